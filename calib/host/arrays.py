@@ -1,0 +1,205 @@
+"""The vectorised path of `extend`: sum a slice of an array with NumPy, then merge it in."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.numerics import LARGEST
+from calib.numerics.exact_sums import ExactSums
+from calib.numerics.line_sums import LineSums
+from calib.numerics.merging import merge
+from calib.numerics.moment_sums import MomentSums
+from calib.numerics.monomials import AXES, degree
+from calib.numerics.power_sums import PowerSums
+from calib.numerics import moved
+
+Array = NDArray[Any]
+
+SLICE = 1 << 18  # Rows per merge: bounds the memory.
+TILE = 1 << 13  # Rows per matrix product: stays in the processor's cache.
+FEW = 64  # Below this many rows, one at a time is as fast.
+
+
+def extend(fit: Any, rows: Any, weights: Any) -> None:
+    """Add the rows of an array to `fit`, as `fit.add` would one by one."""
+    masked = np.ma.isMaskedArray(rows)
+    rows = rows if masked else np.asarray(rows)
+    if rows.size == 0:
+        return
+    if rows.ndim != 2 or rows.shape[1] != fit.width:
+        raise ValueError(f"expected an array of shape (n, {fit.width}), not {rows.shape}")
+    if weights is not None:
+        weights = np.asarray(weights, dtype=float)
+        if weights.shape != rows.shape[:1]:
+            raise ValueError("there must be one weight for each row")
+    exact = isinstance(fit.sums, ExactSums)
+    if exact and weights is not None and np.any(weights != 1):
+        raise ValueError("counts=True takes no weights")
+    # A slice shares one origin, so it must not outlast the samples that are remembered.
+    length = int(min(SLICE, max(FEW, 8 * (fit.sums.half_life or SLICE))))
+    for start in range(0, len(rows), length):
+        piece = rows[start : start + length]
+        if masked:
+            piece = piece.astype(float).filled(np.nan)
+        if piece.dtype.kind not in "iu":
+            piece = piece.astype(float, copy=False)
+        share = None if weights is None else weights[start : start + length]
+        if len(piece) < FEW:
+            fit.extend(piece.tolist(), share)
+            continue
+        part = type(fit)(**fit.options).sums
+        if exact:
+            _sum_exactly(part, piece)
+        else:
+            _sum_floats(part, piece, share)
+        merge(fit.sums, part)
+
+
+def _sum_floats(sums: Any, rows: Array, weights: Array | None) -> None:
+    def fill(rows: Array, weights: Array | None) -> bool:
+        sums.count = len(rows)
+        fading = None
+        if sums.half_life:
+            fading = np.exp2(np.arange(1 - len(rows), 1) / sums.half_life)
+            weights = fading if weights is None else weights * fading
+        if isinstance(sums, MomentSums):
+            return _sum_moments(sums, rows, weights, fading)
+        (_sum_line if isinstance(sums, LineSums) else _sum_powers)(sums, rows, weights)
+        return True
+
+    # Clean samples are the rule, and moments show afterwards whether these were.
+    with np.errstate(all="ignore"):
+        if weights is None and isinstance(sums, MomentSums) and fill(rows, None):
+            return
+    if weights is not None or not -LARGEST < rows.min() <= rows.max() < LARGEST:
+        good = np.all(np.abs(rows) < LARGEST, axis=1)
+        if weights is not None:
+            good &= (weights > 0) & (weights < LARGEST)
+            weights = weights[good]
+        sums.skipped = int(np.count_nonzero(~good))
+        rows = rows[good]
+    sums.count = 0
+    if len(rows):
+        fill(rows, weights)
+
+
+def _pairs(layout: bytes) -> tuple[list[int], list[tuple[int, int]]]:
+    """The keys up to degree two, and for each key in `layout` two of them that multiply to it."""
+    low = [key for key in layout if degree(key) <= 2]
+    return low, [
+        next((low.index(key - b), low.index(b)) for b in low if key - b in low) for key in layout
+    ]
+
+
+def _multiply_out(table: Array, low: list[int], dimensions: int) -> None:
+    """Fill the rows of pair products, given the rows 1, x, y and z."""
+    for index in range(dimensions + 1, len(low)):
+        a = next(a for a, axis in enumerate(AXES) if low[index] - axis in AXES)
+        np.multiply(table[1 + a], table[1 + AXES.index(low[index] - AXES[a])], out=table[index])
+
+
+def _sum_moments(sums: MomentSums, rows: Array, weights: Array | None, fading: Array | None) -> bool:
+    size = sums.dimensions
+    low, pairs = _pairs(sums.layout)
+    origin = np.average(rows, axis=0, weights=weights) if weights is not None else rows[::61].mean(0)
+    gram = np.zeros((size * (size + 1) // 2 + 1, len(low)))
+    # Two of any product's factors make a pair product, or one of them is 1.
+    chosen = [0, *range(size + 1, len(low))]
+    whole, path = np.ones((len(low), TILE + 1)), 0.0
+    for start in range(0, len(rows), TILE):
+        # One row of overlap gives the step into this tile.
+        overlap = min(start, 1)
+        tile = rows[start - overlap : start + TILE]
+        table = whole[:, : len(tile)]
+        for axis in range(size):
+            np.subtract(tile[:, axis], origin[axis], out=table[1 + axis])
+        steps = table[1 : size + 1, 1:] - table[1 : size + 1, :-1]
+        lengths = np.sqrt(np.einsum("ij,ij->j", steps, steps))
+        path += lengths.sum() if fading is None else lengths @ fading[start + 1 - overlap :][: len(lengths)]
+        table = table[:, overlap:]
+        _multiply_out(table, low, size)
+        weighted = table if weights is None else table * weights[start : start + TILE]
+        gram[0] += weighted @ table[0]
+        gram[1:] += table[size + 1 :] @ weighted.T
+    sums.totals = [
+        float(gram[chosen.index(a), b] if a in chosen else gram[chosen.index(b), a]) for a, b in pairs
+    ] + [float(path)]
+    sums.origin, sums.scale = origin.tolist(), 1.0
+    sums.first, sums.last = rows[0].astype(float).tolist(), rows[-1].astype(float).tolist()
+    limit = LARGEST / 2
+    return bool(np.all(np.abs(gram) < limit**4) and np.all(np.abs(origin) < limit))
+
+
+def _center(rows: Array, weights: Array | None) -> tuple[list[float], list[Array]]:
+    """An origin near the mean, and each column measured from it. Large integers lose no digits."""
+    origin, columns = [], []
+    for column in rows.T:
+        first = column[0].item()
+        if column.dtype.kind in "iu":
+            column = column.astype(np.int64)
+        start = moved(first, float(np.average(column - first, weights=weights)), first)
+        origin.append(start)
+        columns.append((column - start).astype(float, copy=False))
+    return origin, columns
+
+
+def _sum_line(sums: LineSums, rows: Array, weights: Array | None) -> None:
+    origin, (x, y) = _center(rows, weights)
+    wx = x if weights is None else weights * x
+    xx = float(wx @ x)
+    slope = float(wx @ y) / xx if xx else 0.0
+    r = y - slope * x
+    wr = r if weights is None else weights * r
+    sums.x0, sums.y0, sums.slope = *origin, slope
+    sums.totals = [float(len(x) if weights is None else weights.sum()), xx, float(wr @ r)]
+    sums.block = [0.0, 0.0, 0.0, float(wx.sum()), float(wr.sum()), float(wx @ r)]
+
+
+def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
+    sums.origin, columns = _center(rows, weights)
+    for index, column in enumerate(columns[:-1]):
+        if column.any():
+            sums.scales[index] = min(sums.scales[index], 2.0 ** -int(np.frexp(np.abs(column).max())[1]))
+    triangle = np.zeros((0, sums.factor.size))
+    for start in range(0, len(rows), TILE):
+        tile = [column[start : start + TILE] for column in columns]
+        design = [np.ones(len(tile[0]))]
+        for column, scale in zip(tile, sums.scales, strict=False):
+            design.append(column * scale)
+            for _ in range(1, sums.degree):
+                design.append(design[-1] * column * scale)
+        table = np.array([*design, tile[-1]])
+        if weights is not None:
+            table *= np.sqrt(weights[start : start + TILE])
+        triangle = np.linalg.qr(np.hstack([triangle.T, table]).T, mode="r")
+    for row in triangle.tolist():
+        sums.factor.update(row, 1.0)
+
+
+def _sum_exactly(sums: ExactSums, rows: Array) -> None:
+    values = rows.astype(float) + (sums.bias - 32768)
+    good = np.all((values >= -32768) & (values <= 32767) & (values == np.floor(values)), axis=1)
+    points = np.zeros((np.count_nonzero(good), 3), dtype=np.int64)
+    points[:, : sums.dimensions] = values[good]
+    low, pairs = _pairs(sums.layout)
+    gram = np.zeros((2 * len(low), 2 * len(low)), dtype=np.int64)
+    for start in range(0, len(points), TILE):
+        tile = points[start : start + TILE, : sums.dimensions]
+        table = np.ones((len(low), len(tile)), dtype=np.int64)
+        table[1 : sums.dimensions + 1] = tile.T
+        _multiply_out(table, low, sums.dimensions)
+        # Products of 15-bit halves, and a tile's sums of them, are exact in float64.
+        halves = np.vstack([table & 32767, table >> 15]).astype(float)
+        gram += (halves @ halves.T).astype(np.int64)
+    cells, high = gram.tolist(), len(low)
+    totals = [
+        cells[a][b] + (cells[a + high][b] + cells[a][b + high] << 15) + (cells[a + high][b + high] << 30)
+        for a, b in pairs
+    ]
+    steps = np.abs(np.diff(points, axis=0))
+    path = int(3 * steps.max(axis=1).sum() + 2 * steps.sum())
+    ends = (np.concatenate([points[-1], points[0]]) + 32768).tolist() if len(points) else [0] * 6
+    sums.exact = [ends, [len(rows) - len(points), path, *totals]]

@@ -1,0 +1,20 @@
+"""Batch fits over whole arrays, in NumPy and SciPy, that verify the core.
+
+They return the core's result types and share none of its arithmetic. They have no
+quality gate, drop rows that are not finite, and take the samples' errors to be independent.
+"""
+
+from calib.reference.linear import line, polynomial, regression
+from calib.reference.posterior import circle_posterior
+from calib.reference.shapes import circle, ellipse, ellipsoid, sphere
+
+__all__ = [
+    "circle",
+    "circle_posterior",
+    "ellipse",
+    "ellipsoid",
+    "line",
+    "polynomial",
+    "regression",
+    "sphere",
+]

@@ -1,0 +1,101 @@
+"""Least squares by the singular value decomposition of the whole design matrix."""
+
+from __future__ import annotations
+
+from math import comb
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib import FitError
+from calib.fits.line import LineResult
+from calib.fits.regression import RegressionResult
+from calib.reference.samples import Array, clean, nested, require
+
+
+def _solve(design: Array, y: Array, weights: Array, baseline: float) -> tuple[Array, Array, dict[str, Any]]:
+    """Coefficients, rows whose outer products sum to their covariance, and the fit's quality."""
+    count, size = design.shape
+    require(count, size)
+    root = np.sqrt(weights)
+    left, singular, right = np.linalg.svd(design * root[:, None], full_matrices=False)
+    if singular[-1] <= 1e-14 * singular[0]:
+        raise FitError("flat", "The inputs do not vary independently: add other values of them.")
+    coefficients = right.T @ (left.T @ (y * root) / singular)
+    squares = float(weights @ (y - design @ coefficients) ** 2)
+    whole = float(weights @ (y - baseline) ** 2)
+    spare = count - size
+    noise = (squares / spare) ** 0.5 if spare else np.inf
+    quality = {
+        "count": count,
+        "residual_sd": noise,
+        "r_squared": 1 - squares / whole if whole else 1.0,
+        "degrees_of_freedom": spare,
+    }
+    return coefficients, right / singular[:, None] * (noise if spare else 0), quality
+
+
+def _powers(model: str, rows: Array, weights: Array, degree: int) -> RegressionResult:
+    *origin, level = np.average(rows, axis=0, weights=weights)
+    reach = np.abs(rows[:, :-1] - origin).max(axis=0)
+    if len(rows) > 1 and not np.ptp(rows[:, :-1], axis=0).all():
+        raise FitError("still", "An input never changes: add samples at other values of it.")
+    scales = 1 / np.where(reach > 0, reach, 1)
+    columns = [np.ones(len(rows))]
+    expand = np.zeros((1 + len(origin) * degree,) * 2)  # From centred coefficients to raw ones.
+    expand[0, 0] = 1
+    for index, (start, scale) in enumerate(zip(origin, scales, strict=True)):
+        for power in range(1, degree + 1):
+            for lower in range(power + 1):
+                expand[index * degree + lower if lower else 0, len(columns)] = (
+                    comb(power, lower) * (-start) ** (power - lower) * scale**power
+                )
+            columns.append(((rows[:, index] - start) * scale) ** power)
+    centered, terms, quality = _solve(np.column_stack(columns), rows[:, -1] - level, weights, 0)
+    centered[0] += level
+    errors = np.linalg.norm(terms @ expand.T, axis=0)
+    return RegressionResult(
+        model=model,
+        coefficients=nested(expand @ centered),
+        errors=nested(errors if quality["degrees_of_freedom"] else errors + np.inf),
+        degree=degree,
+        origin=nested(origin),
+        scales=nested(scales),
+        centered=nested(centered),
+        error_terms=nested(terms),
+        **quality,
+    )
+
+
+def polynomial(points: ArrayLike, degree: int, weights: ArrayLike | None = None) -> RegressionResult:
+    """A polynomial through rows of x, y."""
+    return _powers("polynomial", *clean(points, weights, 2), degree)
+
+
+def regression(points: ArrayLike, weights: ArrayLike | None = None) -> RegressionResult:
+    """The last column, regressed on the others and a constant."""
+    return _powers("regression", *clean(points, weights, None), 1)
+
+
+def line(points: ArrayLike, through_origin: bool = False, weights: ArrayLike | None = None) -> LineResult:
+    """A line through rows of x, y."""
+    rows, share = clean(points, weights, 2)
+    if through_origin:
+        (slope,), terms, quality = _solve(rows[:, :1], rows[:, 1], share, 0)
+        error = abs(terms.item()) if quality["degrees_of_freedom"] else np.inf
+        coefficients, errors, pivot = (0.0, float(slope)), (0.0, error), (0.0,) * 4
+    else:
+        fit = _powers("line", rows, share, 1)
+        quality = {name: getattr(fit, name) for name in ("count", "residual_sd", "r_squared", "degrees_of_freedom")}
+        coefficients, errors = nested(fit.coefficients), nested(fit.errors)
+        pivot = (fit.origin[0], 0.0, fit.centered[0], fit.predict_error(fit.origin[0]))
+    return LineResult(
+        model="line",
+        intercept=coefficients[0],
+        slope=coefficients[1],
+        intercept_error=errors[0],
+        slope_error=errors[1],
+        pivot=pivot,
+        **quality,
+    )

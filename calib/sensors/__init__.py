@@ -1,0 +1,1 @@
+"""Calibrators that choose their own samples, and keep their last good result."""
