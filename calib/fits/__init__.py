@@ -1,13 +1,10 @@
 """Accumulators, their solvers and their results. What they all share is here."""
 
 import sys
-from array import array
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-_FLAT = (array, memoryview)
 
 if TYPE_CHECKING or sys.implementation.name == "cpython":
     from calib.fits.operations import Operations, lenient
@@ -56,24 +53,19 @@ class Accumulator(Operations):
     """
 
     def __init__(self, sums: "Any", order: int, **options: "Any") -> None:
-        """`sums(half_life)` makes float sums; exact ones go up to degree `order`."""
+        """`sums(fading)` makes float sums; exact ones go up to degree `order`."""
         self.options = options
-        half_life = options["half_life"]
-        if half_life is not None and (options.get("counts") or not 1 <= half_life < 1e15):
-            raise ValueError("half_life must be 1 or more, and cannot go with counts")
+        fading = options["half_life"]
         if options.get("counts"):
-            from calib.numerics.exact_sums import ExactSums
+            from calib.fits.counts import use_exact_sums
 
-            self.sums = ExactSums(self.width, order, options["unsigned"])
+            use_exact_sums(self, order)
         else:
-            self.sums = sums(half_life)
+            if fading is not None:
+                from calib.numerics.fading import Fading
+
+                fading = Fading(fading)
+            self.sums = sums(fading)
         # Bound once, so that a call goes straight to the update and allocates nothing.
         add = getattr(self.sums, "add_pair", self.sums.add) if self.width == 2 else self.sums.add
         self.add = add if lenient is None else lenient(add)
-
-    def extend(self, rows: "Any", weights: "Any" = None) -> None:
-        """Add rows from any iterable, a NumPy array, or a flat `array` of interleaved readings."""
-        if isinstance(rows, _FLAT) and weights is None and self.options.get("counts"):
-            self.sums.extend(rows)
-        else:
-            self.add_rows(rows, weights)

@@ -3,7 +3,7 @@
 from math import sqrt
 
 from calib import FitError
-from calib.numerics import EPSILON, INFINITY, effective_count
+from calib.numerics import EPSILON, INFINITY
 from calib.numerics.linear import combine, eigen
 from calib.numerics.monomials import AXES, rescale, shift
 
@@ -25,7 +25,7 @@ class Cloud:
         if self.count < needed or not values[0] > 0:
             raise FitError("too_few", "This fit needs %d samples or more: add more." % needed)
         self.axes = AXES[: len(origin)]
-        self.effective = effective_count(self.count, sums.half_life)
+        self.effective: float = sums.fading.effective(self.count) if sums.fading else self.count
         values = combine((1 / values[0],), (values,))
         mean = values[1 : len(origin) + 1]
         shift(values, sums.layout, mean)

@@ -4,7 +4,7 @@ from math import sqrt
 
 from calib import FitError
 from calib.fits import Accumulator, Result
-from calib.numerics import EPSILON, INFINITY, effective_count
+from calib.numerics import EPSILON, INFINITY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class LineFit(Accumulator):
         blur = EPSILON * x0 if isinstance(x0, float) else 0
         if not blur * blur < xx < INFINITY:
             raise FitError("still", "x never changes: add samples at other values of x.")
-        effective = effective_count(count, self.sums.half_life)
+        effective = self.sums.fading.effective(count) if self.sums.fading else count
         spare = max(effective - parameters, 0)
         error = sqrt(rr / spare) if spare else INFINITY
         line = LineResult(

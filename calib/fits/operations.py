@@ -83,8 +83,8 @@ class Operations:
 
         return calib.from_bytes, (self.to_bytes(),)
 
-    def add_rows(self, rows: "Any", weights: "Any") -> None:
-        """The part of `extend` that may allocate."""
+    def extend(self, rows: "Any", weights: "Any" = None) -> None:
+        """Add rows from any iterable, a NumPy array, or a flat `array` of interleaved readings."""
         width = self.width
         if hasattr(rows, "__array__"):
             # Only a host has such arrays, and only a host has this module.

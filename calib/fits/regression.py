@@ -4,7 +4,7 @@ from math import sqrt
 
 from calib import FitError
 from calib.fits import Accumulator, Result
-from calib.numerics import EPSILON, INFINITY, effective_count
+from calib.numerics import EPSILON, INFINITY
 from calib.numerics.power_sums import PowerSums, features
 
 TYPE_CHECKING = False
@@ -132,7 +132,7 @@ class _PowerFit(Accumulator):
         """The fit so far. Raises `FitError` if the samples leave a coefficient open."""
         sums, factor = self.sums, self.sums.factor
         check_determined(sums)
-        effective = effective_count(sums.count, sums.half_life)
+        effective = sums.fading.effective(sums.count) if sums.fading else sums.count
         spare = max(effective - (factor.size - 1), 0)
         noise = sqrt(max(factor.pivot(factor.size - 1), 0) / spare) if spare else INFINITY
         return RegressionResult(
@@ -166,7 +166,7 @@ class PolynomialFit(_PowerFit):
 
     def __init__(self, degree: int, half_life: "float | None" = None) -> None:
         check_size("degree", degree, 20)
-        super().__init__(lambda life: _CurveSums(1, degree, life), 0, degree=degree, half_life=half_life)
+        super().__init__(lambda fading: _CurveSums(1, degree, fading), 0, degree=degree, half_life=half_life)
 
 
 class RegressionFit(_PowerFit):
@@ -181,4 +181,4 @@ class RegressionFit(_PowerFit):
     def __init__(self, inputs: int, half_life: "float | None" = None) -> None:
         check_size("inputs", inputs, 100)
         self.width = inputs + 1
-        super().__init__(lambda life: PowerSums(inputs, 1, life), 0, inputs=inputs, half_life=half_life)
+        super().__init__(lambda fading: PowerSums(inputs, 1, fading), 0, inputs=inputs, half_life=half_life)

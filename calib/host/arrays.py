@@ -39,7 +39,7 @@ def extend(fit: Any, rows: Any, weights: Any) -> None:
     if exact and weights is not None and np.any(weights != 1):
         raise ValueError("counts=True takes no weights")
     # A slice shares one origin, so it must not outlast the samples that are remembered.
-    length = int(min(SLICE, max(FEW, 8 * (fit.sums.half_life or SLICE))))
+    length = int(min(SLICE, max(FEW, 8 * (fit.options["half_life"] or SLICE))))
     for start in range(0, len(rows), length):
         piece = rows[start : start + length]
         if masked:
@@ -62,8 +62,8 @@ def _sum_floats(sums: Any, rows: Array, weights: Array | None) -> None:
     def fill(rows: Array, weights: Array | None) -> bool:
         sums.count = len(rows)
         fading = None
-        if sums.half_life:
-            fading = np.exp2(np.arange(1 - len(rows), 1) / sums.half_life)
+        if sums.fading:
+            fading = np.exp2(np.arange(1 - len(rows), 1) / sums.fading.half_life)
             weights = fading if weights is None else weights * fading
         if isinstance(sums, MomentSums):
             return _sum_moments(sums, rows, weights, fading)

@@ -5,8 +5,6 @@ board half a kilobyte. Each per-sample function keeps its locals and stack withi
 eleven words: MicroPython puts a larger frame on the heap, at several times the cost.
 """
 
-from math import exp, log
-
 INFINITY = float("inf")
 
 # The gap between 1 and the next float: 2e-16 on a host, 1e-7 or 5e-7 on a board.
@@ -16,24 +14,6 @@ while 1 + EPSILON / 2 > 1:
 
 # Readings and weights from here up could overflow the sums.
 LARGEST = 1e18 if EPSILON > 1e-10 else 1e60
-
-
-def forgotten(samples: int, half_life: "float | None") -> float:
-    """The share of its weight that a sample loses while `samples` more arrive."""
-    if not half_life:
-        return 0
-    power = -0.6931471805599453 * samples / half_life
-    kept = exp(power)
-    if kept < 0.5:
-        return 1 - kept
-    # Kahan's form of expm1, which some boards lack.
-    return (1 - kept) * power / log(kept) if kept < 1 else -power
-
-
-def effective_count(samples: int, half_life: "float | None") -> float:
-    """How many equal samples would average noise as well as the fading ones do."""
-    lost, first = forgotten(samples, half_life), forgotten(1, half_life)
-    return lost / (2 - lost) * (2 - first) / first if first else samples
 
 
 def fold(totals: "list[float]", block: "list[float]", lost: float) -> None:

@@ -26,10 +26,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_ZERO = 0
+
 
 class ExactSums:
     STATE = "exact"
-    half_life = None
+    fading = None
 
     def __init__(self, dimensions: int, order: int, unsigned: bool) -> None:
         self.dimensions = dimensions
@@ -47,31 +49,34 @@ class ExactSums:
                 words[word] = at
 
     def add(self, x: int, y: int, z: int, weight: int = 1) -> bool:
-        try:
-            a, b, c = x + self.bias, y + self.bias, z + self.bias
-            if not (a | b | c) >> 16 and weight == 1:
-                accumulate(self.words, a, b, c)
+        # Only integers give the very object zero. A `try` or `isinstance` costs five times as much.
+        if (x + y + z) * 0 is _ZERO and weight == 1:
+            x += self.bias
+            y += self.bias
+            z += self.bias
+            if not (x | y | z) >> 16:
+                accumulate(self.words, x, y, z)
                 return True
-        except TypeError:
-            if x % 1 == y % 1 == z % 1 == 0:  # Whole floats. NaN and infinity are not.
-                return self.add(int(x), int(y), int(z), weight)
-        if weight != 1:
+        elif weight != 1:
             raise ValueError("counts=True takes no weights")
-        words = self.words
-        words[12] += (words[11] + 1) >> 15
-        words[11] = (words[11] + 1) & 32767
-        return False
+        else:
+            return self._add_whole([x, y, z])
+        return self._skip()
 
     def add_pair(self, x: int, y: int, weight: int = 1) -> bool:
         return self.add(x, y, 0, weight)
 
-    def extend(self, buffer: "Any") -> None:
-        if len(buffer) % self.dimensions:
-            raise ValueError("the buffer ends in part of a sample")
-        at = 0
-        while at < len(buffer):
-            self.add(buffer[at], buffer[at + 1], buffer[at + 2] if self.dimensions == 3 else 0)
-            at += self.dimensions
+    def _add_whole(self, values: "list[int]") -> bool:
+        for value in values:
+            if not -65536 < value < 65536 or value % 1:
+                return self._skip()
+        return self.add(*map(int, values))
+
+    def _skip(self) -> bool:
+        words = self.words
+        words[12] += (words[11] + 1) >> 15
+        words[11] = (words[11] + 1) & 32767
+        return False
 
     @property
     def exact(self) -> "list[list[int]]":

@@ -4,22 +4,26 @@ Summing residuals rather than readings leaves nothing to cancel at solve time,
 so the residual survives 32-bit floats however well the line fits.
 """
 
-from calib.numerics import LARGEST, fold, forgotten, moved
+from calib.numerics import LARGEST, fold, moved
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class LineSums:
     """With x measured from `x0`, and r = y - y0 - slope * x:
 
     `block` holds the weighted sums of 1, xx, rr, x, r and xr since the last fold,
-    and `totals` the first three of them before it. Rather than shrink every sum,
-    forgetting gives each sample `growth` more weight than the last, until the fold.
+    and `totals` the first three of them before it. `boost` is the share by which
+    forgetting has raised the newest sample's weight since then.
     """
 
     STATE = "count skipped fold_at boost x0 y0 slope totals block"
 
-    def __init__(self, half_life: "float | None") -> None:
-        self.half_life = half_life
-        self.growth = -forgotten(-1, half_life)
+    def __init__(self, fading: "Any") -> None:
+        self.fading = fading
+        self.growth = fading and fading.growth
         self.count = self.skipped = self.fold_at = 0
         self.boost = self.x0 = self.y0 = self.slope = 0.0
         self.totals = [0.0] * 3
@@ -76,7 +80,7 @@ class LineSums:
         for part in (self, other):
             fold(part.totals, part.block, part.boost / (1 + part.boost))
             part.boost = 0.0
-        fold(self.totals, self.block, forgotten(other.count, self.half_life))
+        fold(self.totals, self.block, self.fading.lost(other.count) if self.fading else 0)
         if not self.totals[0]:
             self.x0, self.y0 = other.x0, other.y0
         # Find the joint line first and move both parts onto it: that only adds to the squares.
@@ -106,7 +110,7 @@ class LineSums:
             self.block[index] += other.block[index] + (other.totals[index] if index < 3 else 0)
         fold(self.totals, self.block, 0)
         self.count += other.count
-        self.fold_at = self.count + int(min(self.count, self.half_life or 256, 256))
+        self.fold_at = self.count + int(min(self.count, self.fading.half_life if self.fading else 256, 256))
 
     def line(self) -> "tuple[float, ...]":
         """Count, origin, the means from it, variance of x, slope, mean squared residual, weight."""

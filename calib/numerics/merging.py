@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from calib.numerics import fold, forgotten
+from calib.numerics import fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ def _merge_moments(sums: "MomentSums", other: "MomentSums") -> None:
     gap = [b - a for a, b in zip(sums.origin, other.origin)]
     for part in (sums, other):
         part.settle(max(abs(value) for value in gap))
-    fold(sums.totals, sums.block, forgotten(other.count, sums.half_life))
+    if sums.fading:
+        fold(sums.totals, sums.block, sums.fading.lost(other.count))
     share = other.totals[0] / ((sums.totals[0] + other.totals[0]) or 1)
     origin = [a + share * (b - a) for a, b in zip(sums.origin, other.origin)]
     scale = min(sums.scale, other.scale)
@@ -40,7 +41,7 @@ def _merge_moments(sums: "MomentSums", other: "MomentSums") -> None:
     for index in range(len(sums.block)):
         sums.block[index] += other.block[index] + other.totals[index]
     step = sqrt(sum((a - b) * (a - b) for a, b in zip(sums.last, other.first)))
-    sums.block[-1] += step * (1 - forgotten(other.count - 1, sums.half_life))
+    sums.block[-1] += step * (1 - sums.fading.lost(other.count - 1) if sums.fading else 1)
     sums.last = other.last
     sums.count += other.count
     sums.settle(0)

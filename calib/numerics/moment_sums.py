@@ -8,7 +8,7 @@ follows their spread, and in short blocks that are folded into compensated total
 from array import array
 from math import frexp, ldexp, sqrt
 
-from calib.numerics import EPSILON, LARGEST, fold, forgotten
+from calib.numerics import EPSILON, LARGEST, fold
 from calib.numerics.monomials import keys, rescale, shift
 
 TYPE_CHECKING = False
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class MomentSums:
     """`block` and `totals` hold the monomials of (p - origin) * scale, then the path length.
 
-    The path is the sum of the steps between samples, in the samples' own unit. Rather than
-    shrink every sum, forgetting gives each sample `growth` more weight, until the fold.
+    The path is the sum of the steps between samples, in the samples' own unit. `boost` is the
+    share by which forgetting has raised the newest sample's weight since the last fold.
     """
 
     STATE = "count skipped fold_at boost scale origin first last totals block"
@@ -28,9 +28,9 @@ class MomentSums:
     add: "Any"
     squared_step: "Any"
 
-    def __init__(self, half_life: "float | None") -> None:
-        self.half_life = half_life
-        self.growth = -forgotten(-1, half_life)
+    def __init__(self, fading: "Any") -> None:
+        self.fading = fading
+        self.growth = fading and fading.growth
         self.layout = keys(self.dimensions)
         self.count = self.skipped = self.fold_at = 0
         self.boost = 0.0
@@ -76,7 +76,8 @@ class MomentSums:
         fold(self.totals, self.block, self.boost / (1 + self.boost))
         self.boost = 0.0
         # Short blocks at first, while the origin may still sit on a stray sample.
-        self.fold_at = self.count + int(min(self.count + 1, self.half_life or 100, 100))
+        longest = self.fading.half_life if self.fading else 100
+        self.fold_at = self.count + int(min(self.count + 1, longest, 100))
         totals, scale = self.totals, self.scale
         if totals[0] > 0:
             origin, square, strayed = [], 0.0, 0.0
@@ -106,5 +107,5 @@ class MomentSums:
             sums[index] += total
         steps: float = self.count
         if self.growth:
-            steps = (1 + self.boost) * forgotten(self.count, self.half_life) * (1 / self.growth + 1)
+            steps = (1 + self.boost) * self.fading.lost(self.count) * (1 / self.growth + 1)
         return self.count, self.origin, 1 / self.scale, sums[:-1], sums[-1] / (steps or 1)

@@ -2,12 +2,14 @@
 
 from math import frexp, ldexp
 
-from calib.numerics import LARGEST, forgotten, moved
+from calib.numerics import LARGEST, moved
 from calib.numerics.factor import Factor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+    from calib.numerics.fading import Fading
 
 
 def features(
@@ -35,11 +37,11 @@ class PowerSums:
     STATE = "count skipped origin scales factor"
 
     def __init__(
-        self, inputs: int, degree: int, half_life: "float | None", through_origin: bool = False
+        self, inputs: int, degree: int, fading: "Fading | None", through_origin: bool = False
     ) -> None:
         self.inputs, self.degree, self.through_origin = inputs, degree, through_origin
-        self.half_life = half_life
-        self._loss = forgotten(1, half_life)
+        self.fading = fading
+        self._loss = fading and fading.lost(1)
         self.count = self.skipped = 0
         self.origin = [0.0] * (inputs + 1)
         self.scales = [ldexp(1, 60)] * inputs
@@ -124,7 +126,8 @@ class PowerSums:
 
     def merge(self, other: "PowerSums") -> None:
         """Add the samples of `other`, which has some and is used up."""
-        self.factor.forget(forgotten(other.count, self.half_life))
+        if self.fading:
+            self.factor.forget(self.fading.lost(other.count))
         if not self.count:
             self.origin = other.origin[:]
         origin = (self if self.factor.pivot(0) > other.factor.pivot(0) else other).origin

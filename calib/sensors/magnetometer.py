@@ -2,6 +2,7 @@
 
 from calib import FitError
 from calib.numerics import LARGEST
+from calib.numerics.fading import Fading
 from calib.numerics.monomials import float_sums
 from calib.sensors.base import Calibrator, Status, check_positive
 from calib.sensors.iron import gather, looseness, reach, surface_of, survey
@@ -93,7 +94,7 @@ class MagCalibrator(Calibrator):
         return admitted
 
     def _new_sums(self) -> "Any":
-        return float_sums(3 - self.planar)(_HALF_LIFE)
+        return float_sums(3 - self.planar)(Fading(_HALF_LIFE))
 
     def _lost(self) -> bool:
         # A settled surface is not given up for a passing magnet.
