@@ -1,0 +1,3 @@
+from calib.host.commands import main
+
+main(prog_name="calib")

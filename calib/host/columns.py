@@ -1,0 +1,161 @@
+"""Which of a log's columns a job needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from calib.host.fields import printable
+from calib.host.layout import Layout, LogError
+
+# What each job reads, and how many columns that is; None for any number.
+ROLES: dict[str, tuple[str, tuple[int, ...] | None]] = {
+    "curve": ("x,y", (2,)),
+    "regression": ("x1,x2,...,y", None),
+    "plane": ("x,y", (2,)),
+    "space": ("x,y,z", (3,)),
+    "mag": ("x,y,z", (3,)),
+    "compass": ("x,y", (2, 3)),
+    "accel": ("x,y,z[,temperature]", (3, 4)),
+    "gyro": ("x,y,z[,temperature]", (3, 4)),
+    "drift": ("x[,x2,...],measured,reference", None),
+    "inputs": ("x[,x2,...]", None),
+    "measured": ("x[,x2,...],measured", None),
+    "any": ("...", None),
+}
+_SENSORS = {"mag": r"mag|compass|^[mb]$", "accel": r"acc|^a$|^gf$", "gyro": r"gyr|^[gw]$"}
+_COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros|unnamed"
+_AXIS = (r"(?<![a-z])([xyz])(?![a-z])", r"([xyz])$", r"^([xyz])")
+
+
+def _bare(name: str) -> str:
+    """A name in lower case, without its unit."""
+    return re.sub(r"[(\[].*?[)\]]", "", name).strip().lower()
+
+
+def _listing(layout: Layout) -> str:
+    lines = []
+    for index in numeric(layout)[:40]:
+        name = printable(layout.names[index]) if layout.names else ""
+        values = ", ".join(f"{value:g}" for value in layout.values(index)[:3])
+        lines.append(f"  {index + 1:>2}  {name + '  ' if name else ''}({values}, ...)")
+    return "\n".join(lines)
+
+
+def numeric(layout: Layout) -> list[int]:
+    return [index for index in range(len(layout.shape)) if layout.shape[index] is not None]
+
+
+def name_of(layout: Layout, index: int) -> str:
+    return printable(layout.names[index]) if layout.names and layout.names[index] else f"column {index + 1}"
+
+
+def _named(layout: Layout, given: str | int) -> int:
+    text = str(given).strip()
+    if text.isascii() and text.isdigit():
+        found = [int(text) - 1]
+    else:
+        found = [index for index, name in enumerate(layout.names) if name == text]
+        found = found or [index for index, name in enumerate(layout.names) if text.lower() in (name.lower(), _bare(name))]
+    if len(found) == 1 and found[0] in numeric(layout):
+        return found[0]
+    problem = "names several columns" if len(found) > 1 else "is not a column of numbers"
+    raise LogError(f"{printable(text)!r} {problem}. The columns, counted from 1, are:\n{_listing(layout)}")
+
+
+def _axes(layout: Layout, role: str) -> list[list[int]]:
+    """Each set of columns named as the x, y and perhaps z of one thing."""
+    groups: dict[str, dict[str, list[int]]] = {}
+    for index in numeric(layout) if layout.names else ():
+        name = _bare(layout.names[index])
+        if found := next(filter(None, (re.search(pattern, name) for pattern in _AXIS)), None):
+            rest = (name[: found.start()] + name[found.end() :]).strip(" _.-")
+            groups.setdefault(rest, {}).setdefault(found[1], []).append(index)
+    wanted = "xy" if role in ("curve", "plane", "compass") else "xyz"
+    sets = {
+        rest: [group[axis][0] for axis in wanted]
+        for rest, group in groups.items()
+        if all(len(group.get(axis, ())) == 1 for axis in wanted) and not (role == "curve" and "z" in group)
+    }
+    sensor = _SENSORS.get("mag" if role == "compass" else role)
+    if not sensor:
+        return list(sets.values())
+    own = [columns for rest, columns in sets.items() if re.search(sensor, rest)]
+    unclaimed = [columns for rest, columns in sets.items() if not re.search("|".join(_SENSORS.values()), rest)]
+    # Another sensor's columns are listed twice, so that they are never plainly the ones.
+    return own or unclaimed or 2 * list(sets.values())
+
+
+def _matching(layout: Layout, pattern: str) -> list[int]:
+    return [index for index in numeric(layout) if layout.names and re.search(pattern, _bare(layout.names[index]))]
+
+
+def _guess(layout: Layout, role: str) -> list[int] | None:
+    columns = numeric(layout)
+    unnamed, counters = _matching(layout, r"^$|^unnamed"), _matching(layout, _COUNTER)
+    data = [index for index in columns if index not in counters]
+    if role == "any":
+        return columns
+    if role == "regression":
+        response = _matching(layout, r"^y$") or (columns[-1:] if not layout.names else [])
+        inputs = [index for index in columns if index not in response + unnamed]
+        return inputs + response if len(response) == 1 and inputs else None
+    if role == "inputs":
+        return _matching(layout, r"^x\d*$") or (columns if len(columns) == 1 else None)
+    if role in ("drift", "measured"):
+        measured, reference = _matching(layout, r"^meas|^reading"), _matching(layout, r"^ref|^tru")
+        inputs = [index for index in data if index not in measured + reference]
+        ends, wanted = (measured + reference, 2) if role == "drift" else (measured, 1)
+        if len(ends) == wanted and inputs:
+            return inputs + ends
+        return columns if len(columns) == wanted + 1 and not layout.names else None
+
+    sets, temperature = _axes(layout, role), _matching(layout, r"temp")
+    extra = temperature if role in ("accel", "gyro") and len(temperature) == 1 else []
+    if sets:
+        return sets[0] + extra if len(sets) == 1 else None
+    width = (ROLES[role][1] or (0,))[0]
+    if role == "curve":
+        named = [index for index in columns if index not in unnamed]
+        return columns if len(columns) == 2 else named if len(named) == 2 else None
+    data = [index for index in data if index not in temperature]
+    if len(data) == width + 1 and not layout.names:
+        first = layout.values(data[0])
+        if len(first) > 10 and all(a < b for a, b in pairwise(first)):
+            data = data[1:]  # A column that only rises is the time.
+    return data[:width] + extra if len(data) == width or (role == "compass" and len(data) == 3) else None
+
+
+def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -> list[int]:
+    """The places of the wanted fields: `given` by name or by number from 1, or else plain from the log."""
+    usage, widths = ROLES[role]
+    if given is None:
+        found = _guess(layout, role)
+        if found is None:
+            raise LogError(
+                f"It is not plain which columns to read: pass --columns {usage} "
+                f"with names or numbers from these:\n{_listing(layout)}"
+            )
+        return found
+    found = [_named(layout, part) for part in (given.split(",") if isinstance(given, str) else given)]
+    least = {"regression": 2, "drift": 3, "measured": 2}.get(role, 1)
+    if len(found) not in (widths or range(least, len(found) + 1)) or len(set(found)) < len(found):
+        raise LogError(f"--columns needs a different column for each of {usage}.")
+    return found
+
+
+def sample_rate(layout: Layout) -> float | None:
+    """The rate in Hz, where a time column's unit is stated, or is plainly seconds."""
+    for index in _matching(layout, r"time|stamp|second|millis|micros|^t$|^[mu]s$"):
+        times = layout.values(index)
+        name = layout.names[index].lower()
+        if len(times) < 3 or not times[-1] > times[0]:
+            continue
+        step = (times[-1] - times[0]) / (len(times) - 1)
+        for pattern, unit in ((r"(?<![a-z])ms\b|milli", 1e-3), (r"(?<![a-z])[uµ]s\b|micro", 1e-6), (r"(?<![a-z])s\b|sec", 1.0)):
+            if re.search(pattern, name):
+                return 1 / (step * unit)
+        if 5e-4 < step < 0.6:
+            return 1 / step
+    return None

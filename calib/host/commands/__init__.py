@@ -1,0 +1,39 @@
+"""The `calib` command. Exit status: 0; 2 for a wrong call or unreadable input; 3 for a refused fit."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import calib
+from calib.host.commands import fit, live, replay, use
+from calib.host.commands.shared import Refused, Unusable
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except calib.FitError as problem:
+            raise Refused(problem.reason, str(problem)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as problem:
+            where = f"{problem.filename}: " if problem.filename else ""
+            raise Unusable(where + (problem.strerror or str(problem))) from None
+        except ValueError as problem:
+            raise Unusable(str(problem)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(calib.__version__, prog_name="calib")
+def main() -> None:
+    """Calibrate a sensor from its log. Start with: calib fit ellipsoid LOG"""
+
+
+for _command in (
+    fit.fit, fit.merge, replay.mag, replay.accel, replay.gyro, replay.drift,
+    replay.simulate, live.live, use.apply, use.export,
+):  # fmt: skip
+    main.add_command(_command)

@@ -1,0 +1,182 @@
+"""`calib fit` and `calib merge`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+import numpy as np
+
+import calib
+from calib.fits import Accumulator
+from calib.host import outliers
+from calib.host.commands.shared import INPUT, POSITIVE, Job, Unusable, check_outputs, log_options, result_options, say
+from calib.host.samples import Array, Samples
+
+_ROUND, _OVAL = ("circle", "sphere"), ("ellipse", "ellipsoid")
+_ROLES = {
+    "line": "curve", "polynomial": "curve", "regression": "regression",
+    "circle": "plane", "ellipse": "plane", "sphere": "space", "ellipsoid": "space",
+}  # fmt: skip
+_APPLIES = {
+    "degree": ("polynomial",),
+    "through_origin": ("line",),
+    "axis_aligned": _OVAL,
+    "radius": _ROUND,
+    "noise": _ROUND,
+    "method": _ROUND + _OVAL,
+    "no_check": _ROUND + _OVAL,
+    "keep_outliers": _ROUND + _OVAL,
+    "counts": ("line", *_ROUND, *_OVAL),
+    "unsigned": ("line", *_ROUND, *_OVAL),
+}
+
+
+def _radius(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        values = None if text is None else [float(part) for part in text.split(":")]
+    except ValueError:
+        values = []
+    if values is not None and not (len(values) in (1, 2) and 0 <= values[0] <= values[-1] < 1e15 and values[-1]):
+        raise click.BadParameter("give a radius such as 20, or a range such as 2:30.")
+    return values
+
+
+def _check_options(model: str, job: Job, options: dict[str, Any]) -> None:
+    for name, models in _APPLIES.items():
+        if options[name] not in (None, False) and model not in models:
+            raise click.UsageError(f"--{name.replace('_', '-')} goes with {' or '.join(models)}, not {model}.")
+    ranged = len(options["radius"] or ()) == 2
+    if model == "polynomial" and options["degree"] is None:
+        raise click.UsageError("A polynomial needs --degree, such as --degree 2.")
+    if options["noise"] and not ranged:
+        raise click.UsageError("--noise goes with a range of radii, such as --radius 2:30.")
+    if ranged and (job.save or options["method"]):
+        raise click.UsageError("A range of radii gives a posterior, which takes no --save or --method.")
+
+
+def _accumulator(model: str, width: int, options: dict[str, Any]) -> Any:
+    names = ("half_life", "degree", "through_origin", "axis_aligned", "counts", "unsigned")
+    given = {name: options[name] for name in names if options[name]}
+    if model == "regression":
+        given["inputs"] = width - 1
+    if options["unsigned"]:
+        given["counts"] = True
+    return getattr(calib, model.title() + "Fit")(**given)
+
+
+def _solve(accumulator: Any, options: dict[str, Any]) -> Any:
+    radius = options["radius"] or []
+    if len(radius) == 2:
+        return accumulator.posterior(tuple(radius), options["noise"])
+    given = {"method": options["method"], "radius": radius[0] if radius else None}
+    given["check"] = False if options["no_check"] else None
+    return accumulator.solve(**{name: value for name, value in given.items() if value is not None})
+
+
+def _feed(accumulator: Any, samples: Samples, drop: bool) -> tuple[int, Array, Array]:
+    """Add the samples. Returns how many were outliers, and some kept and some dropped rows."""
+    shown = samples.thinned()
+    keep = outliers.shape_filter(shown) if drop else None
+    count, dropped = 0, shown[:0]
+    for chunk in samples.chunks():
+        good = keep(chunk) if keep else np.ones(len(chunk), dtype=bool)
+        accumulator.extend(chunk[good])
+        count += int(np.count_nonzero(~good))
+        dropped = np.concatenate([dropped, chunk[~good]])[:2000]
+    if count:
+        say(f"Dropped {count} outlier{'s' * (count > 1)} far off the surface; --keep-outliers keeps them.")
+    if accumulator.skipped:
+        say(f"Skipped {accumulator.skipped} rows that are out of range for these sums.")
+    return count, shown[keep(shown)] if keep else shown, dropped
+
+
+def _spread(result: Any, samples: Samples) -> float:
+    """The standard deviation of the corrected lengths over their mean, for every row."""
+    total = square = 0.0
+    for chunk in samples.chunks():
+        misses = outliers.lengths(result, chunk) / result.radius - 1
+        total, square = total + misses.sum(), square + misses @ misses
+    mean = total / samples.count
+    return float(np.sqrt(max(square / samples.count - mean * mean, 0)) / (1 + mean))
+
+
+def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
+    limit, start, count = outliers.suspect_limit(result, shown), 1, 0
+    found: list[int] = []
+    for chunk in samples.chunks():
+        places = outliers.suspects(result, chunk, limit) + start
+        found, start, count = (found + places[:100].tolist())[:100], start + len(chunk), count + len(places)
+    if found:
+        listed = ", ".join(map(str, found[:10])) + ", ..." * (count > 10)
+        say(f"Suspect: {count} data row{'s' * (count > 1)} far off the fit, and still in it: {listed}.")
+    return found
+
+
+@click.command()
+@click.argument("model", type=click.Choice(list(_ROLES)), metavar="MODEL")
+@log_options
+@click.option("--degree", type=click.IntRange(1, 20), help="Of a polynomial.")
+@click.option("--through-origin", is_flag=True, help="A line with no intercept.")
+@click.option("--axis-aligned", is_flag=True, help="An ellipse or ellipsoid with no cross terms.")
+@click.option("--radius", callback=_radius, metavar="R|LOW:HIGH", help="A known radius, or a range for a posterior.")
+@click.option("--noise", type=POSITIVE, help="The known noise, for a posterior.")
+@click.option("--method", type=click.Choice(["adjusted", "ols", "pratt", "taubin"]), help="Default: adjusted.")
+@click.option("--no-check", is_flag=True, help="Skip the quality gate.")
+@click.option("--keep-outliers", is_flag=True, help="Do not drop a shape's gross outliers.")
+@click.option("--half-life", type=click.FloatRange(1), help="Forget old samples, halving over this many.")
+@click.option("--counts", is_flag=True, help="Sum signed 16-bit integers exactly, as a board can.")
+@click.option("--unsigned", is_flag=True, help="As --counts, for readings from 0 to 65535.")
+def fit(model: str, **options: Any) -> None:
+    """Fit a model to a log, or to standard input as -.
+
+    MODEL is line, polynomial, regression, circle, ellipse, sphere or ellipsoid.
+    """
+    job = Job(**{name: options.pop(name) for name in Job.__dataclass_fields__})
+    _check_options(model, job, options)
+    role, shape = _ROLES[model], model in _ROUND + _OVAL
+    with job.reading(role) as (log, samples):
+        accumulator = _accumulator(model, samples.width, options)
+        count, shown, dropped = _feed(accumulator, samples, shape and not options["keep_outliers"])
+        facts: dict[str, Any] = {"rows": log.rows, "skipped": log.skipped_lines + accumulator.skipped}
+        facts |= {"outliers": count} if shape else {}
+        # Sums that are refused alone may do once they are merged.
+        job.keep_state(accumulator)
+        try:
+            result = _solve(accumulator, options)
+        except calib.FitError as problem:
+            job.draw(role, shown, dropped, log.names, None, f"refused ({problem.reason}). {problem}")
+            raise job.refuse(problem.reason, str(problem), facts) from None
+        extra = []
+        if not shape:
+            facts["suspect_rows"] = _suspect_rows(result, samples, shown)
+        elif result.model != "posterior":
+            facts["spread"] = _spread(result, samples)
+            extra = [("spread", f"{facts['spread']:.2%} of the corrected length, over every row")]
+        job.draw(role, shown, dropped, log.names, result, f"{model} from {result.count} samples")
+        job.deliver(result, facts, log.names, extra)
+
+
+@click.command()
+@click.argument("states", type=INPUT, nargs=-1, required=True)
+@result_options
+def merge(states: tuple[str, ...], **options: Any) -> None:
+    """Combine saved sums from many devices or runs, and solve them."""
+    job = Job(**options)
+    check_outputs(states, job.save, job.state)
+    total: Any = None
+    for path in states:
+        try:
+            part = calib.load(path)
+            if not isinstance(part, Accumulator):
+                raise ValueError("This is not a fit's sums: write those with calib fit --state.")
+            total = part if total is None else total + part
+        except ValueError as problem:
+            raise Unusable(f"{path}: {problem}") from None
+    if total.options["half_life"] and len(states) > 1:
+        say("These sums forget: each file counts as later than the one before, which fades.")
+    job.keep_state(total)
+    try:
+        job.deliver(total.solve(), {"skipped": total.skipped})
+    except calib.FitError as problem:
+        raise job.refuse(problem.reason, str(problem), {"count": total.count}) from None

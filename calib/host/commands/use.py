@@ -1,0 +1,108 @@
+"""`calib apply` and `calib export`."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+import calib
+from calib.fits import Accumulator, Result
+from calib.host import exports
+from calib.host.commands.shared import INPUT, OUTPUT, POSITIVE, Unusable, check_outputs, layout_options, opened, say
+from calib.host.fields import Field
+from calib.host.output import writing
+
+
+def _calibration(path: str) -> Any:
+    """The result in a calibration file, or in a fit's or calibrator's saved state."""
+    try:
+        thing = calib.load(path)
+    except calib.StateError as problem:
+        raise Unusable(f"{path}: {problem}") from None
+    result = thing if isinstance(thing, Result) else thing.solve() if isinstance(thing, Accumulator) else thing.result
+    if result is None:
+        raise calib.FitError("partial", thing.status.message)
+    return result
+
+
+def _as_text(text: str) -> str:
+    """Keep a spreadsheet from running a log's text as a formula."""
+    return "'" + text if text[:1] in ("=", "+", "-", "@") and len(text) > 1 else text
+
+
+def _cell(field: Field, decimal: str) -> str:
+    if not field.number:
+        return _as_text(field.text)
+    # The digits are copied, not parsed: a nanosecond timestamp has more than a float holds.
+    return field.number.replace(".", "").replace(",", ".") if decimal == "," else field.number.replace(",", "")
+
+
+def _correction(result: Any) -> tuple[str, int, Callable[[list[float]], Sequence[float]]]:
+    """What to read, how many columns that is (0 for any), and what they become."""
+    if result.model == "drift":
+        return "measured", len(result.origin) + 1, lambda row: [*row[:-1], result.correct(row[:-1], row[-1])]
+    if result.model == "line":
+        return "inputs", 1, lambda row: [result.predict(row[0])]
+    if hasattr(result, "centered"):
+        return "inputs", len(result.origin), lambda row: [result.predict(row)]
+    role = {"accelerometer": "accel", "gyroscope": "gyro", "circle": "plane", "ellipse": "plane"}
+    return role.get(result.model, "space"), 0, lambda row: result.correct(*row)
+
+
+@click.command()
+@click.argument("calibration", type=INPUT)
+@click.argument("log", type=INPUT)
+@layout_options
+@click.option("-o", "--output", type=OUTPUT, help="Default: standard output.")
+def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None:
+    """Write a log as CSV, with its readings corrected.
+
+    A line, polynomial or regression reads its inputs, and adds the column "predicted".
+    """
+    check_outputs([calibration, log], output)
+    result = _calibration(calibration)
+    role, width, correct = _correction(result)
+    added = role == "inputs"
+    with opened(log, role, **layout) as source, writing(output) as file:
+        if width and len(source.columns) != width:
+            raise Unusable(f"This calibration reads {width} of the columns: pass them as --columns.")
+        if role in ("accel", "gyro") and len(source.columns) == 3 and len(set(result.temperatures)) > 1:
+            say("No temperature column was read, so the temperature terms are not applied.")
+        shape, names, decimal = source.layout.shape, source.layout.names, source.layout.decimal
+        # Words that only label a number, as in `Mx 22`, become the header.
+        kept = [index for index in range(len(shape)) if index not in source.layout.words]
+        writer = csv.writer(file, lineterminator="\n")
+        if names:
+            writer.writerow([_as_text(names[index]) for index in kept] + ["predicted"] * added)
+        for fields, values in source.lines():
+            cells = [_cell(field, decimal) for field in fields] + [""] * len(shape)
+            fixed = [f"{value:.12g}" for value in correct(values)]
+            for index, text, old in zip([] if added else source.columns, fixed, values, strict=False):
+                cells[index] = cells[index] if float(text) == old else text
+            writer.writerow([cells[index] for index in kept] + fixed * added)
+
+
+@click.command()
+@click.argument("calibration", type=INPUT)
+@click.option("--to", type=click.Choice(["micropython", "c", "adafruit"]), required=True)
+@click.option("-o", "--output", type=OUTPUT, help="Default: standard output.")
+@click.option("--name", default="calib", show_default=True, help="For C: the prefix of every name.")
+@click.option("--unit", type=click.Choice(list(exports.UNITS)), help="For Adafruit: the readings' unit. Default: uT.")
+@click.option("--scale", type=POSITIVE, default=1.0, help="For Adafruit: one count, in that unit.")
+def export(calibration: str, to: str, output: str | None, name: str, unit: str | None, scale: float) -> None:
+    """Write a calibration as a MicroPython module, a C header or Adafruit's JSON."""
+    check_outputs([calibration], output)
+    result = _calibration(calibration)
+    if to == "adafruit":
+        text = exports.to_adafruit(result, unit, scale)
+        if unit and exports.UNITS[unit][0] != "mag":
+            say("Adafruit's format holds only the offsets of this sensor: no gains or temperature terms.")
+    elif unit or scale != 1:
+        raise click.UsageError("--unit and --scale go with --to adafruit.")
+    else:
+        text = exports.to_c(result, name) if to == "c" else exports.to_micropython(result)
+    with writing(output) as file:
+        file.write(text)

@@ -1,0 +1,67 @@
+"""One line of a log, as fields."""
+
+from __future__ import annotations
+
+import csv
+import re
+from typing import NamedTuple
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
+
+_MONITOR_TIME = re.compile(r"\s*(?:\[?\d\d:\d\d:\d\d[.:]\d{3}\]?\s*(?:->|>)|\[\d\d:\d\d:\d\d[.:\d]*\])\s*")
+_FIELD = re.compile(
+    r"(?:(?P<label>[^\W\d][\w ./%°()\[\]-]{0,40}?)(?:\s*[:=]\s*|\s+)[(\[]?)?"
+    r"(?P<number>[-+]?(?:(?:[0-9][0-9.,]{0,60}|[.,][0-9]{1,60})(?:e[-+]?[0-9]+)?|nan|inf(?:inity)?))"
+    r"(?:\s?(?:[uµμnm]T|m?G|m/s(?:\^?2|²)|°?C|dps|(?:deg|rad|°)/s|ms|s))?",
+    re.IGNORECASE,
+)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+_SWAP = str.maketrans(",.", ".,")
+
+
+class Field(NamedTuple):
+    """`number` is the text of the field's number, if it has one; `label` is the name before it."""
+
+    text: str
+    label: str = ""
+    number: str = ""
+
+
+def has_monitor_time(line: str) -> bool:
+    return bool(_MONITOR_TIME.match(line))
+
+
+def split(line: str, separator: str) -> list[Field]:
+    """The fields of a line, without a serial monitor's timestamp or a tuple's brackets."""
+    if stamp := _MONITOR_TIME.match(line):
+        line = line[stamp.end() :]
+    if separator == " ":
+        texts = re.findall(r'"[^"]*"|\S+', line)
+    elif '"' in line and len(line) < 100_000:
+        texts = next(csv.reader([line.replace("\0", "?")], delimiter=separator, skipinitialspace=True))
+    else:
+        texts = line.split(separator)
+    fields = []
+    for padded in texts:
+        text = padded.strip().strip('"\ufeff').strip()
+        found = _FIELD.fullmatch(text.replace("\u2212", "-").strip("()[]{}' "))
+        # A space's neighbour that ends in a comma belongs to a comma-separated line.
+        if found and not found["number"].endswith(","):
+            fields.append(Field(text, found["label"] or "", found["number"]))
+        else:
+            fields.append(Field(text))
+    return fields
+
+
+def to_number(text: str, decimal: str) -> float:
+    """Raises `ValueError` unless `text` is a number with that decimal mark."""
+    if decimal == ",":
+        text = text.translate(_SWAP)
+    return float(text.replace(",", "") if "," in text and _GROUPED.fullmatch(text) else text)
+
+
+def printable(text: str, limit: int = 60) -> str:
+    """A log's own text, safe to show on a terminal."""
+    shown = "".join(char if char.isprintable() else " " if char == "\t" else "?" for char in text[:limit])
+    return shown + "..." * (len(text) > limit)

@@ -1,0 +1,249 @@
+"""Reading a text log as people save it, a block at a time."""
+
+from __future__ import annotations
+
+import io
+import math
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calib.host.columns import choose, name_of
+from calib.host.fields import MISSING, Field, printable, split, to_number
+from calib.host.layout import LogError, infer
+
+__all__ = ["Log", "LogError", "open_log", "read_log"]
+
+Array = NDArray[Any]
+Columns = str | Sequence[str | int] | None
+
+LONGEST_LINE = 1_000_000
+_BLOCK = 1 << 18  # Characters.
+_HEAD = 2000  # Lines that the layout is inferred from.
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\udc80-\udcff]")
+
+
+class Log:
+    """The chosen columns of a log's data lines. It can be read once, by one of its iterators.
+
+    `rows` counts the data rows so far. `skipped` maps each reason for passing over
+    a line to how many there were, and the number and text of the first.
+    """
+
+    def __init__(
+        self,
+        head: list[str],
+        rest: Iterable[list[str]] = (),
+        columns: Columns = None,
+        role: str = "any",
+        prefix: str | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        self.layout = infer(head[:_HEAD], prefix, decimal)
+        self.columns = choose(self.layout, role, columns)
+        self.names = [name_of(self.layout, index) for index in self.columns]
+        self.rows = 0
+        self.skipped: dict[str, tuple[int, int, str]] = {}
+        self.doubts: list[str] = []
+        self._head, self._rest = head, rest
+        self._check_first_row()
+
+    @property
+    def skipped_lines(self) -> int:
+        return sum(count for count, _, _ in self.skipped.values())
+
+    def _skip(self, reason: str, number: int, line: str) -> None:
+        count, first, text = self.skipped.get(reason, (0, number, line))
+        self.skipped[reason] = count + 1, first, text
+
+    def _check_first_row(self) -> None:
+        """A capture can start inside a line, which leaves its first number short of digits."""
+        layout = self.layout
+        if layout.start or 0 not in self.columns or len(layout.sample) < 12:
+            return
+        first, *later = layout.values(0)[:12] or [0.0]
+        shorter = len(layout.sample[0][0].text) < min(len(fields[0].text) for fields in layout.sample[1:12])
+        if later and shorter and abs(first - later[0]) > 2 * (max(later) - min(later)):
+            self.doubts.append("Line 1 was read, but may be cut short: its first number is out of step.")
+
+    def parse(self, line: str, number: int) -> tuple[list[Field], list[float]] | None:
+        """The fields and chosen values of a data line. Any other is counted, unless blank."""
+        layout = self.layout
+        fields = split(line, layout.separator)
+        if not any(field.text for field in fields):
+            return None
+        reason = layout.mismatch(fields)
+        if not reason and any(fields[index].text.lower() in MISSING for index in self.columns):
+            reason = "an empty field"
+        if not reason:
+            try:
+                values = [to_number(fields[index].number, layout.decimal) for index in self.columns]
+            except ValueError:
+                if any("," in fields[index].number for index in self.columns) and layout.decimal == "." and layout.separator != ",":
+                    raise LogError(f"Line {number} has a comma in a number, unlike those before: pass --decimal ,") from None
+                reason = "a malformed number"
+            else:
+                reason = "" if all(map(math.isfinite, values)) else "not finite"
+        if not reason and not line.endswith("\n") and self._is_cut(fields, number):
+            reason = "cut short"
+        if reason:
+            self._skip(reason, number, line)
+            return None
+        self.rows += 1
+        return fields, values
+
+    def _is_cut(self, fields: list[Field], number: int) -> bool:
+        """For a last line with no line ending: a missing decimal place proves it, nothing else can."""
+        last = len(fields) - 1
+        if last not in self.columns:
+            return False
+
+        def places(field: Field) -> int:
+            return len(field.number.partition(self.layout.decimal)[2])
+
+        usual = {places(row[last]) for row in self.layout.sample[:-1] if last < len(row)}
+        if len(self.layout.sample) > 10 and len(usual) == 1 and places(fields[last]) < usual.pop():
+            return True
+        self.doubts.append(f"Line {number} was read, but has no line ending: check that it is not cut short.")
+        return False
+
+    def _blocks(self) -> Iterator[tuple[int, list[str]]]:
+        """Lines from the first data line on, each block with its first line's number."""
+        layout = self.layout
+        for index, line in enumerate(self._head[: layout.start]):
+            if line.strip(" \t\n,;") and index != layout.header:
+                self._skip("before the data", index + 1, line)
+        number = layout.start + 1
+        for lines in chain([self._head[layout.start :]], self._rest):
+            yield number, lines
+            number += len(lines)
+
+    def lines(self) -> Iterator[tuple[list[Field], list[float]]]:
+        """Each data line's fields, all of them, and its chosen values."""
+        for number, lines in self._blocks():
+            yield from filter(None, map(self.parse, lines, range(number, sys.maxsize)))
+
+    def chunks(self) -> Iterator[Array]:
+        """The rows, as arrays of a few thousand."""
+        for number, lines in self._blocks():
+            parts = list(self._convert(lines, number))
+            if parts:
+                yield np.concatenate(parts)
+
+    def __iter__(self) -> Iterator[list[float]]:
+        for chunk in self.chunks():
+            yield from chunk.tolist()
+
+    def read(self) -> Array:
+        """All the rows, in one array."""
+        return np.concatenate([np.empty((0, len(self.columns))), *self.chunks()])
+
+    def _convert(self, lines: list[str], number: int) -> Iterator[Array]:
+        clean = self._convert_clean(lines) if self.layout.plain and len(lines) > 16 else None
+        if clean is not None:
+            self.rows += len(clean)
+            yield clean
+        elif self.layout.plain and len(lines) > 256:
+            # One odd line need not slow down the rest.
+            step = len(lines) // 8
+            for start in range(0, len(lines), step):
+                yield from self._convert(lines[start : start + step], number + start)
+        elif rows := [row[1] for row in map(self.parse, lines, range(number, sys.maxsize)) if row]:
+            yield np.array(rows)
+
+    def _convert_clean(self, lines: list[str]) -> Array | None:
+        """NumPy's parse of lines that are all just as expected, or else None."""
+        layout = self.layout
+        if not lines[-1].endswith("\n"):
+            return None
+        if layout.decimal == ",":
+            lines = "".join(lines).replace(".", "?").replace(",", ".").split("\n")
+        kinds = ["U1" if label is None else "f8" for label in layout.shape][: layout.widest]
+        kinds += ["U1"] * (layout.widest - len(kinds))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # About a block of blank lines.
+                table = np.loadtxt(
+                    lines,
+                    dtype=[(str(index), kind) for index, kind in enumerate(kinds)],
+                    delimiter=None if layout.separator == " " else layout.separator,
+                    comments=None,
+                    quotechar='"',
+                    ndmin=1,
+                )
+            rows = np.column_stack([table[str(index)] for index in self.columns])
+        except ValueError:
+            return None
+        spare = any(np.any(table[str(index)] != "") for index in range(len(layout.shape), layout.widest))
+        # An open quote would swallow the lines after it.
+        whole = len(rows) == len(lines) or len(rows) == sum(map(bool, map(str.strip, lines)))
+        return rows if whole and not spare and np.isfinite(rows).all() else None
+
+    def notes(self) -> list[str]:
+        """What was inferred, and what has been skipped and why."""
+        notes = [f"Read {self.rows} rows of {', '.join(self.names)} ({self.layout.describe()})."]
+        for reason, (count, number, line) in self.skipped.items():
+            which = f"{count} lines ({reason}), first" if count > 1 else f"1 line ({reason}),"
+            notes.append(f"Skipped {which} line {number}: {printable(line.strip())}")
+        return notes + self.doubts
+
+
+def _line_blocks(file: TextIO, progress: Callable[[int], object] | None) -> Iterator[list[str]]:
+    checked = False
+    while text := file.read(_BLOCK):
+        if not checked and len(_NOT_TEXT.findall(text)) > 2 + len(text) / 10:
+            raise LogError("It is a binary file, or UTF-16 text: export it as CSV in UTF-8.")
+        checked = True
+        if not text.endswith("\n"):
+            text += file.readline(LONGEST_LINE + 1)
+        lines = io.StringIO(text, newline="\n").readlines()
+        if len(lines[-1]) > LONGEST_LINE:
+            raise LogError("It has a line of over 1 MB, so it is not a log with one sample a line.")
+        if progress:
+            progress(len(text))
+        yield lines
+
+
+@contextmanager
+def open_log(
+    path: str | os.PathLike[str],
+    columns: Columns = None,
+    role: str = "any",
+    prefix: str | None = None,
+    decimal: str | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Iterator[Log]:
+    """Open a log, or standard input as "-". Raises `LogError` if it cannot be read as one.
+
+    `columns` are names, or field numbers from 1. Without them, `role` says what to look
+    for: "space" (x, y, z), "plane", "curve", "regression", "mag", "compass", "accel",
+    "gyro", "drift", or "any" for every column of numbers. `prefix` picks one kind of
+    line from several, and `decimal` is "." or ",". `progress` is told of characters read.
+    """
+    piped = path == "-"
+    with open(0 if piped else path, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped) as file:
+        blocks, head = _line_blocks(file, progress), []
+        for lines in blocks:
+            head += lines
+            if len(head) >= _HEAD or sum(map(len, head)) > LONGEST_LINE:
+                break
+        if "".join(head[:3]).lstrip()[:2] in ('{"', "[{", "{\n", "[\n"):
+            raise LogError("It is JSON: export it as CSV, with one sample a line.")
+        yield Log(head, blocks, columns, role, prefix, decimal)
+
+
+def read_log(path: str | os.PathLike[str], columns: Columns = None, role: str = "any", **options: Any) -> Array:
+    """A whole log as one array, with a warning if lines were skipped. See `open_log`."""
+    with open_log(path, columns, role, **options) as log:
+        rows = log.read()
+    if log.skipped or log.doubts:
+        warnings.warn(" ".join(log.notes()), stacklevel=2)
+    return rows

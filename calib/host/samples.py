@@ -1,0 +1,31 @@
+"""A log's rows, kept on disk so that they can be gone through again in bounded memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_ROWS = 1 << 17
+
+
+class Samples:
+    def __init__(self, chunks: Iterable[Array], width: int, file: IO[bytes]) -> None:
+        self.width, self.count, self._file = width, 0, file
+        for chunk in chunks:
+            file.write(chunk.tobytes())
+            self.count += len(chunk)
+
+    def chunks(self) -> Iterator[Array]:
+        self._file.seek(0)
+        while data := self._file.read(8 * self.width * _ROWS):
+            yield np.frombuffer(data).reshape(-1, self.width)
+
+    def thinned(self, most: int = 20_000) -> Array:
+        """Evenly spaced rows, no more than about `most`."""
+        step = max(1, -(-self.count // most))
+        return np.concatenate([np.empty((0, self.width)), *(chunk[::step].copy() for chunk in self.chunks())])
