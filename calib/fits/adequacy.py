@@ -22,12 +22,13 @@ def compare_with_general(cloud: "Cloud", result: ShapeResult) -> None:
     if general is None or not passes(quadric, general):
         return
     gaps = [abs(a - b) for a, b in zip(general.center, result.center)]
-    if not any(gap > 3 * error for gap, error in zip(gaps, general.center_error)):
-        return
-    if max(gaps) > 0.1 * general.radius:
+    surest = max(gap / error for gap, error in zip(gaps, general.center_error))
+    if surest > 4 and max(gaps) > 0.1 * general.radius:
         raise FitError(
             "misfit",
             "The samples are too oval for this shape: fit a general ellipse or ellipsoid, "
             "or turn the sensor through every direction.",
         )
-    result.center_error = tuple(sqrt(a * a + b * b) for a, b in zip(result.center_error, gaps))
+    # Doubt is cheaper than refusal, so it needs only what independent samples would show.
+    if surest > 2.5 * sqrt(cloud.independence):
+        result.center_error = tuple(sqrt(a * a + b * b) for a, b in zip(result.center_error, gaps))

@@ -93,6 +93,10 @@ def measure(quadric: "Quadric") -> "ShapeResult | None":
     # Rounding in the sums hides a small residual, and does not average out.
     blur = 4 * EPSILON * dot(quadric.weights, quadric.weights)
     scale = sqrt(scale * scale * max(quadric.misses, blur) + 4 * EPSILON * blur * reach)
+    if spare and not quadric.textbook:
+        # A loose fit of few samples looks surest when chance has made it too small.
+        loose = scale * scale * cloud.independence * max(errors[:size]) * mean / level
+        scale *= 1 + 1800 * loose / (spare + 10)
     for index, variance in enumerate(errors):
         errors[index] = scale * sqrt(variance) if spare else INFINITY
     center_error, axes, axes_error, matrix_error = [], [], [], []

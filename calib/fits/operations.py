@@ -97,10 +97,12 @@ class Operations:
             rows = (flat[at : at + width] for at in range(0, len(flat), width))
         weights = None if weights is None else iter(weights)
         nested = "inputs" in self.options
+        if nested:
+            from calib.numerics.power_sums import as_list
         for given in rows:
             row = list(given)
-            if nested and len(row) == 2 and hasattr(row[0], "__len__"):
-                row = list(row[0]) + row[1:]
+            if nested and len(row) == 2:
+                row = as_list(row[0]) + row[1:]
             # Checked here, or a spare column would pass for a weight.
             if len(row) != width:
                 raise ValueError("each row needs %d values, not %d" % (width, len(row)))

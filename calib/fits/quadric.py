@@ -63,7 +63,8 @@ class Quadric:
             moments = smoothed
         self.weights: list[float] = []
         self.noise = self.misses = 0.0
-        self.plain = self.factor = factor = self.factor_at(0.0)
+        self.textbook = textbook
+        self.factor = factor = self.factor_at(0.0)
         if not factor:
             return
 
@@ -113,12 +114,14 @@ class Quadric:
     def wobbles(self) -> "list[list[float]]":
         """Independent changes of the weights, each one standard error for a residual of one.
 
-        This is the sandwich: the noisy moments between two inverses of the corrected ones.
+        This is the sandwich: noisy moments between two inverses of the corrected ones. Fitting
+        the noise level absorbs about half of the noise's part in the middle.
         """
         factor, found = self.factor[:-1], []
+        middle = self.factor if self.textbook else self.factor_at(self.noise / 2) or self.factor
         for j in range(len(factor)):
             column = [0.0] * j
-            for row in self.plain[j:-1]:
+            for row in middle[j:-1]:
                 column.append(row[j])
             found.append(backward(factor, forward(factor, column)))
         return found

@@ -138,7 +138,7 @@ def _check_known(
     extra = result.residual_sd**2 - free.noise * cloud.spread**2 * cloud.effective / spare
     if result.residual_sd > gate.LARGEST_RESIDUAL * radius or (
         extra > 20 * (scale * result.residual_sd) ** 2 + 0.5 * free.noise * cloud.spread**2
-        and extra > (0.003 * radius) ** 2
+        and extra > min(0.003 * radius, 0.01 * cloud.spread) ** 2
     ):
         raise FitError("misfit", "The samples do not lie at that radius: check it, and its unit.")
     # Twice the log odds against the centre's mirror image across the cloud.

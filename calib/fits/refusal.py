@@ -19,7 +19,9 @@ def refusal(quadric: "Quadric") -> FitError:
     spare = cloud.effective - len(quadric.terms) + 1
     if gate.flickers(cloud) or (blob and spare > 8) or cloud.rounding > 0.02:
         return FitError("still", "The sensor has hardly moved: turn it slowly through many directions.")
-    if tails < 8 and thinness < (gate.THINNEST**2 if len(variances) == 3 else 0.0025):
+    # With nothing to spare, any cloud may be thin by chance.
+    judged = spare > 0 or not quadric.weights
+    if judged and tails < 8 and thinness < (gate.THINNEST**2 if len(variances) == 3 else 0.0025):
         named = [name for name, part in zip("xyz", cloud.directions[0]) if abs(part) > 0.98]
         detail = " (%s hardly changes)" % named[0] if named else ""
         if len(variances) == 2 or variances[1] < 0.0025:

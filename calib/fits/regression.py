@@ -5,7 +5,7 @@ from math import sqrt
 from calib import FitError
 from calib.fits import Accumulator, Result
 from calib.numerics import EPSILON, INFINITY
-from calib.numerics.power_sums import PowerSums, features
+from calib.numerics.power_sums import PowerSums, as_list, features
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class RegressionResult(Result):
     error_terms: "tuple[tuple[float, ...], ...]"
 
     def _features(self, x: "Any") -> "list[float]":
-        return features(x if hasattr(x, "__len__") else (x,), self.origin, self.scales, self.degree)
+        return features(as_list(x), self.origin, self.scales, self.degree)
 
     def predict(self, x: "Any") -> float:
         """The fitted value at `x`: one number, or a sequence with one for each input."""

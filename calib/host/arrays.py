@@ -182,7 +182,7 @@ def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
 def _sum_exactly(sums: ExactSums, rows: Array) -> None:
     values = rows.astype(float) + (sums.bias - 32768)
     good = np.all((values >= -32768) & (values <= 32767) & (values == np.floor(values)), axis=1)
-    points = np.zeros((np.count_nonzero(good), 3), dtype=np.int64)
+    points = np.full((np.count_nonzero(good), 3), sums.bias - 32768, dtype=np.int64)
     points[:, : sums.dimensions] = values[good]
     low, pairs = _pairs(sums.layout)
     gram = np.zeros((2 * len(low), 2 * len(low)), dtype=np.int64)

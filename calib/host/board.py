@@ -134,6 +134,8 @@ class Board:
         def enter(value: Any) -> Any:
             if type(value) in (list, tuple):
                 return type(value)(map(enter, value))
+            if isinstance(value, int) and abs(value) > 1e300:
+                return math.inf  # What a board makes of it, where CPython raises.
             return narrow(value) if isinstance(value, float) else value
 
         def rounded(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -129,6 +129,8 @@ def _space(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
             _dots(panels[after], corrected[:, i], corrected[:, j], FIT)
             panels[after].add_patch(Circle((0, 0), result.radius, fill=False, color=FAINT))
             panels[after].set(xlabel=names[i], ylabel=names[j], aspect="equal", title="After")
+            edge = max(1.25 * result.radius, min(reach, 2 * result.radius))
+            panels[after].set(xlim=(-edge, edge), ylim=(-edge, edge))
     if fitted:
         _residuals(panels["g"], np.linspace(0, 100, len(rows)), np.linalg.norm(corrected, axis=1) - result.radius, "% of the log", "corrected length - radius")
         if np.isfinite(result.residual_sd):
@@ -160,6 +162,7 @@ def _gyroscope(figure: Figure, rows: Array, names: Sequence[str], result: Any) -
             right[0].set_title("Corrected" if not axis else "")
             # Movement dwarfs a bias, so the view stays near it.
             room = 8 * result.residual_sd + np.ptp(bias) / 2 or 1
+            room = max(room, 3 * np.quantile(np.abs(rows[:, axis] - bias), 0.25) + np.ptp(bias) / 2)
             left.set(ylim=(bias.min() - room, bias.max() + room), title="Readings and bias" if not axis else "")
             right[0].set_ylim(-room, room)
     for axes in panels[-1]:

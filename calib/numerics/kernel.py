@@ -27,8 +27,8 @@ def accumulate(words: "Any", x: int, y: int, z: int) -> "Any":
     words[34] += 3 * max(a, b, c) + 2 * (a + b + c)
     words[1], words[2], words[3] = x, y, z
     # Here a reading is all low half, and signed.
-    words[13], words[15], words[17], words[19] = 1, x - 32768, y - 32768, z - 32768
-    words[20] = 0
+    words[15], words[17], words[19] = x - 32768, y - 32768, z - 32768
+    words[13], words[20] = 1, 0
     scratch = 21 if words[8] > 82 else 19
 
     at = 40

@@ -8,8 +8,17 @@ from calib.numerics.factor import Factor
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from calib.numerics.fading import Fading
+
+
+def as_list(x: "Any") -> "list[float]":
+    """The inputs in a sequence, or in one number."""
+    try:
+        return list(x)
+    except TypeError:
+        return [x]
 
 
 def features(

@@ -4,7 +4,7 @@ from math import sqrt
 
 from calib.numerics import INFINITY
 from calib.numerics.factor import Factor
-from calib.numerics.linear import combine, compose, dot
+from calib.numerics.linear import dot
 from calib.sensors import window
 from calib.sensors.base import Calibrator, Status, check_positive
 from calib.sensors.gravity import COLUMNS, DEGREES, AccelResult, Model, best_model, row
@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 _STILL = 0.02  # g: the most that an axis may scatter at rest.
 _SAME = 0.025  # g: poses this close are one.
 _POSES = 24  # Recent poses, which can still be dropped as outliers.
-_FADE = 0.002  # Of the older poses' weight, for each new one.
+_FADE = 0.001  # Of the older poses' weight, for each new one.
 
 
 def _weight(pose: "list[float]") -> float:
     # More seconds average more noise, but a pose never counts more than once.
-    return pose[4] / (pose[4] + 4) * 1.25 if pose[4] < 16 else 1.0
+    return pose[4] / (pose[4] + 150)
 
 
 def _gap(a: "list[float]", b: "list[float]") -> float:
@@ -37,7 +37,7 @@ class AccelCalibrator(Calibrator):
     cross-axis terms join the fit once the poses determine them.
     """
 
-    STATE = "result solve_due skipped window poses origin extremes retired doubted resting older"
+    STATE = "result solve_due skipped window poses origin extremes retired doubted resting tilted older"
     result: "AccelResult | None"
 
     def __init__(self, rate: float, gravity: float = 1.0, auto_solve: bool = True) -> None:
@@ -52,6 +52,7 @@ class AccelCalibrator(Calibrator):
         self.retired = 0  # Poses that have moved on into the factor.
         self.doubted = 0  # Of the recent poses, how many were outliers at the last solve.
         self.resting = False
+        self.tilted = False  # Whether the poses determine the cross-axis terms.
         self.older = Factor(COLUMNS)
 
     def update(self, x: float, y: float, z: float, temperature: "float | None" = None) -> bool:
@@ -120,7 +121,8 @@ class AccelCalibrator(Calibrator):
         pose = poses.pop(0)
         raw = [start + value * self.options["gravity"] for start, value in zip(self.origin, pose[:3])]
         level = result.correct(raw[0], raw[1], raw[2], self.origin[3] + pose[3] * DEGREES)
-        miss = abs(sqrt(dot(level, level)) - result.radius) * sqrt(_weight(pose))
+        typical = sum(map(_weight, poses)) / len(poses)
+        miss = abs(sqrt(dot(level, level)) - result.radius) * sqrt(min(1, _weight(pose) / typical))
         if miss < min(5 * result.residual_sd, 0.02 * result.radius) + 0.0005 * result.radius:
             self.older.forget(_FADE)
             self.older.update(row(pose), _weight(pose))
@@ -130,8 +132,8 @@ class AccelCalibrator(Calibrator):
         self.older.forget(1)
         self.retired = 0
 
-    def _fit(self, retired: int) -> "tuple[Model | None, int, float]":
-        """The model without outlying poses, how many recent poses it kept, and its variance."""
+    def _fit(self, retired: int) -> "tuple[Model | None, int]":
+        """The model without outlying poses, and how many recent poses it kept."""
         poses = self.poses[:]
         while True:
             whole = Factor(COLUMNS)
@@ -139,64 +141,40 @@ class AccelCalibrator(Calibrator):
                 whole.absorb(self.older)
             for pose in poses:
                 whole.update(row(pose), _weight(pose))
-            count = len(poses) + min(retired, int(1 / _FADE))
-            model = best_model(whole, count, self.extremes)
+            remembered = round((1 - (1 - _FADE) ** retired) / _FADE)
+            model = best_model(whole, len(poses) + remembered, self.extremes)
             if model is None or 2 * len(poses) < len(self.poses):
-                return None, len(poses), INFINITY
-            spare, squares = count - len(model.columns), model.factor.pivot(len(model.columns))
-            costs = []
-            for pose in poses:
+                return None, len(poses)
+            # What each pose adds to the squares. The equation's residual is twice the distance.
+            worst, cost, miss = 0, 0.0, 0.0
+            for index, pose in enumerate(poses):
                 full, weight = row(pose), _weight(pose)
-                own = weight * model.leverage(full)
-                costs.append(weight * dot(model.weights, full) ** 2 / (1 - own) if own < 0.999 else 0)
-            # The equation's residual is twice the distance: no outlier is under 2 mg.
-            rest = (squares - max(costs)) / max(spare - 1, 1) * (5 + 20 / max(spare - 1, 1)) ** 2
-            if spare < 2 or max(costs) < max(rest, 0.004**2):
-                return model, len(poses), squares / spare if spare > 0 else INFINITY
-            poses.pop(costs.index(max(costs)))
+                free = 1 - weight * model.leverage(full)
+                left_out = dot(model.weights, full) / free if free > 0.001 else 0
+                if weight * left_out * left_out * free > cost:
+                    worst, cost, miss = index, weight * left_out * left_out * free, abs(left_out) / 2
+            spare = model.spare - 1
+            if spare < 1 or miss < 0.002 or cost < (model.squares - cost) / spare * (5 + 20 / spare) ** 2:
+                return model, len(poses)
+            poses.pop(worst)
 
     def _solve(self) -> None:
-        model, kept, variance = self._fit(self.retired)
+        model, kept = self._fit(self.retired)
         old, gravity = self.result, self.options["gravity"]
-        self.doubted = len(self.poses) - kept
-        if self.retired and (model is None or self.doubted > 4 or variance > 0.01**2):
+        residual = model.residual() if model else INFINITY
+        if self.retired and (len(self.poses) - kept > 4 or residual > 0.003):
             # The recent poses may agree with each other far better than with the older ones.
-            fresh, fresh_kept, fresh_variance = self._fit(0)
-            if fresh and fresh_kept > 16 and (fresh_kept > kept + 4 or 9 * fresh_variance < variance):
+            fresh, agreeing = self._fit(0)
+            if fresh and agreeing > 16 and (agreeing > kept + 4 or 3 * fresh.residual() < residual):
                 self._forget()
-                model, kept, variance, old = fresh, fresh_kept, fresh_variance, None
-                self.doubted = len(self.poses) - kept
-        if model is None or 0.03**2 < variance < INFINITY:
+                model, kept, residual, old = fresh, agreeing, fresh.residual(), None
+        self.doubted = len(self.poses) - kept
+        if model is None or 0.015 < residual < INFINITY:
             return
-        residual = sqrt(variance / model.level) / 2 * gravity
-        if old and residual > 3 * old.residual_sd + 0.004 * gravity and kept + self.retired < 2 * old.count:
-            return
-        warm = len(model.columns) in (10, 13)
-        low, high = self.extremes if warm else (0.0, 0.0)
-        middle, reach = (low + high) / 2, (high - low) * 0.75
-        slope = combine(model.weights[7:10], model.inverse)
-        self.result = AccelResult(
-            model="accelerometer",
-            count=kept + self.retired,
-            center=tuple(
-                start + (value + middle * drift) * gravity
-                for start, value, drift in zip(self.origin, model.center, slope)
-            ),
-            center_error=tuple(sqrt(variance) * gravity * part for part in model.center_spread(middle)),
-            radius=float(gravity),
-            matrix=tuple(
-                tuple(gains)
-                for gains in compose([sqrt(value / self._level(model, slope, middle)) for value in model.values], model.vectors)
-            ),
-            temperature_slope=tuple(drift * gravity / DEGREES for drift in slope),
-            temperatures=tuple(self.origin[3] + t * DEGREES for t in (middle - reach, middle, middle + reach)),
-            residual_sd=residual,
-        )
-
-    @staticmethod
-    def _level(model: Model, slope: "list[float]", warmth: float) -> float:
-        center = [value + warmth * drift for value, drift in zip(model.center, slope)]
-        return -dot(model.weights, row(center + [warmth]))
+        # A far worse fit of about the same poses means that some of them are bad.
+        count = kept + self.retired
+        if not (old and residual > 3 * old.residual_sd / gravity + 0.004 and count < 2 * old.count):
+            self.result, self.tilted = model.result(self.origin, gravity, count), model.tilted
 
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "tuple[float, ...]":
         """The corrected x, y, z; unchanged while there is no result."""
@@ -204,9 +182,9 @@ class AccelCalibrator(Calibrator):
 
     @property
     def status(self) -> Status:
-        """The state is "none", "gains" (offsets and gains) or "full" (cross-axis terms too)."""
+        """The state is "none", "gains" (offsets and gains) or "full" (cross-axis terms are known too)."""
         if self.result:
-            if self.result.matrix[0][1]:
+            if self.tilted:
                 return Status("full", 1.0, "Calibrated.", self.doubted > 4)
             message = "Calibrated. Rests in tilted poses would add the cross-axis terms."
             return Status("gains", 0.9, message, self.doubted > 4)

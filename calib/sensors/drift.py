@@ -5,7 +5,7 @@ from math import sqrt
 from calib import FitError
 from calib.fits.regression import RegressionResult, check_determined, check_size, describe
 from calib.numerics import EPSILON, LARGEST
-from calib.numerics.power_sums import PowerSums
+from calib.numerics.power_sums import PowerSums, as_list
 from calib.numerics.state import get_state, set_state
 from calib.sensors.base import Calibrator, Status
 
@@ -37,7 +37,7 @@ class DriftResult(RegressionResult):
         return self.coefficients[1]
 
     def correct(self, x: "Any", measured: float) -> float:
-        xs = list(x) if hasattr(x, "__len__") else [x]
+        xs = as_list(x)
         for index, (low, high) in enumerate(zip(self.low, self.high)):
             xs[index] = low if xs[index] < low else high if xs[index] > high else xs[index]
         return measured - self.predict(xs)
@@ -104,7 +104,7 @@ class DriftCorrector(Calibrator):
 
     def learn(self, x: "Any", measured: float, reference: float) -> bool:
         """Take one reference. `x` is a number or a sequence. False if skipped or held back."""
-        row = list(x) if hasattr(x, "__len__") else [x]
+        row = as_list(x)
         if len(row) != self.options["inputs"]:
             if self.sums.count or self.held:
                 raise ValueError("expected %d inputs, got %d" % (self.options["inputs"], len(row)))

@@ -17,6 +17,11 @@ _MEMORY = 60.0  # Windows that a temperature bin averages; older ones fade.
 _PATIENCE = 60  # Windows of steady rate before a new bias is believed.
 
 
+def _gap(a: "list[float]", b: "list[float]") -> float:
+    """The squared distance between two rates."""
+    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2
+
+
 class GyroResult(Result):
     """The bias, in the readings' unit. The correction subtracts it.
 
@@ -50,7 +55,7 @@ class GyroCalibrator(Calibrator):
     Each range of temperature counts once, however long the device stays in it.
     """
 
-    STATE = "result solve_due skipped window bins width noise pending quiet doubt warmth"
+    STATE = "result solve_due skipped window bins width noise pending quiet doubt calmer latest has_temperature"
     result: "GyroResult | None"
 
     def __init__(self, rate: float, auto_solve: bool = True) -> None:
@@ -61,9 +66,11 @@ class GyroCalibrator(Calibrator):
         self.bins: list[list[float]] = []  # Each is the mean x, y, z, temperature, and windows.
         self.width = 1.0  # Of a bin; it doubles when the range needs more than _BINS.
         self.noise = -1.0  # The variance at rest, over all three axes; negative until known.
-        self.pending = [0.0] * 4  # The last quiet window: trusted once the next agrees.
-        self.quiet = self.doubt = 0
-        self.warmth = [0.0, 0.0]  # Whether a temperature was ever given, and the latest at rest.
+        self.pending = [0.0] * 4  # The last window's means: trusted once the next agrees.
+        # Windows in a row that were quiet, unexpected, and far quieter than the noise.
+        self.quiet = self.doubt = self.calmer = 0
+        self.latest = [0.0] * 4  # The last window learnt from.
+        self.has_temperature = False
 
     def update(
         self, x: float, y: float, z: float, temperature: "float | None" = None, moving: bool = False
@@ -81,61 +88,66 @@ class GyroCalibrator(Calibrator):
             return False
         means, variances, steps, warmth = window.summary(self.window)
         self.window = window.new_window()
-        if not self._is_quiet(variances, steps):
+        if warmth is not None and not self.has_temperature:
+            for cell in self.bins + [self.pending, self.latest]:
+                cell[3] = warmth
+            self.has_temperature = True
+        middle = self.pending
+        cell = self.pending = means + [middle[3] if warmth is None else warmth]
+        # How far, squared, warming may have moved the bias since the last window.
+        size = _gap(means, [0.0] * 3)
+        creep = (cell[3] - middle[3]) ** 2 * (max(self.noise, 0) + 0.002 * size) if self.quiet else 0
+        variance = sum(variances)
+        if not self._is_quiet(max(variance - creep / 12, min(variance, steps)), steps):
             self.quiet = self.doubt = 0
             return False
-        if warmth is not None and not self.warmth[0]:
-            for cell in self.bins:
-                cell[3] = warmth
-            self.warmth[0], self.pending[3] = 1.0, warmth
-        middle, self.pending = self.pending, means + [self.warmth[1] if warmth is None else warmth]
-        allowed = self._allowance(means)
-        steady = sum((a - b) ** 2 for a, b in zip(means, middle)) <= allowed * (0.1 + 30 / self._length)
+        blur = self.noise + size * (16 * EPSILON) ** 2
+        steady = _gap(cell, middle) <= blur * (0.1 + 30 / self._length) + creep
         self.quiet = min(self.quiet + 1, 3) if steady else 1
         # Only a window with quiet on both sides is learnt from.
-        if self.quiet < 3 or not self._is_expected(middle, allowed):
+        if self.quiet < 3 or not self._is_expected(middle, blur):
             return False
-        self.warmth[1] = middle[3]
+        self.latest = middle
         self._keep(middle + [1.0])
         self._request_solve()
         return True
 
-    def _allowance(self, means: "list[float]") -> float:
-        return self.noise + sum((16 * EPSILON * mean) ** 2 for mean in means)
-
-    def _is_quiet(self, variances: "list[float]", steps: float) -> bool:
-        variance = sum(variances)
+    def _is_quiet(self, variance: float, steps: float) -> bool:
         # Movement is smooth: its steps are small beside its scatter. Noise's are not.
-        if steps < 0.15 * variance:
+        # With no scatter at all, a sensor that had some is stuck, or clipped on every axis.
+        if steps < 0.15 * variance or variance == 0 < self.noise:
             return False
-        if variance == 0 < self.noise:
-            return False  # Stuck, or clipped on every axis.
-        if self.noise < 0 or 0 < 9 * variance < self.noise:
+        self.calmer = self.calmer + 1 if 9 * variance < self.noise else 0
+        if self.noise < 0 or self.calmer == 3:
             # What passed for rest until now was vibration.
-            self.noise, self.bins, self.quiet = variance, [], 0
+            self.noise, self.bins, self.quiet, self.result = variance, [], 0, None
         if variance > 2.5 * self.noise:
-            # The sensor itself may have grown noisier; hours of this will let it in.
-            self.noise = self.noise * 1.0002 if self.noise else variance * EPSILON
+            # The sensor itself may have grown noisier; an hour of this doubles the limit.
+            self.noise = self.noise * 1.0002 or variance
             return False
-        self.noise += (variance - self.noise) / (4 if variance < self.noise / 2 else 32)
-        return True
+        if not self.calmer:
+            self.noise += (variance - self.noise) / 16
+        return not self.calmer
 
-    def _is_expected(self, cell: "list[float]", allowed: float) -> bool:
-        """Whether a steady rate is near the bias known for about that temperature, or has outlasted it."""
-        if self.bins:
-            near = min(self.bins, key=lambda other: abs(other[3] - cell[3]))
-            known = self.result.bias_at(cell[3]) if self.result else near
-            gap = min(sum((a - b) ** 2 for a, b in zip(cell[:3], other)) for other in (near, known))
-            if gap > allowed * 4 * (1 + abs(near[3] - cell[3]) / self.width) ** 2:
-                self.doubt += 1
-                if self.doubt < min(_PATIENCE, sum(other[4] for other in self.bins)):
-                    return False
-                if abs(near[3] - cell[3]) < 2 * self.width:
-                    # A change of bias moves the whole curve, and keeps its shape.
-                    change = [a - b for a, b in zip(cell[:3], known)]
-                    for other in self.bins:
-                        other[:3] = [a + b for a, b in zip(other, change)]
-                        other[4] = min(other[4], 4.0)
+    def _is_expected(self, cell: "list[float]", blur: float) -> bool:
+        """Whether a steady rate is near a bias known for its temperature, or has outlasted it."""
+        if not self.bins:
+            return True
+        near = min(self.bins, key=lambda other: abs(other[3] - cell[3]))
+        known = list(self.result.bias_at(cell[3])) + near[3:4] if self.result else near
+        for other in (self.latest, near, known):
+            warming = (cell[3] - other[3]) ** 2 * (blur + 0.002 * _gap(other, [0.0] * 3))
+            if _gap(cell, other) <= 4 * blur + warming:
+                self.doubt = 0
+                return True
+        self.doubt += 1
+        if self.doubt < min(_PATIENCE, sum(other[4] for other in self.bins)):
+            return False
+        # A lasting change of bias moves the whole curve, and keeps its shape.
+        change = [a - b for a, b in zip(cell[:3], known)]
+        for other in self.bins:
+            other[:3] = [a + b for a, b in zip(other, change)]
+            other[4] = min(other[4], 4.0)
         self.doubt = 0
         return True
 
@@ -167,10 +179,10 @@ class GyroCalibrator(Calibrator):
             count=int(sum(cell[4] for cell in bins)),
             coefficients=tuple(tuple(axis[0]) for axis in axes),
             bias_error=tuple(axis[1] for axis in axes),
-            temperatures=(low - unit / 2, middle, high + unit / 2) if degree else (middle,) * 3,
+            temperatures=(low - unit / 4, middle, high + unit / 4) if degree else (middle,) * 3,
             residual_sd=sqrt(self.noise / 3),
         )
-        result.bias = result.bias_at(self.warmth[1])
+        result.bias = result.bias_at(self.latest[3])
         # Until the bias stands out from the noise, the raw reading is as good.
         if self.result or any(abs(a) > 4 * b for a, b in zip(result.bias, result.bias_error)):
             self.result = result
@@ -192,7 +204,7 @@ class GyroCalibrator(Calibrator):
         lower = Factor(kept + 2)
         lower.absorb(factor, list(range(kept + 1)) + [degree + 1])
         coefficients = [value / unit**power for power, value in enumerate(lower.coefficients())]
-        latest = [((self.warmth[1] - middle) / unit) ** power for power in range(kept + 1)]
+        latest = [((self.latest[3] - middle) / unit) ** power for power in range(kept + 1)]
         return coefficients + [0.0] * (degree - kept), sqrt(variance * lower.leverage(latest))
 
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "tuple[float, ...]":
@@ -208,7 +220,7 @@ class GyroCalibrator(Calibrator):
             return Status("none", self.quiet / 10, "Keep the device still for a few seconds.")
         if len(self.result.coefficients[0]) > 1:
             return Status("full", 1.0, "Calibrated.", self.doubt > 0)
-        if self.warmth[0]:
+        if self.has_temperature:
             message = "Calibrated at one temperature. Rests at others would add its course."
             return Status("bias", 0.6, message, self.doubt > 0)
         return Status("bias", 1.0, "Calibrated.", self.doubt > 0)

@@ -51,8 +51,8 @@ def survey(sums: "Any") -> "tuple[Cloud, list[Any], ShapeResult | None]":
                 surface = surface_of(shape, max(0.03, min(0.25, 4 * residual + 2 * loose)))
             sound = sound and loose < 0.025 and cloud.count >= 12 * size
         else:
-            # A still sensor's noise fills a volume, and lies on no surface.
-            if not surface and shape.residual_sd < 0.15 * cloud.spread:
+            # A still sensor's noise fills a volume, and any small patch lies on some sphere.
+            if not surface and shape.residual_sd / 0.15 < cloud.spread > 0.25 * shape.radius:
                 surface = surface_of(shape)
             # On less than half the sphere, soft iron passes for a large offset.
             wide = cloud.spread > 0.8 * shape.radius and cloud.variances[0] > 0.1

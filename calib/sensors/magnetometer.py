@@ -1,7 +1,6 @@
 """Hard and soft iron, learnt from everyday movement."""
 
 from calib import FitError
-from calib.numerics import LARGEST
 from calib.numerics.fading import Fading
 from calib.numerics.monomials import float_sums
 from calib.sensors.base import Calibrator, Status, check_positive
@@ -65,7 +64,7 @@ class MagCalibrator(Calibrator):
             if not (-32768 <= x <= 32767 and -32768 <= y <= 32767 and -32768 <= z <= 32767):
                 return self._skip()
             x, y, z = int(x), int(y), int(z)
-        elif abs(x) < LARGEST and abs(y) < LARGEST and abs(z) < LARGEST:
+        elif abs(x) < 1e15 and abs(y) < 1e15 and abs(z) < 1e15:
             x, y, z = float(x), float(y), float(z)
         else:
             return self._skip()
@@ -78,9 +77,10 @@ class MagCalibrator(Calibrator):
 
         sieve = self.sieve
         if not sieve.offer(x, y, z):
-            self.idle = (self.idle + 1) & 255
-            if not self.idle and (self.doubt or not self.result):
+            self.idle += 4 if self.doubt else not self.settled
+            if self.idle > 255:
                 # The spacing may have come from a disturbance, or from another unit.
+                self.idle = 0
                 sieve.spacing -= sieve.spacing // 4 if self.counts else sieve.spacing / 4
             return False
         self.idle = 0
@@ -113,11 +113,12 @@ class MagCalibrator(Calibrator):
             cloud, surface, found = survey(sums)
         except FitError:
             return
-        self.coverage, self.need, field = 0.0, 0, self.options["field"]
+        thin, field = list(map(abs, cloud.directions[0])), self.options["field"]
+        self.need = 1 + thin.index(max(thin)) if surface or cloud.variances[0] < 0.01 else 0
+        self.coverage = 0.0
         if surface:
-            thin = list(map(abs, cloud.directions[0]))
             share = abs(len(thin) * cloud.variances[0]) ** 0.5 * cloud.spread / surface[1][0]
-            self.coverage, self.need = min(1.0, share), 1 + thin.index(max(thin))
+            self.coverage = min(1.0, share)
         if found and field and not field / 2 < found.radius < field * 2:
             found, self.need = None, -1
         spacing = 0.17 * cloud.spread

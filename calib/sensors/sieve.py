@@ -44,8 +44,11 @@ class Sieve:
         if spike or self._clipped():
             return False
         ring, at = self.ring, self.head
+        # Until a solve has set the spacing, it is a tenth of the widest range seen.
+        ends = self.extremes
+        limit = 10 * self.spacing or _gap(ends, 0, ends[3], ends[4], ends[5])
         for _ in range(min(self.filled, _MEMORY)):
-            if _gap(ring, at, a, b, c) <= self.spacing:
+            if 10 * _gap(ring, at, a, b, c) <= limit:
                 return False
             at = (at - 3) % (3 * SIZE)
         at = self.head = (self.head + 3) % (3 * SIZE)

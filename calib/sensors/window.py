@@ -1,14 +1,12 @@
 """The mean and scatter of three axes over a short run of readings."""
 
-from calib.numerics import LARGEST
-
 
 def is_reading(x: float, y: float, z: float, temperature: "float | None") -> bool:
     """Finite, and not the zeros of a sleeping logger."""
     return (
-        abs(x) < LARGEST / 1e3
-        and abs(y) < LARGEST / 1e3
-        and abs(z) < LARGEST / 1e3
+        abs(x) < 1e15
+        and abs(y) < 1e15
+        and abs(z) < 1e15
         and (temperature is None or abs(temperature) < 1e9)
         and bool(x or y or z)
     )

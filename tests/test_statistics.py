@@ -1,0 +1,68 @@
+"""Short, seeded runs of the studies in `bench/`."""
+
+import long_runs
+import pytest
+import trials
+import wearables
+
+
+@pytest.mark.parametrize("case", trials.CASES)
+def test_the_default_is_as_accurate_as_the_geometric_fit(case):
+    ours, geometric = trials.median_errors(case, 300, 300)
+    assert ours < 1.15 * geometric
+
+
+def test_a_known_radius_is_as_accurate_as_the_geometric_fit():
+    ours, geometric = trials.median_errors("90° arc, 5% noise", 1000, 100, radius=1.0)
+    assert ours < 1.1 * geometric
+
+
+@pytest.mark.parametrize(("case", "options"), [*((case, {}) for case in trials.CASES), ("90° arc, 5% noise", {"radius": 1.0})])
+def test_every_parameters_interval_holds(case, options):
+    accepted, held = trials.coverage(case, 300, 1000, **options)
+    assert accepted > (0.7 if "cap" in case else 0.995)
+    assert all(0.92 <= share <= 0.98 for share in held.values()), held
+
+
+@pytest.mark.parametrize("case", ["90° arc, 5% noise", "half ellipsoid, 2% noise"])
+def test_samples_in_order_are_accepted_and_covered(case):
+    accepted, held = trials.coverage(case, 300, 200, ordered=True)
+    assert accepted > 0.99
+    assert min(held.values()) >= 0.92
+
+
+@pytest.mark.parametrize("kind", trials.POOR)
+def test_poor_data_rarely_give_a_wrong_center(kind):
+    assert trials.sweep(kind, 600)["wrong"] < 6
+
+
+def test_halves_of_real_logs_hold_the_whole_logs_center(logs):
+    accepted, held = trials.halves("ellipsoid", 40)
+    assert accepted > 0.8
+    assert held >= 0.9
+
+
+def test_the_posterior_is_nearly_the_exact_one():
+    (ours, exact), (held, exactly_held) = trials.short_arcs(150, 1.0)
+    assert ours < 1.1 * exact
+    assert abs(held - exactly_held) <= 0.05
+
+
+@pytest.mark.parametrize("bits", [32, 30])
+@pytest.mark.parametrize("scenario", long_runs.SCENARIOS)
+def test_a_boards_floats_hold_over_a_long_run(scenario, bits):
+    errors = long_runs.errors(scenario, bits, 12_000)
+    assert all(error < long_runs.limit(model, bits) for model, error in errors.items()), errors
+
+
+def test_a_wrist_is_calibrated_through_spikes_magnets_and_a_jump():
+    assert sum(max(wearables.wrist_errors(seed)) < 1 for seed in range(20)) >= 19
+
+
+def test_hours_of_wear_calibrate_an_accelerometer():
+    assert wearables.accel_error(wearables.simulate.wear(1, minutes=360)) < 0.2e-3
+
+
+def test_a_warming_gyroscope_is_corrected_while_it_moves():
+    corrected, constant = wearables.gyro_errors(1)
+    assert corrected < 0.02 < constant / 10

@@ -1,0 +1,122 @@
+"""Saving and loading on a host. `core/test_state.py` has the format's own tests."""
+
+import contextlib
+import copy
+import json
+import math
+import pickle
+
+import pytest
+from conftest import ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kit import Random, every_fit, fed
+
+import calib
+from calib import storage
+from calib.calibration import from_json
+from calib.codec import checksum
+from calib.host.feed import feed
+
+FIXTURES = sorted((ROOT / "tests/fixtures/format1").iterdir())
+STATES = [path.read_bytes() for path in FIXTURES if path.suffix == ".cal"]
+
+
+class PowerCutError(Exception):
+    pass
+
+
+def cut_save(monkeypatch, path, thing, steps):
+    """Save with the power lost after `steps` bytes or file operations. True if it got to the end."""
+    left, remove = [steps], storage.os.remove
+
+    def spend(cost):
+        left[0] -= cost
+        if left[0] < 0:
+            raise PowerCutError
+
+    def write(name, data):
+        spend(1)
+        with open(name, "wb") as file:
+            file.write(data[: left[0]])
+        spend(len(data) + 1)
+
+    with monkeypatch.context() as patch, contextlib.suppress(PowerCutError):
+        patch.setattr(storage, "_write", write)
+        patch.setattr(storage.os, "remove", lambda name: (spend(1), remove(name)))
+        calib.save(path, thing)
+    return left[0] >= 0
+
+
+def test_a_save_cut_at_any_byte_keeps_the_old_state_or_the_new(tmp_path, monkeypatch):
+    old, new, newer = (fed(calib.LineFit(), Random().shell(count, 2)) for count in (5, 6, 7))
+    path, steps, done, seen = tmp_path / "state", 0, False, []
+    while not done:
+        calib.save(path, old)
+        done = cut_save(monkeypatch, path, new, steps)
+        seen.append(calib.load(path).count)
+        cut_save(monkeypatch, path, newer, 40)
+        assert calib.load(path).count == seen[-1]
+        steps += 1
+    assert seen == sorted(seen)
+    assert set(seen) == {5, 6}
+    assert steps > 2 * len(new.to_bytes())
+
+
+def test_missing_empty_and_foreign_files_raise_state_error(tmp_path):
+    with pytest.raises(calib.StateError, match="Nothing is saved"):
+        calib.load(tmp_path / "state")
+    for content in (b"", b"x,y\n1,2\n", b'{"format": 1}', b"{" * 5000, bytes(300_000)):
+        (tmp_path / "state").write_bytes(content)
+        with pytest.raises(calib.StateError):
+            calib.load(tmp_path / "state")
+
+
+def test_everything_pickles_and_copies():
+    things = [fed(fit, rows) for fit, rows in every_fit()] + [calib.from_bytes(data) for data in STATES]
+    for thing in things:
+        for twin in (pickle.loads(pickle.dumps(thing)), copy.deepcopy(thing)):
+            assert twin.to_bytes() == thing.to_bytes() if hasattr(thing, "solve") else vars(twin) == vars(thing)
+
+
+def test_a_boards_state_is_written_back_unchanged():
+    for data in STATES:
+        thing = calib.from_bytes(data)
+        if hasattr(thing, "to_bytes"):
+            assert calib.from_bytes(thing.to_bytes()).to_bytes() == thing.to_bytes()
+
+
+@settings(max_examples=1500)
+@given(st.sampled_from(STATES), st.lists(st.tuples(st.integers(5, 3000), st.integers(0, 2), st.binary(max_size=2)), max_size=3))
+def test_fuzzed_state_is_refused_or_loads(data, edits):
+    """The checksum is mended, so that the edits reach the decoder."""
+    body = bytearray(data[:-4])
+    for at, length, new in edits:
+        body[at % len(body) : at % len(body) + length] = new
+    with contextlib.suppress(calib.StateError):
+        thing = calib.from_bytes(body + checksum(body))
+        assert hasattr(thing, "solve") or math.isfinite(thing.radius)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from([path for path in FIXTURES if path.suffix == ".json"]),
+    st.integers(0, 30),
+    st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=3), lambda inner: st.lists(inner, max_size=4)),
+)
+def test_an_edited_calibration_is_refused_or_loads(path, place, value):
+    fields = json.loads(path.read_text())
+    fields[list(fields)[place % len(fields)]] = value
+    with contextlib.suppress(calib.StateError):
+        assert from_json(json.dumps(fields)).model == fields["model"]
+
+
+def test_numpy_readings_do_not_leak_into_a_calibrators_state():
+    import numpy as np
+
+    rows = np.array(Random().shell(200))
+    for narrow, options in ((rows.astype(np.float32), {}), ((rows * 100).astype(np.int16), {"counts": True})):
+        direct, plain = calib.MagCalibrator(**options), calib.MagCalibrator(**options)
+        feed(direct, narrow)
+        feed(plain, narrow.tolist())
+        assert direct.to_bytes() == plain.to_bytes()
