@@ -22,7 +22,7 @@ bench: .venv/bench.installed micropython
 	$(WITH_TOOLS) python bench/device_speed.py micropython
 
 mpy: .venv/test.installed
-	$(BIN)/python firmware_port/build.py
+	$(BIN)/python firmware_port/build_mpy.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

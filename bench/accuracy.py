@@ -12,7 +12,15 @@ def row(*cells):
 
 
 def main():
-    table("Data", "Points", "Median error", "Over the geometric fit's", "Accepted", "95% intervals hold", "In order")
+    table(
+        "Data",
+        "Points",
+        "Median error",
+        "Over the geometric fit's",
+        "Accepted",
+        "95% intervals hold",
+        "In order",
+    )
     runs = [(case, {}) for case in trials.CASES] + [("90° arc, 5% noise", {"radius": 1.0})]
     for case, options in runs:
         for count in (300, 5000):
@@ -31,11 +39,21 @@ def main():
     table("Poor data", "Trials", "Accepted and right", "Accepted and wrong", "Wrong, radius known")
     for kind in trials.POOR:
         outcomes = trials.sweep(kind, 2000)
-        row(kind, 2000, outcomes["accepted"], outcomes["wrong"], trials.sweep(kind, 2000, radius=1.0)["wrong"])
+        row(
+            kind,
+            2000,
+            outcomes["accepted"],
+            outcomes["wrong"],
+            trials.sweep(kind, 2000, radius=1.0)["wrong"],
+        )
     table("Noise", "RMS radius error", "Exact posterior's", "90% intervals hold", "Exact ones")
     for noise, count in ((1.0, 500), (None, 200)):
         errors, held = trials.short_arcs(count, noise)
-        row("known" if noise else "estimated", *(f"{v:.2f}" for v in errors), *(f"{v:.1%}" for v in held))
+        row(
+            "known" if noise else "estimated",
+            *(f"{v:.2f}" for v in errors),
+            *(f"{v:.1%}" for v in held),
+        )
     if trials.LOGS.exists():
         table("Halves of real logs", "Accepted", "Whole log's center within three errors")
         for model in ("ellipsoid", "sphere"):

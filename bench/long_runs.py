@@ -35,16 +35,20 @@ def samples(model, count, unit, still):
         x = np.linspace(-1, 1, count) if "time" in model else rng.uniform(-1, 1, count)
         rows = np.column_stack([x, 0.7 * x])
     else:
-        rows = cap(rng, count, 180, 0) if model in ("Sphere", "Ellipsoid") else arc(rng, count, 360, 0)
+        rows = (
+            cap(rng, count, 180, 0) if model in ("Sphere", "Ellipsoid") else arc(rng, count, 360, 0)
+        )
     rows[1 : 1 + int(still * count)] = rows[1]
     rows = (rows + rng.normal(0, 0.006, rows.shape) + 100) * 50 * unit
     # Thirty bits: both boards can hold these very samples.
     rows = np.vectorize(rounder(30))(rows).tolist()
-    return [[1_700_000_000 + step, y] for step, (_, y) in enumerate(rows)] if "time" in model else rows
+    return (
+        [[1_700_000_000 + step, y] for step, (_, y) in enumerate(rows)] if "time" in model else rows
+    )
 
 
 def errors(scenario, bits, count):
-    """For each model, the board's distance from float64: the center's in radii, or the slope's relative."""
+    """Each model's distance from float64: the center's in radii, or the slope's relative."""
     unit, still, memory = SCENARIOS[scenario]
     found = {}
     for model in MODELS:
@@ -67,7 +71,10 @@ def main():
     print("| Run | Bits | " + " | ".join(MODELS) + " |\n" + "|---" * (len(MODELS) + 2) + "|")
     with ProcessPoolExecutor() as pool:
         for (scenario, bits, _), found in zip(runs, pool.map(errors, *zip(*runs))):
-            print(f"| {scenario} | {bits} | " + " | ".join(f"{found[m]:.0e}" for m in MODELS) + " |", flush=True)
+            print(
+                f"| {scenario} | {bits} | " + " | ".join(f"{found[m]:.0e}" for m in MODELS) + " |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -56,18 +56,20 @@ def draw(rng, case, count):
 
 
 def median_errors(case, count, trials, **options):
-    """The median centre error of the core and of the geometric fit. No surface is an infinite error."""
+    """Median centre errors of the core and the geometric fit. No surface counts as infinite."""
     rng, model, errors = np.random.default_rng(count), CASES[case][0], []
     for _ in range(trials):
         points, _ = draw(rng, case, count)
         ours = attempt(fitted(model, points), check=False, **options)
         best = getattr(reference, model)(points, "geometric", **options)
-        errors.append([np.inf if isinstance(r, str) else np.linalg.norm(r.center) for r in (ours, best)])
+        errors.append(
+            [np.inf if isinstance(r, str) else np.linalg.norm(r.center) for r in (ours, best)]
+        )
     return np.median(errors, axis=0)
 
 
 def coverage(case, count, trials, ordered=False, **options):
-    """The share of fits accepted, and for each parameter the share of their 95% intervals that hold."""
+    """The share of fits accepted, and how often each parameter's 95% interval holds in them."""
     rng, covered, accepted = np.random.default_rng(count + 1), {}, 0
     for _ in range(trials):
         points, truth = draw(rng, case, count)
@@ -80,7 +82,9 @@ def coverage(case, count, trials, ordered=False, **options):
         for name in set(truth) - set(options):
             miss = np.abs(np.array(getattr(result, name)) - truth[name])
             miss = np.minimum(miss, np.pi - miss) if name == "angle" else miss
-            covered.setdefault(name, []).append(miss < 1.96 * np.array(getattr(result, name + "_error")))
+            covered.setdefault(name, []).append(
+                miss < 1.96 * np.array(getattr(result, name + "_error"))
+            )
     return accepted / trials, {name: np.mean(hits) for name, hits in covered.items()}
 
 
@@ -109,7 +113,15 @@ def poor_data(rng, kind, size):
     return clean + rng.normal(0, noise, (count, size))
 
 
-POOR = ("still", "still, in whole counts", "still, drifting", "flat", "banded", "short arc", "two clusters")
+POOR = (
+    "still",
+    "still, in whole counts",
+    "still, drifting",
+    "flat",
+    "banded",
+    "short arc",
+    "two clusters",
+)
 
 
 def sweep(kind, trials, **options):
@@ -148,17 +160,29 @@ def halves(model, cuts):
         whole = np.array(fitted(model, points).solve().center)
         for way in cap(rng, cuts, 180, 0):
             half = attempt(fitted(model, points[(points - whole) @ way > 0]))
-            within = None if isinstance(half, str) else np.abs(half.center - whole) < 3 * np.array(half.center_error)
+            within = (
+                None
+                if isinstance(half, str)
+                else np.abs(half.center - whole) < 3 * np.array(half.center_error)
+            )
             held.append(np.nan if within is None else within.all())
     return np.mean(~np.isnan(held)), np.nanmean(held)
 
 
 def short_arcs(trials, noise):
-    """For the core's posterior and the exact one: RMS radius error, and how often 90% intervals hold."""
+    """RMS radius error and 90% coverage, each for the core's posterior and the exact one."""
     rng, rows = np.random.default_rng(30), []
     for _ in range(trials):
         points = arc(rng, 50, 30, 0) * rng.normal(20, 1, (50, 1))
-        both = fitted("circle", points).posterior((2, 30), noise), reference.circle_posterior(points, (2, 30), noise)
-        rows.append([[(p.radius.mean - 20) ** 2, p.radius.quantile(0.05) < 20 < p.radius.quantile(0.95)] for p in both])
+        both = (
+            fitted("circle", points).posterior((2, 30), noise),
+            reference.circle_posterior(points, (2, 30), noise),
+        )
+        rows.append(
+            [
+                [(p.radius.mean - 20) ** 2, p.radius.quantile(0.05) < 20 < p.radius.quantile(0.95)]
+                for p in both
+            ]
+        )
     squares, held = np.mean(rows, axis=0).T
     return np.sqrt(squares), held

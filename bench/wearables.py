@@ -12,7 +12,9 @@ def wrist_errors(seed, **options):
     for row in run.columns("x", "y", "z").tolist():
         compass.update(*row)
         corrected.append(compass.correct(*row))
-    cosines = np.sum(corrected * run.truth["directions"], axis=1) / np.linalg.norm(corrected, axis=1)
+    cosines = np.sum(corrected * run.truth["directions"], axis=1) / np.linalg.norm(
+        corrected, axis=1
+    )
     degrees = np.degrees(np.arccos(np.clip(cosines, -1, 1)))
     return np.median(degrees[9000:18000]), np.median(degrees[27000:])
 
@@ -20,14 +22,19 @@ def wrist_errors(seed, **options):
 def _miss(run, correct):
     """The RMS length of the error in g, over noise-free readings through the run."""
     clean, warmth = run.truth["clean"][::100], run.columns("temperature")[::100, 0]
-    return np.sqrt(np.mean(np.sum((correct(clean, warmth) - run.truth["force"][::100]) ** 2, axis=1)))
+    return np.sqrt(
+        np.mean(np.sum((correct(clean, warmth) - run.truth["force"][::100]) ** 2, axis=1))
+    )
 
 
 def accel_error(run, warm=True):
     accel = calib.AccelCalibrator(10)
     for row in run.rows[:, 1 : 5 if warm else 4].tolist():
         accel.update(*row)
-    return _miss(run, lambda clean, warmth: np.array([accel.correct(*row, t) for row, t in zip(clean, warmth)]))
+    return _miss(
+        run,
+        lambda clean, warmth: np.array([accel.correct(*row, t) for row, t in zip(clean, warmth)]),
+    )
 
 
 def actipy_error(run, warm):
@@ -35,15 +42,20 @@ def actipy_error(run, warm):
     from actipy.processing import calibrate_gravity
 
     names = list(run.names[1 : 5 if warm else 4])
-    table = pandas.DataFrame(run.columns(*names), pandas.to_datetime(run.rows[:, 0], unit="s"), names)
+    table = pandas.DataFrame(
+        run.columns(*names), pandas.to_datetime(run.rows[:, 0], unit="s"), names
+    )
     facts = calibrate_gravity(table)[1]
     assert facts["CalibOK"]
-    a, b, c = ([facts.get(f"Calib{axis}{term}", 0) for axis in "xyz"] for term in ("Intercept", "Slope", "SlopeT"))
+    a, b, c = (
+        [facts.get(f"Calib{axis}{term}", 0) for axis in "xyz"]
+        for term in ("Intercept", "Slope", "SlopeT")
+    )
     return _miss(run, lambda clean, warmth: a + clean * b + np.outer(warmth, c))
 
 
 def gyro_errors(seed):
-    """The RMS bias error in °/s through a warm-up: as learnt so far, and with the first bias kept."""
+    """The RMS bias error in °/s through a warm-up: as learnt, and with the first bias kept."""
     run, gyro, misses = simulate.warm_up(seed), calib.GyroCalibrator(50), []
     for index, row in enumerate(run.rows[:, 1:].tolist()):
         gyro.update(*row)
@@ -62,10 +74,13 @@ def main():
         )
     for warm in (False, True):
         runs = (simulate.wear(seed, warm=warm) for seed in range(5))
-        errors = 1000 * np.array([(accel_error(run, warm), actipy_error(run, warm)) for run in runs])
+        errors = 1000 * np.array(
+            [(accel_error(run, warm), actipy_error(run, warm)) for run in runs]
+        )
         print(
-            f"a day of wear, {'with' if warm else 'without'} temperature: calib {errors[:, 0].mean():.3f} mg,",
-            f"actipy {errors[:, 1].mean():.3f} mg, worst ratio {np.max(errors[:, 0] / errors[:, 1]):.2f}",
+            f"a day of wear, {'with' if warm else 'without'} temperature:",
+            f"calib {errors[:, 0].mean():.3f} mg, actipy {errors[:, 1].mean():.3f} mg,",
+            f"worst ratio {np.max(errors[:, 0] / errors[:, 1]):.2f}",
         )
     ours, kept = np.mean([gyro_errors(seed) for seed in range(10)], axis=0)
     print(f"gyroscope warm-up: {ours:.3f} °/s, against {kept:.3f} with the first bias kept")

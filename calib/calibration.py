@@ -67,7 +67,9 @@ def from_fields(fields: "dict[str, Any]") -> "Result":
         isinstance(fields["degree"], int) and lengths["p"] == 1 + lengths["i"] * fields["degree"]
     ):
         raise ValueError("degree does not match the coefficients")
-    result: Result = getattr(__import__("calib." + words[0], None, None, words[1:2]), words[1])(**kept)
+    result: Result = getattr(__import__("calib." + words[0], None, None, words[1:2]), words[1])(
+        **kept
+    )
     return result
 
 

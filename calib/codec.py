@@ -76,7 +76,11 @@ def _write(out: bytearray, value: "Any") -> None:
     elif isinstance(value, (list, tuple)):
         if value and all(isinstance(item, float) for item in value):
             # Singles where they lose nothing, as for a ring of readings.
-            code = "f" if all(abs(item) < 1e38 and array("f", [item])[0] == item for item in value) else _FLOAT
+            code = (
+                "f"
+                if all(abs(item) < 1e38 and array("f", [item])[0] == item for item in value)
+                else _FLOAT
+            )
             tagged(code.upper(), len(value))
             out.extend(struct.pack("<%d%s" % (len(value), code), *value))
         else:

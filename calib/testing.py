@@ -1,7 +1,7 @@
 """Tests against recorded logs, a few lines each.
 
-    def test_wrist_log():
-        replay("wrist.csv", EllipsoidFit(), floats=32).assert_matches_reference()
+def test_wrist_log():
+    replay("wrist.csv", EllipsoidFit(), floats=32).assert_matches_reference()
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 import calib
 from calib import reference
+from calib.calibration import from_fields
 from calib.host.board import on_board
 from calib.host.feed import feed, role_of
 from calib.host.logs import Columns, read_log
@@ -42,7 +43,9 @@ class Replay:
         if self.result is not None:
             raise AssertionError(f"expected a refusal, got {self.result!r}")
         if reason not in (None, self.reason):
-            raise AssertionError(f"expected the refusal {reason!r}, got {self.reason!r}: {self.message}")
+            raise AssertionError(
+                f"expected the refusal {reason!r}, got {self.reason!r}: {self.message}"
+            )
 
     def assert_matches_reference(self, tolerance: float = 0.005) -> None:
         """Compare with the batch fit of the same rows: for shapes, the geometric one."""
@@ -51,7 +54,11 @@ class Replay:
         model, options = self.result.model, self.learner.options
         if model not in reference.__all__:
             raise ValueError(f"there is no batch reference for a {model}: use assert_matches")
-        given = {name: options[name] for name in ("degree", "through_origin", "axis_aligned") if name in options}
+        given = {
+            name: options[name]
+            for name in ("degree", "through_origin", "axis_aligned")
+            if name in options
+        }
         rows = self.rows
         if hasattr(self.result, "center"):
             given["method"], rows = "geometric", rows[:, : len(self.result.center)]
@@ -60,7 +67,7 @@ class Replay:
         self.assert_matches(getattr(reference, model)(rows, **given), tolerance)
 
     def assert_matches(self, expected: Any, tolerance: float = 0.005) -> None:
-        """Compare with a result, a saved calibration's path, or a mapping such as {"center": (1, 2, 3)}.
+        """Compare with a result, a saved calibration, or a mapping like {"center": (1, 2, 3)}.
 
         `tolerance` is a share: of the radius for lengths; of the fitted values' range over
         this log for curves; of one for a matrix; and otherwise of the expected value.
@@ -73,15 +80,27 @@ class Replay:
             pairs = {name: (getattr(self.result, name), value) for name, value in expected.items()}
         elif hasattr(expected, "predict") and hasattr(self.result, "predict"):
             inputs = self.rows[:, : len(getattr(self.result, "origin", "x"))]
-            pairs = {"prediction": (predictions(self.result, inputs), predictions(expected, inputs))}
+            pairs = {
+                "prediction": (predictions(self.result, inputs), predictions(expected, inputs))
+            }
         else:
-            shared = [name for name in _COMPARED if hasattr(expected, name) and hasattr(self.result, name)]
+            shared = [
+                name for name in _COMPARED if hasattr(expected, name) and hasattr(self.result, name)
+            ]
             pairs = {name: (getattr(self.result, name), getattr(expected, name)) for name in shared}
         if not pairs:
             raise AssertionError(f"a {self.result.model} has nothing to compare with {expected!r}")
-        lines = [line for name, pair in pairs.items() if (line := self._difference(name, *pair, tolerance))]
+        lines = [
+            line
+            for name, pair in pairs.items()
+            if (line := self._difference(name, *pair, tolerance))
+        ]
         if lines:
-            raise AssertionError("\n".join([f"the {self.result.model} differs by more than {tolerance:.3%}:", *lines]))
+            raise AssertionError(
+                "\n".join(
+                    [f"the {self.result.model} differs by more than {tolerance:.3%}:", *lines]
+                )
+            )
 
     def _difference(self, name: str, got: Any, expected: Any, tolerance: float) -> str:
         got, expected = np.asarray(got, dtype=float), np.asarray(expected, dtype=float)
@@ -98,16 +117,23 @@ class Replay:
         if name == "prediction":
             worst = int(gaps.argmax())
             name, got, expected = f"prediction for row {worst + 1}", got[worst], expected[worst]
-        shown = [np.array2string(values, precision=6, separator=", ").replace("\n", "") for values in (got, expected)]
+        shown = [
+            np.array2string(values, precision=6, separator=", ").replace("\n", "")
+            for values in (got, expected)
+        ]
         return f"  {name}: got {shown[0]}, expected {shown[1]}, off by {gap / (scale or 1):.3%}"
 
     def _require_result(self) -> None:
         __tracebackhide__ = True
         if self.result is None:
-            raise AssertionError(f"expected a result from {len(self.rows)} rows, got {self.reason!r}: {self.message}")
+            raise AssertionError(
+                f"expected a result from {len(self.rows)} rows, got {self.reason!r}: {self.message}"
+            )
 
 
-def replay(log: Any, learner: Any, columns: Columns = None, floats: int = 64, **layout: Any) -> Replay:
+def replay(
+    log: Any, learner: Any, columns: Columns = None, floats: int = 64, **layout: Any
+) -> Replay:
     """Feed a log's path, or an array of rows, to a copy of a fit or calibrator, and solve it.
 
     `floats` is 64, or 32 or 30 for a board's arithmetic. Every row is fed, one at a time,
@@ -119,10 +145,12 @@ def replay(log: Any, learner: Any, columns: Columns = None, floats: int = 64, **
     run = Replay(rows, package.from_bytes(learner.to_bytes()))
     feed(run.learner, rows.tolist())
     try:
-        run.result = run.learner.solve()
+        result = run.learner.solve()
     except package.FitError as problem:
         run.reason, run.message = problem.reason, str(problem)
     else:
-        if run.result is None:
+        if result is None:
             run.reason, run.message = "partial", run.learner.status.message
+        else:
+            run.result = from_fields(vars(result))  # Of the host's classes, wherever it was solved.
     return run

@@ -26,6 +26,8 @@ while True:
     # Save the first full calibration at once; after that, only news, and only hourly.
     waited += 1
     first = status.state == "full" and saved_state != "full"
-    if first or (waited >= SAVE_EVERY and compass.result is not saved_result and status.state == "full"):
+    if first or (
+        waited >= SAVE_EVERY and compass.result is not saved_result and status.state == "full"
+    ):
         calib.save(STATE, compass)
         saved_result, saved_state, waited = compass.result, status.state, 0

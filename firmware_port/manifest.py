@@ -14,6 +14,8 @@ with open("../package.json") as file:
 metadata(version=listing["version"])
 package(
     "calib",
-    files=[name[len("calib/") :] for name, _ in listing["urls"] if options.viper or "viper" not in name],
+    files=[
+        name[len("calib/") :] for name, _ in listing["urls"] if options.viper or "viper" not in name
+    ],
     base_path="..",
 )

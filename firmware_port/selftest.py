@@ -24,7 +24,9 @@ def readings() -> "array[int]":
     for index in range(SAMPLES):
         z = (index * 247 % SAMPLES + 0.5) * 2 / SAMPLES - 1
         ring = math.sqrt(1 - z * z)
-        for center, axis, part in zip(CENTER, AXES, (ring * math.cos(index), ring * math.sin(index), z)):
+        for center, axis, part in zip(
+            CENTER, AXES, (ring * math.cos(index), ring * math.sin(index), z)
+        ):
             values.append(center + round(axis * part))
     return values
 
@@ -39,7 +41,9 @@ def check(values: "array[int]", counts: bool) -> bool:
     adding, start = time.ticks_diff(time.ticks_us(), start), time.ticks_us()
     result = fit.solve()
     solving = time.ticks_diff(time.ticks_us(), start)
-    error = max(abs(a - b) for a, b in zip(result.center + result.axes, CENTER + AXES)) / result.radius
+    error = (
+        max(abs(a - b) for a, b in zip(result.center + result.axes, CENTER + AXES)) / result.radius
+    )
     print(
         "%s: error %.1e of the radius, add %.1f us, solve %.1f ms"
         % ("exact sums" if counts else "float sums", error, adding / SAMPLES, solving / 1000)
@@ -54,7 +58,9 @@ def main() -> None:
 
     print("floats: %d-bit" % (64 if EPSILON < 1e-10 else 32 if EPSILON < 2e-7 else 30))
     passed = check(values, False)
-    print("memory: %d bytes for the ellipsoid's code, %d free" % (heap_used() - before, gc.mem_free()))
+    print(
+        "memory: %d bytes for the ellipsoid's code, %d free" % (heap_used() - before, gc.mem_free())
+    )
     passed = check(values, True) and passed
     print("exact kernel:", "plain Python" if "calib.numerics.kernel" in sys.modules else "viper")
     print("PASS" if passed else "FAIL")

@@ -37,7 +37,9 @@ def make(model, options, **more):
 def points(seed, model, options, count=150):
     rng = np.random.default_rng(seed)
     size = make(model, options).width
-    rows = (arc(rng, count, 300, 0.01) if size == 2 else cap(rng, count, 150, 0.01)) * rng.uniform(1, 50)
+    rows = (arc(rng, count, 300, 0.01) if size == 2 else cap(rng, count, 150, 0.01)) * rng.uniform(
+        1, 50
+    )
     if model.startswith("ellips") and not options:
         rows = rows @ distortion(rng, 0.2, size)
     return rows + rng.uniform(-100, 100, size)
@@ -48,7 +50,11 @@ def streamed(model, options, rows):
 
 
 @every_model
-@given(seed=SEEDS, cuts=st.lists(st.integers(0, 150), max_size=4), half_life=st.none() | st.floats(40, 1e6))
+@given(
+    seed=SEEDS,
+    cuts=st.lists(st.integers(0, 150), max_size=4),
+    half_life=st.none() | st.floats(40, 1e6),
+)
 def test_a_split_and_merge_equals_one_pass(model, options, seed, cuts, half_life):
     rows, joined = points(seed, model, options), make(model, options, half_life=half_life)
     for part in np.split(rows, sorted(cuts)):
@@ -62,7 +68,11 @@ def test_a_split_and_merge_equals_one_pass(model, options, seed, cuts, half_life
 def test_order_does_not_matter(model, options, seed):
     rows = points(seed, model, options)
     shuffled = np.random.default_rng(seed).permutation(rows)
-    assert_allclose(answer(streamed(model, options, shuffled))[:4], answer(streamed(model, options, rows))[:4], rtol=1e-6)
+    assert_allclose(
+        answer(streamed(model, options, shuffled))[:4],
+        answer(streamed(model, options, rows))[:4],
+        rtol=1e-6,
+    )
 
 
 @pytest.mark.parametrize("model", ["circle", "ellipse", "sphere", "ellipsoid"])
@@ -83,7 +93,9 @@ def test_curves_follow_translation_and_scale(model, options, seed, power, shift)
     rows = points(seed, model, options)
     x, moved = rows[0, 0], streamed(model, options, (rows + shift) * 10**power).solve()
     expected = streamed(model, options, rows).solve().predict(x)
-    assert moved.predict((x + shift) * 10**power) / 10**power - shift == pytest.approx(expected, abs=1e-7)
+    assert moved.predict((x + shift) * 10**power) / 10**power - shift == pytest.approx(
+        expected, abs=1e-7
+    )
 
 
 @every_model
@@ -94,18 +106,36 @@ def test_streaming_equals_the_reference(model, options, seed, method):
     fit.extend(rows.tolist(), weights.tolist())
     methods = {"ci": 4, "sp": 4, "el": 2}.get(model[:2])
     how = {"method": ("adjusted", "ols", "pratt", "taubin")[method % methods]} if methods else {}
-    ours, theirs = fit.solve(**how), getattr(reference, model)(rows, weights=weights, **options, **how)
+    ours, theirs = (
+        fit.solve(**how),
+        getattr(reference, model)(rows, weights=weights, **options, **how),
+    )
     assert type(ours) is type(theirs)
     assert vars(ours).keys() == vars(theirs).keys()
     if methods:
         for name in ("center", "axes", "matrix"):
             assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-7, atol=1e-8)
-        assert_allclose((ours.radius_error, ours.residual_sd), (theirs.radius_error, theirs.residual_sd), rtol=0.2)
+        assert_allclose(
+            (ours.radius_error, ours.residual_sd),
+            (theirs.radius_error, theirs.residual_sd),
+            rtol=0.2,
+        )
     else:
         x = rows[0, :-1] if model == "regression" else rows[0, 0]
-        for name in vars(ours).keys() - {"model", "pivot", "origin", "scales", "centered", "error_terms"}:
+        for name in vars(ours).keys() - {
+            "model",
+            "pivot",
+            "origin",
+            "scales",
+            "centered",
+            "error_terms",
+        }:
             assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-6, err_msg=name)
-        assert_allclose((ours.predict(x), ours.predict_error(x)), (theirs.predict(x), theirs.predict_error(x)), rtol=1e-7)
+        assert_allclose(
+            (ours.predict(x), ours.predict_error(x)),
+            (theirs.predict(x), theirs.predict_error(x)),
+            rtol=1e-7,
+        )
 
 
 @every_model
@@ -169,13 +199,15 @@ def test_a_large_array_takes_bounded_memory(model, options):
 
 @pytest.mark.parametrize("model", ["circle", "ellipse", "sphere", "ellipsoid"])
 def test_the_geometric_reference_minimises_true_distances(model):
-    """Points pushed in and out along the surface's normal, in pairs, leave the truth as the minimum."""
+    """Pairs of points pushed in and out along the normal leave the truth as the minimum."""
     rng = np.random.default_rng(2)
     size = make(model, {}).width
     soft = distortion(rng, 0.3 * model.startswith("ellips"), size)
     unit = arc(rng, 60, 200, 0) if size == 2 else cap(rng, 60, 100, 0)
     normals = unit @ np.linalg.inv(soft)
     normals *= 0.05 / np.linalg.norm(normals, axis=1)[:, None]
-    result = getattr(reference, model)(np.vstack([unit @ soft + normals, unit @ soft - normals]) + 3, "geometric")
+    result = getattr(reference, model)(
+        np.vstack([unit @ soft + normals, unit @ soft - normals]) + 3, "geometric"
+    )
     assert_allclose(result.center, 3, atol=1e-7)
     assert_allclose(result.matrix, np.linalg.inv(soft), atol=1e-7)

@@ -10,7 +10,15 @@ import calib
 from calib import reference
 from calib.host.logs import read_log
 
-REGRESSIONS = ["Norris", "Pontius", "NoInt1", "NoInt2", "Longley", "Filip", *(f"Wampler{n}" for n in range(1, 6))]
+REGRESSIONS = [
+    "Norris",
+    "Pontius",
+    "NoInt1",
+    "NoInt2",
+    "Longley",
+    "Filip",
+    *(f"Wampler{n}" for n in range(1, 6)),
+]
 
 
 def agree(got, expected):
@@ -28,8 +36,14 @@ def test_worked_lines_and_shapes(worked):
     agree([result.center, result.radius], [3, 0.5, 2.5])
     for result in (fed(calib.CircleFit(), circle).solve("ols"), reference.circle(circle, "ols")):
         agree([result.center, result.radius], [2.96103989, 4.61632075, 19.97056148])
-    for result in (fed(calib.EllipseFit(True), ellipse).solve("ols"), reference.ellipse(ellipse, "ols", True)):
-        agree([result.center, result.axes, result.angle], [9.98982003, 14.73988856, 10.10374031, 5.86462743, 0])
+    for result in (
+        fed(calib.EllipseFit(True), ellipse).solve("ols"),
+        reference.ellipse(ellipse, "ols", True),
+    ):
+        agree(
+            [result.center, result.axes, result.angle],
+            [9.98982003, 14.73988856, 10.10374031, 5.86462743, 0],
+        )
 
 
 def summary(radius):
@@ -40,7 +54,11 @@ def test_the_worked_posterior(worked):
     points = read_log(worked / "short_arc.csv")
     exact = reference.circle_posterior(points, radius=(2, 30), noise=1)
     assert_allclose(summary(exact.radius), [20.72, 6.05, 10.16, 21.32, 29.29], atol=0.1)
-    assert_allclose([(part.mean, part.sd) for part in exact.near_center], [(0.10, 1.80), (-0.70, 5.97)], atol=0.07)
+    assert_allclose(
+        [(part.mean, part.sd) for part in exact.near_center],
+        [(0.10, 1.80), (-0.70, 5.97)],
+        atol=0.07,
+    )
     assert exact.mirror == pytest.approx(0.039, abs=5e-4)
     ours = fed(calib.CircleFit(), points).posterior(radius=(2, 30), noise=1)
     assert_allclose(summary(ours.radius), summary(exact.radius), atol=0.15)
@@ -69,8 +87,14 @@ def test_nist_regression(logs, name):
     rows = np.roll(trials.recorded(f"nist/{name}.dat"), -1, axis=1)
     certified, powers = facts["certified"], facts.get("powers")
     fits = [calib.RegressionFit(6)] if name == "Longley" else [calib.PolynomialFit(powers[-1])]
-    fits = {"Norris": [*fits, calib.LineFit()], "NoInt": [calib.LineFit(True)]}.get(name.rstrip("12"), fits)
-    design = np.column_stack([np.ones(len(rows)), rows[:, :-1]]) if name == "Longley" else rows[:, :1] ** powers
+    fits = {"Norris": [*fits, calib.LineFit()], "NoInt": [calib.LineFit(True)]}.get(
+        name.rstrip("12"), fits
+    )
+    design = (
+        np.column_stack([np.ones(len(rows)), rows[:, :-1]])
+        if name == "Longley"
+        else rows[:, :1] ** powers
+    )
     norms = np.linalg.norm(design, axis=0)
     batch = np.linalg.lstsq(design / norms, rows[:, -1], rcond=None)[0] / norms
     for fit in fits:
@@ -80,9 +104,19 @@ def test_nist_regression(logs, name):
             errors = [result.intercept_error, result.slope_error][-len(batch) :]
         else:
             values, errors = result.coefficients, result.errors
-        assert digits(values, certified["coefficients"]) > digits(batch, certified["coefficients"]) - 1.5
-        assert_allclose(errors, certified["coefficient_sd"], rtol=1e-11, atol=0 if certified["residual_sd"] else 1e-9)
-        assert result.residual_sd == pytest.approx(certified["residual_sd"], rel=1e-11, abs=1e-9 * (not certified["residual_sd"]))
+        assert (
+            digits(values, certified["coefficients"])
+            > digits(batch, certified["coefficients"]) - 1.5
+        )
+        assert_allclose(
+            errors,
+            certified["coefficient_sd"],
+            rtol=1e-11,
+            atol=0 if certified["residual_sd"] else 1e-9,
+        )
+        assert result.residual_sd == pytest.approx(
+            certified["residual_sd"], rel=1e-11, abs=1e-9 * (not certified["residual_sd"])
+        )
         assert result.r_squared == pytest.approx(certified["r_squared"], abs=1e-11)
 
 
@@ -90,7 +124,12 @@ def test_nist_regression(logs, name):
 def test_nist_circle(logs, number):
     name = f"nist/circle2d/cir2d{number}.ds"
     rows, certified = trials.recorded(name), trials.expected()[name]["certified"]
-    streamed, geometric = fed(calib.CircleFit(), rows.tolist()).solve(), reference.circle(rows, "geometric")
+    streamed, geometric = (
+        fed(calib.CircleFit(), rows.tolist()).solve(),
+        reference.circle(rows, "geometric"),
+    )
     for result, share in ((streamed, 1e-3), (geometric, 1e-8)):
         expected = [*certified["centre"], certified["radius"]]
-        assert_allclose([*result.center, result.radius], expected, rtol=0, atol=share * certified["radius"])
+        assert_allclose(
+            [*result.center, result.radius], expected, rtol=0, atol=share * certified["radius"]
+        )

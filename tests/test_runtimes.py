@@ -1,4 +1,4 @@
-"""The tests in `core`, which pytest also runs directly, on MicroPython and with a board's arithmetic."""
+"""The tests in `core` and `device` on MicroPython, and `core` with a board's arithmetic."""
 
 import os
 import subprocess
@@ -36,7 +36,7 @@ def test_rounding_matches_real_builds(bits, expected):
     for _ in range(100_000):
         total = narrow(total + narrow(0.1))
     assert total == pytest.approx(expected, abs=0.05)
-    assert Board(bits).load("calib.numerics", names=["*"]).EPSILON == 2.0 ** (9 - bits)
+    assert 2.0 ** (9 - bits) == Board(bits).load("calib.numerics", names=["*"]).EPSILON
 
 
 @pytest.mark.parametrize("viper", [True, False])

@@ -17,7 +17,10 @@ def test_a_known_radius_is_as_accurate_as_the_geometric_fit():
     assert ours < 1.1 * geometric
 
 
-@pytest.mark.parametrize(("case", "options"), [*((case, {}) for case in trials.CASES), ("90° arc, 5% noise", {"radius": 1.0})])
+@pytest.mark.parametrize(
+    ("case", "options"),
+    [*((case, {}) for case in trials.CASES), ("90° arc, 5% noise", {"radius": 1.0})],
+)
 def test_every_parameters_interval_holds(case, options):
     accepted, held = trials.coverage(case, 300, 1000, **options)
     assert accepted > (0.7 if "cap" in case else 0.995)

@@ -27,7 +27,7 @@ class PowerCutError(Exception):
 
 
 def cut_save(monkeypatch, path, thing, steps):
-    """Save with the power lost after `steps` bytes or file operations. True if it got to the end."""
+    """Save with the power lost after `steps` bytes or file operations. True if it finished."""
     left, remove = [steps], storage.os.remove
 
     def spend(cost):
@@ -73,10 +73,16 @@ def test_missing_empty_and_foreign_files_raise_state_error(tmp_path):
 
 
 def test_everything_pickles_and_copies():
-    things = [fed(fit, rows) for fit, rows in every_fit()] + [calib.from_bytes(data) for data in STATES]
+    things = [fed(fit, rows) for fit, rows in every_fit()] + [
+        calib.from_bytes(data) for data in STATES
+    ]
     for thing in things:
         for twin in (pickle.loads(pickle.dumps(thing)), copy.deepcopy(thing)):
-            assert twin.to_bytes() == thing.to_bytes() if hasattr(thing, "solve") else vars(twin) == vars(thing)
+            assert (
+                twin.to_bytes() == thing.to_bytes()
+                if hasattr(thing, "solve")
+                else vars(twin) == vars(thing)
+            )
 
 
 def test_a_boards_state_is_written_back_unchanged():
@@ -87,7 +93,10 @@ def test_a_boards_state_is_written_back_unchanged():
 
 
 @settings(max_examples=1500)
-@given(st.sampled_from(STATES), st.lists(st.tuples(st.integers(5, 3000), st.integers(0, 2), st.binary(max_size=2)), max_size=3))
+@given(
+    st.sampled_from(STATES),
+    st.lists(st.tuples(st.integers(5, 3000), st.integers(0, 2), st.binary(max_size=2)), max_size=3),
+)
 def test_fuzzed_state_is_refused_or_loads(data, edits):
     """The checksum is mended, so that the edits reach the decoder."""
     body = bytearray(data[:-4])
@@ -102,7 +111,10 @@ def test_fuzzed_state_is_refused_or_loads(data, edits):
 @given(
     st.sampled_from([path for path in FIXTURES if path.suffix == ".json"]),
     st.integers(0, 30),
-    st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=3), lambda inner: st.lists(inner, max_size=4)),
+    st.recursive(
+        st.none() | st.floats() | st.integers() | st.text(max_size=3),
+        lambda inner: st.lists(inner, max_size=4),
+    ),
 )
 def test_an_edited_calibration_is_refused_or_loads(path, place, value):
     fields = json.loads(path.read_text())
@@ -115,7 +127,10 @@ def test_numpy_readings_do_not_leak_into_a_calibrators_state():
     import numpy as np
 
     rows = np.array(Random().shell(200))
-    for narrow, options in ((rows.astype(np.float32), {}), ((rows * 100).astype(np.int16), {"counts": True})):
+    for narrow, options in (
+        (rows.astype(np.float32), {}),
+        ((rows * 100).astype(np.int16), {"counts": True}),
+    ):
         direct, plain = calib.MagCalibrator(**options), calib.MagCalibrator(**options)
         feed(direct, narrow)
         feed(plain, narrow.tolist())

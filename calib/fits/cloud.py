@@ -47,7 +47,7 @@ class Cloud:
         self.rounding = 1 / (12 * square) if isinstance(origin[0], int) else 0.0
 
     def mean_product(self, left: "Any", right: "Any", moments: "dict[int, float]") -> float:
-        """The mean product of two polynomials, each pairs of a monomial's key and its coefficient."""
+        """The mean product of two polynomials, each a list of (monomial's key, coefficient)."""
         total = 0.0
         for i, a in left:
             for j, b in right:

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 
 def describe(
-    result: "ShapeResult", values: "list[float]", longest: "list[float]", shear: float, flattening: float
+    result: "ShapeResult",
+    values: "list[float]",
+    longest: "list[float]",
+    shear: float,
+    flattening: float,
 ) -> None:
     """Add them, given the form's eigenvalues and the errors of its shear and log axis ratio."""
     squash = values[0] / values[1]

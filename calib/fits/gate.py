@@ -33,8 +33,15 @@ def flickers(cloud: Cloud) -> bool:
     if cloud.count <= 2 ** len(cloud.axes) or cloud.stride < 0.1:
         return False
     for axis in cloud.axes:
-        second, third, fourth = cloud.moments[2 * axis], cloud.moments[3 * axis], cloud.moments[4 * axis]
-        if second > 0.02 and fourth - third * third / second - second * second < 300 * EPSILON * fourth:
+        second, third, fourth = (
+            cloud.moments[2 * axis],
+            cloud.moments[3 * axis],
+            cloud.moments[4 * axis],
+        )
+        if (
+            second > 0.02
+            and fourth - third * third / second - second * second < 300 * EPSILON * fourth
+        ):
             return True
     return False
 
@@ -53,7 +60,11 @@ def passes(quadric: Quadric, result: "ShapeResult | None", textbook: bool = Fals
     spare = max(cloud.effective - len(quadric.terms) + 1, 1)
     # Any quite different surface must fit this many times worse.
     margin = 1.3 + 20 * residual + 5 / sqrt(spare) + 10 / spare
-    return residual < LARGEST_RESIDUAL and error < LARGEST_ERROR and bool(quadric.factor_at(margin * noise))
+    return (
+        residual < LARGEST_RESIDUAL
+        and error < LARGEST_ERROR
+        and bool(quadric.factor_at(margin * noise))
+    )
 
 
 def solve_shape(sums: "Any", kind: str, method: str, check: bool) -> ShapeResult:

@@ -126,7 +126,9 @@ def measure(quadric: "Quadric") -> "ShapeResult | None":
         axes_error=tuple(axes_error),
         matrix=tuple(map(tuple, compose(combine((1 / mean,), (values,)), vectors, 0.5))),
         matrix_error=tuple(matrix_error),
-        residual_sd=sqrt(quadric.noise * cloud.effective / spare) * cloud.spread if spare else INFINITY,
+        residual_sd=sqrt(quadric.noise * cloud.effective / spare) * cloud.spread
+        if spare
+        else INFINITY,
     )
     if quadric.model == "ellipse":
         from calib.fits.ellipse import describe

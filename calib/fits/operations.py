@@ -39,6 +39,7 @@ class Operations:
     options: "dict[str, Any]"
     sums: "Any"
     add: "Any"
+    solve: "Any"
 
     @property
     def count(self) -> int:

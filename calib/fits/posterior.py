@@ -10,8 +10,7 @@ posterior may be long, skewed and two-peaked; across it the posterior is Gaussia
 from math import exp, log, sqrt
 
 from calib import FitError
-from calib.fits import gate
-from calib.fits import Result
+from calib.fits import Result, gate
 from calib.fits.cloud import Cloud
 from calib.fits.quadric import Quadric
 from calib.fits.radial import Arc
@@ -32,7 +31,9 @@ _NODES = 40  # On each side of the cloud.
 def _below(z: float) -> float:
     """The normal distribution function (Abramowitz and Stegun 26.2.17): boards may lack erf."""
     t = 1 / (1 + 0.2316419 * abs(z))
-    series = t * (0.31938153 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429))))
+    series = t * (
+        0.31938153 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429)))
+    )
     tail = _density(z) * series
     return tail if z < 0 else 1 - tail
 
@@ -58,7 +59,10 @@ class Marginal:
     """One parameter's posterior: a mixture of Gaussians, cut off at `low` and `high`."""
 
     def __init__(
-        self, parts: "list[tuple[float, float, float]]", low: float = -INFINITY, high: float = INFINITY
+        self,
+        parts: "list[tuple[float, float, float]]",
+        low: float = -INFINITY,
+        high: float = INFINITY,
     ) -> None:
         self._parts, self._low, self._high = parts, low, high
         cut = [(weight,) + _clip(mean, sd, low, high) for weight, mean, sd in parts]
@@ -131,7 +135,7 @@ class _Distances(Arc):
 
 
 def _slice(arc: _Distances, count: float, noise: "float | None", depth: float) -> "Slice":
-    """The posterior where the centre is `depth` along the thinnest axis, before the radius's limits."""
+    """The posterior with the centre `depth` along the thinnest axis, and no limit on radius."""
     center, variance = [depth] + [0.0] * (len(arc.pulls) - 1), 0.0
     for _ in range(3):
         signals = [max(s - variance, s / 4) for s in arc.variances[1:]]
@@ -221,7 +225,9 @@ def posterior(sums: "Any", radius: "tuple[float, float]", noise: "float | None")
     if scatter > allowance * free.noise + 1e-5 and count > size + 3:
         raise _conflict()
     if scaled and scatter > 2 * allowance * scaled * scaled + EPSILON:
-        raise FitError("misfit", "The samples scatter more than that noise: raise it, or leave it out.")
+        raise FitError(
+            "misfit", "The samples scatter more than that noise: raise it, or leave it out."
+        )
     return Posterior(
         model="posterior",
         count=cloud.count,

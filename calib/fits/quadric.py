@@ -27,7 +27,9 @@ class Quadric:
 
     def __init__(self, cloud: "Cloud", kind: str, textbook: bool = False) -> None:
         self.cloud, axes = cloud, cloud.axes
-        self.model = "ellipse ellipsoid circle sphere".split()[len(axes) - 2 + 2 * (kind == "round")]  # noqa: SIM905
+        self.model = ["ellipse", "ellipsoid", "circle", "sphere"][
+            len(axes) - 2 + 2 * (kind == "round")
+        ]
         # The fixed term is |p|² and the free squares have no trace, which no rotation changes.
         # The textbook regression for an aligned surface fixes x² instead.
         alone = textbook and kind == "aligned"
@@ -47,7 +49,8 @@ class Quadric:
         moments = cloud.moments
         self.series: list[list[list[float]]] = []
         for order in (1, 2, 3):
-            table, smoothed = [], {}
+            table: list[list[float]] = []
+            smoothed = {}
             for left in self.terms:
                 row = []
                 for right in self.terms[: len(table) + 1]:
@@ -59,7 +62,9 @@ class Quadric:
                 for axis in axes:
                     power = key // axis % 5
                     if power > 1:
-                        smoothed[key] -= moments[key - 2 * axis] * (power * (power - 1) // 2) / order
+                        smoothed[key] -= (
+                            moments[key - 2 * axis] * (power * (power - 1) // 2) / order
+                        )
             moments = smoothed
         self.weights: list[float] = []
         self.noise = self.misses = 0.0
@@ -85,7 +90,7 @@ class Quadric:
         self.misses = max(self.mean_square(0), 0.0)
 
     def factor_at(self, noise: float) -> "list[list[float]]":
-        """The moments' factor with that noise taken out; empty if a free term has no signal left."""
+        """The moments' factor without that noise; empty if a free term has no signal left."""
         matrix = []
         for rows in zip(*self.series):
             matrix.append(combine((1, noise, noise * noise), rows))

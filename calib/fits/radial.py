@@ -8,11 +8,11 @@ from math import sqrt
 
 from calib import FitError
 from calib.fits import gate
-from calib.fits.cloud import Cloud
 from calib.fits.adequacy import compare_with_general
+from calib.fits.cloud import Cloud
+from calib.fits.geometry import ShapeResult
 from calib.fits.quadric import Quadric
 from calib.fits.refusal import refusal
-from calib.fits.geometry import ShapeResult
 from calib.numerics import EPSILON, INFINITY, LARGEST
 from calib.numerics.linear import combine, compose, dot, eigen
 
@@ -74,7 +74,9 @@ def classic(sums: "Any", method: str, check: bool) -> ShapeResult:
     gap = _gap_where(excess, thin)
     center = arc.center(gap)
     result.center = cloud.place(combine(center, cloud.directions))
-    return _set_radius(result, sqrt(1 + dot(center, center) + 2 * (thin - gap) * pratt) * cloud.spread)
+    return _set_radius(
+        result, sqrt(1 + dot(center, center) + 2 * (thin - gap) * pratt) * cloud.spread
+    )
 
 
 def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
@@ -88,7 +90,7 @@ def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
     if not quadric.weights or radius > cloud.spread / sqrt(EPSILON):
         raise refusal(quadric)
     square = (radius / cloud.spread) ** 2
-    wanted = square - 1 + size * noise  # The centre's squared distance from the mean.
+    wanted: float = square - 1 + size * noise  # The centre's squared distance from the mean.
 
     def excess(gap: float) -> float:
         center = arc.center(gap)
@@ -103,7 +105,9 @@ def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
     spare, scale = cloud.error_scale(size)
 
     span = range(size)
-    signal = [[center[i] * center[j] + (i == j) * (arc.variances[i] - noise) for j in span] for i in span]
+    signal = [
+        [center[i] * center[j] + (i == j) * (arc.variances[i] - noise) for j in span] for i in span
+    ]
     values, vectors = eigen(signal)
     variances = [(value + noise) / max(value, EPSILON) ** 2 for value in values]
     covariance = compose(variances, [combine(vector, cloud.directions) for vector in vectors])
@@ -112,7 +116,9 @@ def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
         model="circle" if size == 2 else "sphere",
         count=cloud.count,
         center=cloud.place(combine(center, cloud.directions)),
-        center_error=tuple(scale * sqrt(misses * covariance[i][i]) / 2 * cloud.spread for i in span),
+        center_error=tuple(
+            scale * sqrt(misses * covariance[i][i]) / 2 * cloud.spread for i in span
+        ),
         radius_error=0.0,
         axes_error=(0.0,) * size,
         matrix=tuple(tuple(float(i == j) for j in span) for i in span),

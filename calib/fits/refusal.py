@@ -14,11 +14,15 @@ def refusal(quadric: "Quadric") -> FitError:
     thinness = variances[0] / variances[-1]
     # One for Gaussian noise, near zero on a shell, and large with outliers.
     square = [(2 * axis, 1) for axis in cloud.axes]
-    tails = (cloud.mean_product(square, square, cloud.moments) - 1) / (2 * sum(value * value for value in variances))
+    tails = (cloud.mean_product(square, square, cloud.moments) - 1) / (
+        2 * sum(value * value for value in variances)
+    )
     blob = cloud.stride > 0.3 and noise > 0.04 and (0.3 if thinness > 0.36 else 0.7) < tails < 8
     spare = cloud.effective - len(quadric.terms) + 1
     if gate.flickers(cloud) or (blob and spare > 8) or cloud.rounding > 0.02:
-        return FitError("still", "The sensor has hardly moved: turn it slowly through many directions.")
+        return FitError(
+            "still", "The sensor has hardly moved: turn it slowly through many directions."
+        )
     # With nothing to spare, any cloud may be thin by chance.
     judged = spare > 0 or not quadric.weights
     if judged and tails < 8 and thinness < (gate.THINNEST**2 if len(variances) == 3 else 0.0025):
@@ -38,5 +42,6 @@ def refusal(quadric: "Quadric") -> FitError:
             "and turn the sensor slowly.",
         )
     return FitError(
-        "partial", "The samples cover too little of the shape: turn the sensor through more directions."
+        "partial",
+        "The samples cover too little of the shape: turn the sensor through more directions.",
     )

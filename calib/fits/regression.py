@@ -88,7 +88,9 @@ def check_determined(sums: PowerSums) -> None:
             continue
         name = "x" if sums.inputs == 1 else "Input %d" % (index + 1)
         if power:
-            raise FitError("partial", name + " takes too few values: add others, or lower the degree.")
+            raise FitError(
+                "partial", name + " takes too few values: add others, or lower the degree."
+            )
         own = sum(factor.pivot(i) * factor.row(i)[column] ** 2 for i in range(1, column))
         if own > rounding:
             raise FitError("flat", name + " follows the other inputs: vary it alone, or drop it.")
@@ -111,7 +113,9 @@ def describe(sums: PowerSums, noise: float, **fields: "Any") -> "dict[str, Any]"
     coefficients = _expand(centered, sums)
     if not all(abs(value) < INFINITY for value in coefficients):
         raise FitError("misfit", "The coefficients overflow: use a larger unit or a lower degree.")
-    whole = sum(factor.pivot(i) * factor.row(i)[size] * factor.row(i)[size] for i in range(1, size + 1))
+    whole = sum(
+        factor.pivot(i) * factor.row(i)[size] * factor.row(i)[size] for i in range(1, size + 1)
+    )
     fields.update(
         coefficients=tuple(coefficients),
         errors=tuple(_length(list(parts)) if known else INFINITY for parts in zip(*expanded)),
@@ -166,7 +170,9 @@ class PolynomialFit(_PowerFit):
 
     def __init__(self, degree: int, half_life: "float | None" = None) -> None:
         check_size("degree", degree, 20)
-        super().__init__(lambda fading: _CurveSums(1, degree, fading), 0, degree=degree, half_life=half_life)
+        super().__init__(
+            lambda fading: _CurveSums(1, degree, fading), 0, degree=degree, half_life=half_life
+        )
 
 
 class RegressionFit(_PowerFit):
@@ -181,4 +187,6 @@ class RegressionFit(_PowerFit):
     def __init__(self, inputs: int, half_life: "float | None" = None) -> None:
         check_size("inputs", inputs, 100)
         self.width = inputs + 1
-        super().__init__(lambda fading: PowerSums(inputs, 1, fading), 0, inputs=inputs, half_life=half_life)
+        super().__init__(
+            lambda fading: PowerSums(inputs, 1, fading), 0, inputs=inputs, half_life=half_life
+        )

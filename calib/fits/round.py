@@ -65,7 +65,9 @@ class SphereFit(_RoundFit):
     add: "AddTriple"
 
 
-def circle_through(p: "Sequence[float]", q: "Sequence[float]", r: "Sequence[float]") -> "ShapeResult":
+def circle_through(
+    p: "Sequence[float]", q: "Sequence[float]", r: "Sequence[float]"
+) -> "ShapeResult":
     """The circle through three points. Its errors are infinite: nothing is left to check it."""
     fit = CircleFit()
     fit.extend((p, q, r))

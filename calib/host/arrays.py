@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.numerics import LARGEST
+from calib.numerics import LARGEST, moved
 from calib.numerics.exact_sums import ExactSums
 from calib.numerics.line_sums import LineSums
 from calib.numerics.merging import merge
 from calib.numerics.moment_sums import MomentSums
 from calib.numerics.monomials import AXES, degree
 from calib.numerics.power_sums import PowerSums
-from calib.numerics import moved
 
 Array = NDArray[Any]
 
@@ -101,10 +100,14 @@ def _multiply_out(table: Array, low: list[int], dimensions: int) -> None:
         np.multiply(table[1 + a], table[1 + AXES.index(low[index] - AXES[a])], out=table[index])
 
 
-def _sum_moments(sums: MomentSums, rows: Array, weights: Array | None, fading: Array | None) -> bool:
+def _sum_moments(
+    sums: MomentSums, rows: Array, weights: Array | None, fading: Array | None
+) -> bool:
     size = sums.dimensions
     low, pairs = _pairs(sums.layout)
-    origin = np.average(rows, axis=0, weights=weights) if weights is not None else rows[::61].mean(0)
+    origin = (
+        np.average(rows, axis=0, weights=weights) if weights is not None else rows[::61].mean(0)
+    )
     gram = np.zeros((size * (size + 1) // 2 + 1, len(low)))
     # Two of any product's factors make a pair product, or one of them is 1.
     chosen = [0, *range(size + 1, len(low))]
@@ -118,14 +121,19 @@ def _sum_moments(sums: MomentSums, rows: Array, weights: Array | None, fading: A
             np.subtract(tile[:, axis], origin[axis], out=table[1 + axis])
         steps = table[1 : size + 1, 1:] - table[1 : size + 1, :-1]
         lengths = np.sqrt(np.einsum("ij,ij->j", steps, steps))
-        path += lengths.sum() if fading is None else lengths @ fading[start + 1 - overlap :][: len(lengths)]
+        path += (
+            lengths.sum()
+            if fading is None
+            else lengths @ fading[start + 1 - overlap :][: len(lengths)]
+        )
         table = table[:, overlap:]
         _multiply_out(table, low, size)
         weighted = table if weights is None else table * weights[start : start + TILE]
         gram[0] += weighted @ table[0]
         gram[1:] += table[size + 1 :] @ weighted.T
     sums.totals = [
-        float(gram[chosen.index(a), b] if a in chosen else gram[chosen.index(b), a]) for a, b in pairs
+        float(gram[chosen.index(a), b] if a in chosen else gram[chosen.index(b), a])
+        for a, b in pairs
     ] + [float(path)]
     sums.origin, sums.scale = origin.tolist(), 1.0
     sums.first, sums.last = rows[0].astype(float).tolist(), rows[-1].astype(float).tolist()
@@ -162,7 +170,9 @@ def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
     sums.origin, columns = _center(rows, weights)
     for index, column in enumerate(columns[:-1]):
         if column.any():
-            sums.scales[index] = min(sums.scales[index], 2.0 ** -int(np.frexp(np.abs(column).max())[1]))
+            sums.scales[index] = min(
+                sums.scales[index], 2.0 ** -int(np.frexp(np.abs(column).max())[1])
+            )
     triangle = np.zeros((0, sums.factor.size))
     for start in range(0, len(rows), TILE):
         tile = [column[start : start + TILE] for column in columns]
@@ -174,7 +184,7 @@ def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
         table = np.array([*design, tile[-1]])
         if weights is not None:
             table *= np.sqrt(weights[start : start + TILE])
-        triangle = np.linalg.qr(np.hstack([triangle.T, table]).T, mode="r")
+        triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, table]).T, mode="r"))
     for row in triangle.tolist():
         sums.factor.update(row, 1.0)
 
@@ -196,7 +206,9 @@ def _sum_exactly(sums: ExactSums, rows: Array) -> None:
         gram += (halves @ halves.T).astype(np.int64)
     cells, high = gram.tolist(), len(low)
     totals = [
-        cells[a][b] + (cells[a + high][b] + cells[a][b + high] << 15) + (cells[a + high][b + high] << 30)
+        cells[a][b]
+        + (cells[a + high][b] + cells[a][b + high] << 15)
+        + (cells[a + high][b + high] << 30)
         for a, b in pairs
     ]
     steps = np.abs(np.diff(points, axis=0))

@@ -155,9 +155,13 @@ class Board:
         add = _operation("add", narrow, None)
         functions = ("sqrt", "exp", "log", "atan2", "frexp", "ldexp", "floor")
         self._modules: dict[str, Any] = {
-            "math": SimpleNamespace(pi=narrow(math.pi), **{name: rounded(getattr(math, name)) for name in functions}),
+            "math": SimpleNamespace(
+                pi=narrow(math.pi), **{name: rounded(getattr(math, name)) for name in functions}
+            ),
             "struct": SimpleNamespace(pack=struct.pack, unpack=rounded(struct.unpack)),
-            "json": SimpleNamespace(loads=lambda text: json.loads(text, parse_float=rounded(float))),
+            "json": SimpleNamespace(
+                loads=lambda text: json.loads(text, parse_float=rounded(float))
+            ),
             "sys": SimpleNamespace(implementation=SimpleNamespace(name="micropython")),
         }
         if viper:
@@ -190,7 +194,9 @@ class Board:
             tree = _Rewriter(self.narrow).visit(ast.parse(path.read_text(encoding="utf-8")))
             module = self._modules[name] = ModuleType(f"board.{name}")
             vars(module)["__builtins__"] = self._builtins | {
-                "_board_" + prefix + word: _operation(prefix + word, self.narrow, _INTEGER_BITS.get(name))
+                "_board_" + prefix + word: _operation(
+                    prefix + word, self.narrow, _INTEGER_BITS.get(name)
+                )
                 for word in _OPERATORS.values()
                 for prefix in ("", "i")
             }

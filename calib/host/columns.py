@@ -48,7 +48,11 @@ def numeric(layout: Layout) -> list[int]:
 
 
 def name_of(layout: Layout, index: int) -> str:
-    return printable(layout.names[index]) if layout.names and layout.names[index] else f"column {index + 1}"
+    return (
+        printable(layout.names[index])
+        if layout.names and layout.names[index]
+        else f"column {index + 1}"
+    )
 
 
 def _named(layout: Layout, given: str | int) -> int:
@@ -57,11 +61,17 @@ def _named(layout: Layout, given: str | int) -> int:
         found = [int(text) - 1]
     else:
         found = [index for index, name in enumerate(layout.names) if name == text]
-        found = found or [index for index, name in enumerate(layout.names) if text.lower() in (name.lower(), _bare(name))]
+        found = found or [
+            index
+            for index, name in enumerate(layout.names)
+            if text.lower() in (name.lower(), _bare(name))
+        ]
     if len(found) == 1 and found[0] in numeric(layout):
         return found[0]
     problem = "names several columns" if len(found) > 1 else "is not a column of numbers"
-    raise LogError(f"{printable(text)!r} {problem}. The columns, counted from 1, are:\n{_listing(layout)}")
+    raise LogError(
+        f"{printable(text)!r} {problem}. The columns, counted from 1, are:\n{_listing(layout)}"
+    )
 
 
 def _axes(layout: Layout, role: str) -> list[list[int]]:
@@ -76,19 +86,28 @@ def _axes(layout: Layout, role: str) -> list[list[int]]:
     sets = {
         rest: [group[axis][0] for axis in wanted]
         for rest, group in groups.items()
-        if all(len(group.get(axis, ())) == 1 for axis in wanted) and not (role == "curve" and "z" in group)
+        if all(len(group.get(axis, ())) == 1 for axis in wanted)
+        and not (role == "curve" and "z" in group)
     }
     sensor = _SENSORS.get("mag" if role == "compass" else role)
     if not sensor:
         return list(sets.values())
     own = [columns for rest, columns in sets.items() if re.search(sensor, rest)]
-    unclaimed = [columns for rest, columns in sets.items() if not re.search("|".join(_SENSORS.values()), rest)]
+    unclaimed = [
+        columns
+        for rest, columns in sets.items()
+        if not re.search("|".join(_SENSORS.values()), rest)
+    ]
     # Another sensor's columns are listed twice, so that they are never plainly the ones.
     return own or unclaimed or 2 * list(sets.values())
 
 
 def _matching(layout: Layout, pattern: str) -> list[int]:
-    return [index for index in numeric(layout) if layout.names and re.search(pattern, _bare(layout.names[index]))]
+    return [
+        index
+        for index in numeric(layout)
+        if layout.names and re.search(pattern, _bare(layout.names[index]))
+    ]
 
 
 def _guess(layout: Layout, role: str) -> list[int] | None:
@@ -124,21 +143,27 @@ def _guess(layout: Layout, role: str) -> list[int] | None:
         first = layout.values(data[0])
         if len(first) > 10 and all(a < b for a, b in pairwise(first)):
             data = data[1:]  # A column that only rises is the time.
-    return data[:width] + extra if len(data) == width or (role == "compass" and len(data) == 3) else None
+    return (
+        data[:width] + extra
+        if len(data) == width or (role == "compass" and len(data) == 3)
+        else None
+    )
 
 
 def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -> list[int]:
-    """The places of the wanted fields: `given` by name or by number from 1, or else plain from the log."""
+    """The wanted fields' places: `given` by name or number from 1, or else plain from the log."""
     usage, widths = ROLES[role]
     if given is None:
         found = _guess(layout, role)
         if found is None:
             raise LogError(
-                f"It is not plain which columns to read: pass --columns {usage} "
-                f"with names or numbers from these:\n{_listing(layout)}"
+                f"It is not plain which columns to read: pass --columns {usage} with names or "
+                f"numbers. Only these hold numbers:\n{_listing(layout)}"
             )
         return found
-    found = [_named(layout, part) for part in (given.split(",") if isinstance(given, str) else given)]
+    found = [
+        _named(layout, part) for part in (given.split(",") if isinstance(given, str) else given)
+    ]
     least = {"regression": 2, "drift": 3, "measured": 2}.get(role, 1)
     if len(found) not in (widths or range(least, len(found) + 1)) or len(set(found)) < len(found):
         raise LogError(f"--columns needs a different column for each of {usage}.")
@@ -153,7 +178,11 @@ def sample_rate(layout: Layout) -> float | None:
         if len(times) < 3 or not times[-1] > times[0]:
             continue
         step = (times[-1] - times[0]) / (len(times) - 1)
-        for pattern, unit in ((r"(?<![a-z])ms\b|milli", 1e-3), (r"(?<![a-z])[uµ]s\b|micro", 1e-6), (r"(?<![a-z])s\b|sec", 1.0)):
+        for pattern, unit in (
+            (r"(?<![a-z])ms\b|milli", 1e-3),
+            (r"(?<![a-z])[uµ]s\b|micro", 1e-6),
+            (r"(?<![a-z])s\b|sec", 1.0),
+        ):
             if re.search(pattern, name):
                 return 1 / (step * unit)
         if 5e-4 < step < 0.6:

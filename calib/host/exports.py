@@ -33,14 +33,18 @@ class _Formula:
 
 
 def _horner(table: str, first: int, count: int, variable: str) -> str:
-    rest = f" + {variable} * ({_horner(table, first + 1, count - 1, variable)})" if count > 1 else ""
+    rest = (
+        f" + {variable} * ({_horner(table, first + 1, count - 1, variable)})" if count > 1 else ""
+    )
     return f"{{{table}}}[{first}]{rest}"
 
 
 def _vector_formula(result: Any) -> _Formula:
     gyroscope, warm = result.model == "gyroscope", False
     axes = list("xyz"[: 3 if gyroscope else len(result.center)])
-    formula = _Formula("corrected = raw - bias" if gyroscope else "corrected = MATRIX * (raw - OFFSET)", axes[:])
+    formula = _Formula(
+        "corrected = raw - bias" if gyroscope else "corrected = MATRIX * (raw - OFFSET)", axes[:]
+    )
     if hasattr(result, "temperatures"):
         low, reference, high = result.temperatures
         if warm := low < high:
@@ -51,15 +55,27 @@ def _vector_formula(result: Any) -> _Formula:
     if gyroscope:
         terms = len(result.coefficients[0])
         formula.constants["BIAS"] = [value for axis in result.coefficients for value in axis]
-        formula.results = [f"{axis} - ({_horner('BIAS', i * terms, terms if warm else 1, 'warmth')})" for i, axis in enumerate(axes)]
+        formula.results = [
+            f"{axis} - ({_horner('BIAS', i * terms, terms if warm else 1, 'warmth')})"
+            for i, axis in enumerate(axes)
+        ]
         return formula
     formula.comment += "; MATRIX is row by row"
-    formula.constants |= {"OFFSET": list(result.center), "MATRIX": [value for row in result.matrix for value in row]}
+    formula.constants |= {
+        "OFFSET": list(result.center),
+        "MATRIX": [value for row in result.matrix for value in row],
+    }
     if warm:
         formula.constants["OFFSET_PER_DEGREE"] = list(result.temperature_slope)
     for i, axis in enumerate(axes):
-        formula.steps["d" + axis] = f"{axis} - {{OFFSET}}[{i}]" + f" - {{OFFSET_PER_DEGREE}}[{i}] * warmth" * warm
-        formula.results.append(" + ".join(f"{{MATRIX}}[{i * len(axes) + j}] * d{other}" for j, other in enumerate(axes)))
+        formula.steps["d" + axis] = (
+            f"{axis} - {{OFFSET}}[{i}]" + f" - {{OFFSET_PER_DEGREE}}[{i}] * warmth" * warm
+        )
+        formula.results.append(
+            " + ".join(
+                f"{{MATRIX}}[{i * len(axes) + j}] * d{other}" for j, other in enumerate(axes)
+            )
+        )
     return formula
 
 
@@ -68,7 +84,12 @@ def _curve_formula(result: Any) -> _Formula:
         start, x, y, _ = result.pivot
         origins, scales, centered, degree = [start], [1.0], [y - result.slope * x, result.slope], 1
     else:
-        origins, scales, centered, degree = result.origin, result.scales, result.centered, result.degree
+        origins, scales, centered, degree = (
+            result.origin,
+            result.scales,
+            result.centered,
+            result.degree,
+        )
     names = ["x"] if len(origins) == 1 else [f"x{index + 1}" for index in range(len(origins))]
     formula = _Formula("the fitted value, as a polynomial in (x - ORIGIN) * SCALE", names[:])
     formula.constants = {"ORIGIN": list(origins), "SCALE": list(scales), "TERMS": list(centered)}
@@ -91,7 +112,9 @@ def _curve_formula(result: Any) -> _Formula:
 
 
 def _formula(result: Any) -> _Formula:
-    formula = (_curve_formula if result.model == "line" or hasattr(result, "centered") else _vector_formula)(result)
+    formula = (
+        _curve_formula if result.model == "line" or hasattr(result, "centered") else _vector_formula
+    )(result)
     if any(abs(value) > 3e38 for values in formula.constants.values() for value in values):
         raise ValueError("This calibration's numbers are too large for 32-bit floats.")
     return formula
@@ -109,12 +132,17 @@ def to_micropython(result: Any) -> str:
     lines += [f"{name} = ({_listed(values, repr)},)" for name, values in formula.constants.items()]
     lines += ["", "", f"def correct({', '.join(formula.arguments)}):"]
     lines += [f"    {name} = {name} - {whole}" for name, whole in formula.origins.items()]
-    lines += [f"    {name} = min(max({name}, {low!r}), {high!r})" for name, (low, high) in formula.clamps.items()]
+    lines += [
+        f"    {name} = min(max({name}, {low!r}), {high!r})"
+        for name, (low, high) in formula.clamps.items()
+    ]
     lines += [f"    {name} = {step.format(**names)}" for name, step in formula.steps.items()]
     results = [text.format(**names) for text in formula.results]
     if len(results) == 1:
         return "\n".join([*lines, f"    return {results[0]}", ""])
-    return "\n".join([*lines, "    return (", *(f"        {text}," for text in results), "    )", ""])
+    return "\n".join(
+        [*lines, "    return (", *(f"        {text}," for text in results), "    )", ""]
+    )
 
 
 def _c_float(value: float) -> str:
@@ -127,7 +155,9 @@ def to_c(result: Any, name: str = "calib") -> str:
         raise ValueError("--name must be a C identifier, such as wrist_mag.")
     formula, upper = _formula(result), name.upper()
     names = {constant: f"{upper}_{constant}" for constant in formula.constants}
-    arguments = [("double " if word in formula.origins else "float ") + word for word in formula.arguments]
+    arguments = [
+        ("double " if word in formula.origins else "float ") + word for word in formula.arguments
+    ]
     results = [text.format(**names) for text in formula.results]
     if len(results) > 1:
         arguments.append(f"float corrected[{len(results)}]")
@@ -137,12 +167,19 @@ def to_c(result: Any, name: str = "calib") -> str:
         f"static const float {names[constant]}[{len(values)}] = {{{_listed(values, _c_float)}}};"
         for constant, values in formula.constants.items()
     ]
-    lines += ["", f"static inline {'void' if len(results) > 1 else 'float'} {name}_correct({', '.join(arguments)}) {{"]
+    lines += [
+        "",
+        f"static inline {'void' if len(results) > 1 else 'float'} "
+        f"{name}_correct({', '.join(arguments)}) {{",
+    ]
     lines += [f"    {word} -= {whole}.0;" for word, whole in formula.origins.items()]
     for word, ends in formula.clamps.items():
         low, high = map(_c_float, ends)
         lines.append(f"    {word} = {word} < {low} ? {low} : {word} > {high} ? {high} : {word};")
-    lines += [f"    const float {word} = (float)({step.format(**names)});" for word, step in formula.steps.items()]
+    lines += [
+        f"    const float {word} = (float)({step.format(**names)});"
+        for word, step in formula.steps.items()
+    ]
     if len(results) == 1:
         lines.append(f"    return {results[0]};")
     else:
@@ -152,9 +189,16 @@ def to_c(result: Any, name: str = "calib") -> str:
 
 def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str:
     """Adafruit's `sensor_calib.json`. A reading times `scale` is in `unit`."""
-    kinds = {"sphere": "mag accel", "ellipsoid": "mag accel", "accelerometer": "accel", "gyroscope": "gyro"}
+    kinds = {
+        "sphere": "mag accel",
+        "ellipsoid": "mag accel",
+        "accelerometer": "accel",
+        "gyroscope": "gyro",
+    }
     if result.model not in kinds:
-        raise ValueError(f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}.")
+        raise ValueError(
+            f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}."
+        )
     kind, factor = UNITS[unit or "uT"]
     factor *= scale
     size = result.radius * factor if kind != "gyro" and hasattr(result, "radius") else 0
@@ -174,8 +218,18 @@ def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str
         "gyro_zerorate": [0, 0, 0],
         "accel_zerog": [0, 0, 0],
     }
-    settings[{"mag": "mag_hardiron", "accel": "accel_zerog", "gyro": "gyro_zerorate"}[kind]] = offset
+    settings[{"mag": "mag_hardiron", "accel": "accel_zerog", "gyro": "gyro_zerorate"}[kind]] = (
+        offset
+    )
     if kind == "mag":
-        settings |= {"mag_softiron": [value for row in result.matrix for value in row], "mag_field": size}
+        settings |= {
+            "mag_softiron": [value for row in result.matrix for value in row],
+            "mag_field": size,
+        }
     # Short, as its reader has a buffer of 512 bytes.
-    return json.dumps(json.loads(json.dumps(settings), parse_float=lambda text: float(f"{float(text):.7g}"))) + "\n"
+    return (
+        json.dumps(
+            json.loads(json.dumps(settings), parse_float=lambda text: float(f"{float(text):.7g}"))
+        )
+        + "\n"
+    )

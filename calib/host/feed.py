@@ -8,7 +8,8 @@ from typing import Any
 _ROLES = {
     "LineFit": "curve", "PolynomialFit": "curve", "RegressionFit": "regression",
     "CircleFit": "plane", "EllipseFit": "plane", "SphereFit": "space", "EllipsoidFit": "space",
-    "DriftCorrector": "drift", "MagCalibrator": "mag", "AccelCalibrator": "accel", "GyroCalibrator": "gyro",
+    "DriftCorrector": "drift", "MagCalibrator": "mag",
+    "AccelCalibrator": "accel", "GyroCalibrator": "gyro",
 }  # fmt: skip
 
 

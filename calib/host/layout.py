@@ -7,7 +7,16 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from calib.host.fields import MISSING, SEPARATORS, Field, has_monitor_time, printable, split, to_number
+from calib.host.fields import (
+    MISSING,
+    SEPARATORS,
+    SUMMARIES,
+    Field,
+    has_monitor_time,
+    printable,
+    split,
+    to_number,
+)
 
 # The nine fields of the `Raw:` and `Uni:` lines that MotionCal's sketches print.
 _MOTIONCAL = ["ax", "ay", "az", "gx", "gy", "gz", "mx", "my", "mz"]
@@ -45,6 +54,8 @@ class Layout:
         """Why a line is not a data line; empty if it is one."""
         if not any(field.number for field in fields):
             return "text"
+        if any(field.text.lower().rstrip(":s") in SUMMARIES for field in fields):
+            return "a summary"
         extra = fields[len(self.shape) :]
         # Under a header, rows may leave off its last columns if those are text.
         needed = max(index for index, label in enumerate(self.shape) if label is not None) + 1
@@ -102,7 +113,9 @@ def _decimal(sample: list[list[Field]], given: str | None) -> str:
     with_commas = [number for number in numbers if "," in number]
     if given or not with_commas:
         return given or "."
-    if any(number.rfind(".") > number.rfind(",") or number.count(",") > 1 for number in with_commas):
+    if any(
+        number.rfind(".") > number.rfind(",") or number.count(",") > 1 for number in with_commas
+    ):
         return "."
     if all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", number) for number in with_commas):
         raise LogError(
@@ -113,7 +126,7 @@ def _decimal(sample: list[list[Field]], given: str | None) -> str:
 
 
 def _kind(fields: list[Field]) -> str:
-    """The word that says what a line holds, such as `Raw` or `MAG`: the first before two numbers."""
+    """The word in a line's first two fields that says what it holds, such as `Raw` or `MAG`."""
     for field in fields[:2]:
         if field.label or (not field.number and re.fullmatch(r"\$?[^\W\d]\w*[:=]?", field.text)):
             return field.label or field.text.rstrip(":=")
@@ -127,7 +140,9 @@ def _pick_kind(table: list[list[Field]], prefix: str | None) -> str | None:
         if prefix and prefix.rstrip(":=") not in kinds:
             raise LogError(f"No line of numbers starts with {prefix!r}.")
         return prefix.rstrip(":=") or None
-    common = sorted(kind for kind, count in Counter(kinds).items() if kind and count > max(2, len(kinds) / 20))
+    common = sorted(
+        kind for kind, count in Counter(kinds).items() if kind and count > max(2, len(kinds) / 20)
+    )
     if len(common) < 2 or sum(a != b for a, b in pairwise(kinds)) < len(kinds) / 10:
         return None
     if common == ["Raw", "Uni"]:
@@ -138,17 +153,25 @@ def _pick_kind(table: list[list[Field]], prefix: str | None) -> str | None:
     )
 
 
-def _header_names(line: str, separator: str, shape: Shape, widest: int) -> list[str] | None:
+def _header_names(line: str, separator: str, shape: Shape) -> list[str] | None:
     line = re.sub(r"^\s*(?:[#%]+|//|Data:)\s*", "", line)
     tries = [[field.text for field in split(line, separator)]]
     if separator == " ":
         tries += [re.split(r"\s{2,}", line.strip()), re.split(r"\s+(?![(\[])", line.strip())]
     tries += [[field.text for field in split(line, other)] for other in ",\t;"]
     for names in tries:
-        over_numbers = [name for name, label in zip(names, shape, strict=False) if label is not None]
-        numeric = sum(bool(re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", name)) for name in over_numbers)
+        over_numbers = [
+            name for name, label in zip(names, shape, strict=False) if label is not None
+        ]
+        numeric = sum(
+            bool(re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", name)) for name in over_numbers
+        )
         named = sum(bool(re.search(r"[^\W\d]", name)) for name in over_numbers)
-        if len(shape) <= len(names) <= max(widest, len(shape) + 1) and not numeric and named >= max(1, len(over_numbers) - 1):
+        # Rows may leave the last columns empty, except where blanks are the separator.
+        fits = len(names) == len(shape) or (
+            len(names) > len(shape) and separator != " " and names is tries[0]
+        )
+        if fits and not numeric and named >= max(1, len(over_numbers) - 1):
             return names
     return None
 
@@ -157,13 +180,14 @@ def _find_header(lines: list[str], layout: Layout) -> None:
     above = [index for index in range(layout.start) if lines[index].strip(" \t,;")]
     found = []
     for index in reversed(above[-4:]):
-        if names := _header_names(lines[index], layout.separator, layout.shape, layout.widest):
+        if names := _header_names(lines[index], layout.separator, layout.shape):
             found.append((index, names))
         elif found:
             break
     # A row of units repeats itself, or is in brackets; the names are above it.
     while len(found) > 1 and (
-        len(set(found[0][1])) < len(found[0][1]) or any(name[:1] in ("(", "[") for name in found[0][1])
+        len(set(found[0][1])) < len(found[0][1])
+        or any(name[:1] in ("(", "[") for name in found[0][1])
     ):
         found.pop(0)
     if found:
@@ -191,15 +215,27 @@ def _label_fields(layout: Layout) -> None:
         layout.names = names
 
 
+def _is_numbered_header(sample: list[list[Field]]) -> bool:
+    """pandas names unnamed columns 0, 1, 2. Above rows of decimals, that is no sample."""
+    texts = [field.text for field in sample[0] if field.text]
+    below = [field.text for fields in sample[1:5] for field in fields[-len(texts) :]]
+    counting = len(texts) > 2 and texts == [str(number) for number in range(len(texts))]
+    return counting and bool(below) and all("." in text for text in below)
+
+
 def infer(lines: list[str], prefix: str | None = None, decimal: str | None = None) -> Layout:
-    """The layout of a log that starts with `lines`. Raises `LogError` if there is none, or several."""
+    """The layout of a log that starts with `lines`. Raises `LogError` unless there is just one."""
     # The separator shows in a few lines; the later ones are the likeliest to be data.
     filled = [line for line in lines if line.strip()]
     trial = filled[-200:]
-    separator = max(SEPARATORS, key=lambda mark: _commonest([split(line, mark) for line in trial])[0])
+    separator = max(
+        SEPARATORS, key=lambda mark: _commonest([split(line, mark) for line in trial])[0]
+    )
     table = [split(line, separator) if line.strip() else [] for line in lines]
     kind = _pick_kind(table, prefix)
-    others = {index for index, fields in enumerate(table) if kind and _kind(fields) not in (kind, "")}
+    others = {
+        index for index, fields in enumerate(table) if kind and _kind(fields) not in (kind, "")
+    }
     _, shape = _commonest([fields for fields in table if kind is None or _kind(fields) == kind])
     if not shape:
         raise LogError("There are no lines of numbers in it." if filled else "It is empty.")
@@ -209,15 +245,29 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
         if len(shape) < len(other) <= width and other[: len(shape)] == shape:
             shape = other
     layout = Layout(separator, ".", shape, len(shape), {}, [], None, 0, [], False)
-    rows = [index for index, fields in enumerate(table) if index not in others and not layout.mismatch(fields)]
+    rows = [
+        index
+        for index, fields in enumerate(table)
+        if index not in others and not layout.mismatch(fields)
+    ]
 
     # A lone line of numbers among the opening text, such as an offset, is not yet the data.
-    order = [index for index, fields in enumerate(table) if any(field.text for field in fields) and index not in others]
+    order = [
+        index
+        for index, fields in enumerate(table)
+        if any(field.text for field in fields) and index not in others
+    ]
     data = set(rows)
     runs = [a for a, b, c in zip(order, order[1:], order[2:], strict=False) if {a, b, c} <= data]
     opening = [index for index in rows if runs and index < runs[0]]
-    between = [table[index] for index in order if opening and opening[0] < index < runs[0] and index not in data]
-    lone = 0 < len(opening) <= 3 and any(not any(field.number for field in fields) for fields in between)
+    between = [
+        table[index]
+        for index in order
+        if opening and opening[0] < index < runs[0] and index not in data
+    ]
+    lone = 0 < len(opening) <= 3 and any(
+        not any(field.number for field in fields) for fields in between
+    )
     layout.start = runs[0] if lone else rows[0]
     _find_header(lines, layout)
     if lone and layout.header is None:
@@ -229,15 +279,16 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
     layout.widest = Counter(map(len, layout.sample)).most_common(1)[0][0]
     layout.decimal = _decimal(layout.sample, decimal)
 
-    texts = [field.text for field in layout.sample[0] if field.text]
-    if layout.header is None and len(texts) > 2 and texts == [str(n) for n in range(len(texts))]:
-        if all("." in field.text for fields in layout.sample[1:5] for field in fields[-len(texts) :]):
-            # pandas names unnamed columns 0, 1, 2.
-            layout.header, layout.start, layout.sample = layout.start, layout.start + 1, layout.sample[1:]
-            layout.names = [field.text and "#" + field.text for field in table[layout.header]]
+    if layout.header is None and _is_numbered_header(layout.sample):
+        layout.names = [field.text and "#" + field.text for field in layout.sample.pop(0)]
+        layout.header, layout.start = layout.start, layout.start + 1
     if layout.header is None:
         _label_fields(layout)
     if kind:
-        layout.words |= {index: field.text for index, field in enumerate(layout.sample[0][:2]) if field.text.rstrip(":=") == kind}
+        layout.words |= {
+            index: field.text
+            for index, field in enumerate(layout.sample[0][:2])
+            if field.text.rstrip(":=") == kind
+        }
     layout.plain = not (layout.words or any(shape) or has_monitor_time(lines[layout.start]))
     return layout

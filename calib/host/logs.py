@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -17,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.host.columns import choose, name_of
-from calib.host.fields import MISSING, Field, printable, split, to_number
+from calib.host.fields import MISSING, SUMMARIES, Field, printable, split, to_number
 from calib.host.layout import LogError, infer
 
 __all__ = ["Log", "LogError", "open_log", "read_log"]
@@ -70,9 +71,13 @@ class Log:
         if layout.start or 0 not in self.columns or len(layout.sample) < 12:
             return
         first, *later = layout.values(0)[:12] or [0.0]
-        shorter = len(layout.sample[0][0].text) < min(len(fields[0].text) for fields in layout.sample[1:12])
+        shorter = len(layout.sample[0][0].text) < min(
+            len(fields[0].text) for fields in layout.sample[1:12]
+        )
         if later and shorter and abs(first - later[0]) > 2 * (max(later) - min(later)):
-            self.doubts.append("Line 1 was read, but may be cut short: its first number is out of step.")
+            self.doubts.append(
+                "Line 1 was read, but may be cut short: its first number is out of step."
+            )
 
     def parse(self, line: str, number: int) -> tuple[list[Field], list[float]] | None:
         """The fields and chosen values of a data line. Any other is counted, unless blank."""
@@ -87,8 +92,14 @@ class Log:
             try:
                 values = [to_number(fields[index].number, layout.decimal) for index in self.columns]
             except ValueError:
-                if any("," in fields[index].number for index in self.columns) and layout.decimal == "." and layout.separator != ",":
-                    raise LogError(f"Line {number} has a comma in a number, unlike those before: pass --decimal ,") from None
+                if (
+                    any("," in fields[index].number for index in self.columns)
+                    and layout.decimal == "."
+                    and layout.separator != ","
+                ):
+                    raise LogError(
+                        f"Line {number} has the first number with a comma: pass --decimal ,"
+                    ) from None
                 reason = "a malformed number"
             else:
                 reason = "" if all(map(math.isfinite, values)) else "not finite"
@@ -101,7 +112,7 @@ class Log:
         return fields, values
 
     def _is_cut(self, fields: list[Field], number: int) -> bool:
-        """For a last line with no line ending: a missing decimal place proves it, nothing else can."""
+        """For a last line with no line ending. Only a missing decimal place can prove it."""
         last = len(fields) - 1
         if last not in self.columns:
             return False
@@ -109,10 +120,14 @@ class Log:
         def places(field: Field) -> int:
             return len(field.number.partition(self.layout.decimal)[2])
 
-        usual = {places(row[last]) for row in self.layout.sample[:-1] if last < len(row)}
-        if len(self.layout.sample) > 10 and len(usual) == 1 and places(fields[last]) < usual.pop():
+        # Numbers that drop their trailing zeros would show it within sixty lines.
+        seen = Counter(places(row[last]) for row in self.layout.sample if last < len(row))
+        usual, count = (seen.most_common(1) or [(0, 0)])[0]
+        if count >= 60 and seen.total() - count <= 1 and places(fields[last]) < usual:
             return True
-        self.doubts.append(f"Line {number} was read, but has no line ending: check that it is not cut short.")
+        self.doubts.append(
+            f"Line {number} was read, but has no line ending: check that it is not cut short."
+        )
         return False
 
     def _blocks(self) -> Iterator[tuple[int, list[str]]]:
@@ -164,6 +179,8 @@ class Log:
         layout = self.layout
         if not lines[-1].endswith("\n"):
             return None
+        if None in layout.shape and any(map("".join(lines).lower().__contains__, SUMMARIES)):
+            return None
         if layout.decimal == ",":
             lines = "".join(lines).replace(".", "?").replace(",", ".").split("\n")
         kinds = ["U1" if label is None else "f8" for label in layout.shape][: layout.widest]
@@ -182,7 +199,9 @@ class Log:
             rows = np.column_stack([table[str(index)] for index in self.columns])
         except ValueError:
             return None
-        spare = any(np.any(table[str(index)] != "") for index in range(len(layout.shape), layout.widest))
+        spare = any(
+            np.any(table[str(index)] != "") for index in range(len(layout.shape), layout.widest)
+        )
         # An open quote would swallow the lines after it.
         whole = len(rows) == len(lines) or len(rows) == sum(map(bool, map(str.strip, lines)))
         return rows if whole and not spare and np.isfinite(rows).all() else None
@@ -229,7 +248,9 @@ def open_log(
     line from several, and `decimal` is "." or ",". `progress` is told of characters read.
     """
     piped = path == "-"
-    with open(0 if piped else path, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped) as file:
+    with open(
+        0 if piped else path, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped
+    ) as file:
         blocks, head = _line_blocks(file, progress), []
         for lines in blocks:
             head += lines
@@ -240,7 +261,9 @@ def open_log(
         yield Log(head, blocks, columns, role, prefix, decimal)
 
 
-def read_log(path: str | os.PathLike[str], columns: Columns = None, role: str = "any", **options: Any) -> Array:
+def read_log(
+    path: str | os.PathLike[str], columns: Columns = None, role: str = "any", **options: Any
+) -> Array:
     """A whole log as one array, with a warning if lines were skipped. See `open_log`."""
     with open_log(path, columns, role, **options) as log:
         rows = log.read()

@@ -40,7 +40,11 @@ def robust_sd(values: Array) -> float:
 
 def _surface(rows: Array, oval: bool) -> Any:
     """A surface to measure from. The textbook regression is biased, but spikes sway it less."""
-    kinds = (calib.EllipseFit, calib.CircleFit) if rows.shape[1] == 2 else (calib.EllipsoidFit, calib.SphereFit)
+    kinds = (
+        (calib.EllipseFit, calib.CircleFit)
+        if rows.shape[1] == 2
+        else (calib.EllipsoidFit, calib.SphereFit)
+    )
     fit = kinds[0 if oval else 1]()
     fit.extend(rows)
     return fit.solve(method="ols", check=False)
@@ -91,4 +95,4 @@ def suspect_limit(result: Any, sample: Array) -> float:
         return np.inf
     # Readings with few distinct values have no robust scatter to speak of.
     scatter = max(robust_sd(misses), float(np.quantile(np.abs(misses), 0.8)) / 1.28)
-    return (4 + np.log10(result.count) / 2) * scatter
+    return float(4 + np.log10(result.count) / 2) * scatter

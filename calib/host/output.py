@@ -17,7 +17,9 @@ def writing(path: str | None, binary: bool = False) -> Iterator[IO[Any]]:
     if path in (None, "-"):
         yield sys.stdout.buffer if binary else sys.stdout
         return
-    options: dict[str, Any] = {} if binary else {"encoding": "utf-8", "errors": "surrogateescape", "newline": ""}
+    options: dict[str, Any] = (
+        {} if binary else {"encoding": "utf-8", "errors": "surrogateescape", "newline": ""}
+    )
     mode, target = "wb" if binary else "w", Path(str(path))
     if target.exists() and not target.is_file():  # A pipe or a device cannot be replaced.
         with open(target, mode, **options) as file:

@@ -25,7 +25,9 @@ RAW, FIT, BAD, FAINT = "#3b6ea5", "#1b7f5c", "#c2402f", "#8a8f98"
 
 def _dots(axes: Axes, x: Any, y: Any, color: str = RAW, label: str | None = None) -> None:
     size = float(np.clip(3000 / max(len(x), 1), 1.5, 20))
-    axes.scatter(x, y, s=size, color=color, alpha=0.7, linewidths=0, label=label, rasterized=len(x) > 3000)
+    axes.scatter(
+        x, y, s=size, color=color, alpha=0.7, linewidths=0, label=label, rasterized=len(x) > 3000
+    )
 
 
 def _residuals(axes: Axes, x: Any, misses: Array, xlabel: str, ylabel: str) -> None:
@@ -35,7 +37,8 @@ def _residuals(axes: Axes, x: Any, misses: Array, xlabel: str, ylabel: str) -> N
 
 
 def _curve(figure: Figure, rows: Array, names: Sequence[str], result: Any) -> None:
-    top, bottom = figure.subplots(2, 1, height_ratios=(2, 1)) if result else (figure.subplots(), None)
+    panels = figure.subplot_mosaic("a;a;b" if result else "a")
+    top = panels["a"]
     x, y, xlabel = rows[:, 0], rows[:, -1], names[0]
     if result:
         fitted = predictions(result, rows[:, :-1])
@@ -49,9 +52,20 @@ def _curve(figure: Figure, rows: Array, names: Sequence[str], result: Any) -> No
         top.plot(grid, line, color=FIT, label="fit")
         if np.isfinite(result.residual_sd):
             error = np.array([result.predict_error(value) for value in inputs])
-            for width, alpha, label in ((error, 0.35, "the fit"), (np.hypot(error, result.residual_sd), 0.12, "a sample")):
-                top.fill_between(grid, line - 1.96 * width, line + 1.96 * width, color=FIT, alpha=alpha, linewidth=0, label="95% band of " + label)
-        _residuals(bottom, x, y - fitted, xlabel, names[-1])
+            for width, alpha, label in (
+                (error, 0.35, "the fit"),
+                (np.hypot(error, result.residual_sd), 0.12, "a sample"),
+            ):
+                top.fill_between(
+                    grid,
+                    line - 1.96 * width,
+                    line + 1.96 * width,
+                    color=FIT,
+                    alpha=alpha,
+                    linewidth=0,
+                    label="95% band of " + label,
+                )
+        _residuals(panels["b"], x, y - fitted, xlabel, names[-1])
     _dots(top, x, y, label="samples")
     top.set(xlabel=xlabel, ylabel=names[-1])
     top.legend()
@@ -59,34 +73,77 @@ def _curve(figure: Figure, rows: Array, names: Sequence[str], result: Any) -> No
 
 def _outline(center: Sequence[float], matrix: Any, radius: float) -> Array:
     angles = np.linspace(0, 2 * np.pi, 361)
-    return np.asarray(center + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ np.linalg.inv(matrix))
+    return np.asarray(
+        center + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ np.linalg.inv(matrix)
+    )
 
 
 def _dropped(axes: Axes, points: Array) -> None:
     if len(points):
-        axes.scatter(*points.T, marker="x", s=18, color=BAD, linewidths=0.9, label="dropped")
+        x, y = points.T
+        axes.scatter(x, y, marker="x", s=18, color=BAD, linewidths=0.9, label="dropped")
 
 
 def _plane(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], result: Any) -> None:
     posterior = result and result.model == "posterior"
-    left, right = figure.subplots(1, 2) if result else (figure.subplots(), None)
-    _dots(left, *rows.T, label="samples")
+    panels = figure.subplot_mosaic("ab" if result else "a")
+    left = panels["a"]
+    _dots(left, rows[:, 0], rows[:, 1], label="samples")
     _dropped(left, dropped)
     if posterior:
         center = [part.quantile(0.5) for part in result.center]
-        bars = [[[c - part.quantile(0.05)], [part.quantile(0.95) - c]] for c, part in zip(center, result.center, strict=True)]
-        left.errorbar(*center, xerr=bars[0], yerr=bars[1], color=FIT, marker="o", label="center, 90%")
-        left.plot(*_outline(center, np.eye(2), result.radius.quantile(0.5)).T, color=FIT, label="median circle")
-        _radius_posterior(right, result)
+        bars = [
+            [[c - part.quantile(0.05)], [part.quantile(0.95) - c]]
+            for c, part in zip(center, result.center, strict=True)
+        ]
+        left.errorbar(
+            center[0],
+            center[1],
+            xerr=bars[0],
+            yerr=bars[1],
+            color=FIT,
+            marker="o",
+            label="center, 90%",
+        )
+        left.plot(
+            *_outline(center, np.eye(2), result.radius.quantile(0.5)).T,
+            color=FIT,
+            label="median circle",
+        )
+        _radius_posterior(panels["b"], result)
     elif result:
         left.plot(*_outline(result.center, result.matrix, result.radius).T, color=FIT, label="fit")
         if np.isfinite(result.residual_sd):
-            inner, outer = (_outline(result.center, result.matrix, result.radius + side * result.residual_sd) for side in (-1.96, 1.96))
-            left.fill(*np.vstack([outer, inner[::-1]]).T, color=FIT, alpha=0.15, linewidth=0, label="95% band of a sample")
+            inner, outer = (
+                _outline(result.center, result.matrix, result.radius + side * result.residual_sd)
+                for side in (-1.96, 1.96)
+            )
+            left.fill(
+                *np.vstack([outer, inner[::-1]]).T,
+                color=FIT,
+                alpha=0.15,
+                linewidth=0,
+                label="95% band of a sample",
+            )
             bars = 1.96 * np.array(result.center_error)
-            left.errorbar(*result.center, xerr=bars[0], yerr=bars[1], color=FIT, marker="+", linestyle="", label="center, 95%")
+            left.errorbar(
+                result.center[0],
+                result.center[1],
+                xerr=bars[0],
+                yerr=bars[1],
+                color=FIT,
+                marker="+",
+                linestyle="",
+                label="center, 95%",
+            )
         x, y = (rows - result.center).T
-        _residuals(right, np.degrees(np.arctan2(y, x)), lengths(result, rows) - result.radius, "direction (degrees)", "corrected length - radius")
+        _residuals(
+            panels["b"],
+            np.degrees(np.arctan2(y, x)),
+            lengths(result, rows) - result.radius,
+            "direction (degrees)",
+            "corrected length - radius",
+        )
     left.set(xlabel=names[0], ylabel=names[1])
     left.set_aspect("equal", "datalim")
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
@@ -95,7 +152,11 @@ def _plane(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
 def _radius_posterior(axes: Axes, result: Any) -> None:
     levels = np.linspace(0.002, 0.998, 41)
     axes.plot([result.radius.quantile(p) for p in levels], levels, color=FIT)
-    axes.set(xlabel="radius", ylabel="probability that it is smaller", title=f"Mirror solution: {result.mirror:.1%}")
+    axes.set(
+        xlabel="radius",
+        ylabel="probability that it is smaller",
+        title=f"Mirror solution: {result.mirror:.1%}",
+    )
 
 
 def _coverage(axes: Axes, directions: Array, known: bool) -> None:
@@ -104,26 +165,47 @@ def _coverage(axes: Axes, directions: Array, known: bool) -> None:
     height = directions[:, 2] / np.maximum(np.linalg.norm(directions, axis=1), 1e-300)
     edges = np.linspace(-180, 180, 13), np.linspace(-1, 1, 7)
     missing = np.histogram2d(around, height, edges)[0].T == 0
-    axes.pcolormesh(*edges, missing, cmap=ListedColormap(["white", "#f3c9c2"]), vmin=0, vmax=1, edgecolor="#e4e4e4", linewidth=0.3)
+    axes.pcolormesh(
+        *edges,
+        missing,
+        cmap=ListedColormap(["white", "#f3c9c2"]),
+        vmin=0,
+        vmax=1,
+        edgecolor="#e4e4e4",
+        linewidth=0.3,
+    )
     _dots(axes, around, height)
     axes.set_xticks([-180, -90, 0, 90, 180], ["-x", "-y", "+x", "+y", "-x"])
     axes.set_yticks([-1, 0, 1], ["-z", "level", "+z"])
-    axes.set_title(f"Directions: {missing.sum()} of 72 missing (red)" if known else "Directions from the mean: no center is known")
+    axes.set_title(
+        f"Directions: {missing.sum()} of 72 missing (red)"
+        if known
+        else "Directions from the mean: no center is known"
+    )
 
 
 def _space(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], result: Any) -> None:
     fitted = result and result.model != "posterior"
     panels = figure.subplot_mosaic("abc;def;ghh" if fitted else "abc;ghh")
     points = rows[:, :3]
-    corrected = np.array([result.correct(*row) for row in rows.tolist()]) if fitted else points - points.mean(axis=0)
+    corrected = (
+        np.array([result.correct(*row) for row in rows.tolist()])
+        if fitted
+        else points - points.mean(axis=0)
+    )
     reach = 0.55 * float(np.ptp(np.vstack([points, dropped[:, :3]]), axis=0).max()) or 1
-    middle = (np.vstack([points, dropped[:, :3]]).min(axis=0) + np.vstack([points, dropped[:, :3]]).max(axis=0)) / 2
+    middle = (
+        np.vstack([points, dropped[:, :3]]).min(axis=0)
+        + np.vstack([points, dropped[:, :3]]).max(axis=0)
+    ) / 2
     for before, after, (i, j) in zip("abc", "def", ((0, 1), (0, 2), (1, 2)), strict=True):
         _dots(panels[before], points[:, i], points[:, j])
         _dropped(panels[before], dropped[:, [i, j]])
         panels[before].set(
-            xlabel=names[i], ylabel=names[j], aspect="equal", title="Before" + " (x: dropped)" * bool(len(dropped)),
-            xlim=(middle[i] - reach, middle[i] + reach), ylim=(middle[j] - reach, middle[j] + reach),
+            xlabel=names[i], ylabel=names[j], aspect="equal",
+            title="Before" + " (x: dropped)" * bool(len(dropped)),
+            xlim=(middle[i] - reach, middle[i] + reach),
+            ylim=(middle[j] - reach, middle[j] + reach),
         )  # fmt: skip
         if fitted:
             _dots(panels[after], corrected[:, i], corrected[:, j], FIT)
@@ -132,14 +214,28 @@ def _space(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
             edge = max(1.25 * result.radius, min(reach, 2 * result.radius))
             panels[after].set(xlim=(-edge, edge), ylim=(-edge, edge))
     if fitted:
-        _residuals(panels["g"], np.linspace(0, 100, len(rows)), np.linalg.norm(corrected, axis=1) - result.radius, "% of the log", "corrected length - radius")
+        _residuals(
+            panels["g"],
+            np.linspace(0, 100, len(rows)),
+            np.linalg.norm(corrected, axis=1) - result.radius,
+            "% of the log",
+            "corrected length - radius",
+        )
         if np.isfinite(result.residual_sd):
-            panels["g"].axhspan(-1.96 * result.residual_sd, 1.96 * result.residual_sd, color=FIT, alpha=0.2, linewidth=0)
+            panels["g"].axhspan(
+                -1.96 * result.residual_sd,
+                1.96 * result.residual_sd,
+                color=FIT,
+                alpha=0.2,
+                linewidth=0,
+            )
     elif result:
         corrected = points - [part.quantile(0.5) for part in result.center]
         _radius_posterior(panels["g"], result)
     else:
-        panels["g"].plot(np.linspace(0, 100, len(rows)), corrected, linewidth=0.7, label=list(names[:3]))
+        panels["g"].plot(
+            np.linspace(0, 100, len(rows)), corrected, linewidth=0.7, label=list(names[:3])
+        )
         panels["g"].set(xlabel="% of the log", title="Readings less their mean")
         panels["g"].legend(fontsize="x-small")
     _coverage(panels["h"], corrected, bool(result))
@@ -157,24 +253,39 @@ def _gyroscope(figure: Figure, rows: Array, names: Sequence[str], result: Any) -
             bias = np.array([result.bias_at(value if warm else None)[axis] for value in across])
             left.plot(across[order], bias[order], color=FIT)
             band = 1.96 * result.bias_error[axis]
-            left.fill_between(across[order], bias[order] - band, bias[order] + band, color=FIT, alpha=0.3, linewidth=0)
+            left.fill_between(
+                across[order],
+                bias[order] - band,
+                bias[order] + band,
+                color=FIT,
+                alpha=0.3,
+                linewidth=0,
+            )
             _residuals(right[0], across, rows[:, axis] - bias, "", "")
             right[0].set_title("Corrected" if not axis else "")
             # Movement dwarfs a bias, so the view stays near it.
             room = 8 * result.residual_sd + np.ptp(bias) / 2 or 1
             room = max(room, 3 * np.quantile(np.abs(rows[:, axis] - bias), 0.25) + np.ptp(bias) / 2)
-            left.set(ylim=(bias.min() - room, bias.max() + room), title="Readings and bias" if not axis else "")
+            left.set(
+                ylim=(bias.min() - room, bias.max() + room),
+                title="Readings and bias" if not axis else "",
+            )
             right[0].set_ylim(-room, room)
     for axes in panels[-1]:
         axes.set_xlabel(names[3] if warm else "% of the log")
 
 
-def plot(path: str, role: str, rows: Array, dropped: Array, names: Sequence[str], result: Any, title: str) -> None:
-    """Draw rows of a log read for `role`. `result` is None for a refusal, which `title` explains."""
+def plot(
+    path: str, role: str, rows: Array, dropped: Array, names: Sequence[str], result: Any, title: str
+) -> None:
+    """Draw a log's rows. `result` is None for a refusal, which `title` explains."""
     # Column names are the user's text, not formulas.
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "axes.titlesize": 10}):
         spatial = role in ("space", "mag", "accel")
-        figure = Figure(figsize=(10, 9.5 if spatial and result else 6.5 if spatial or role == "gyro" else 5.5), layout="constrained")
+        figure = Figure(
+            figsize=(10, 9.5 if spatial and result else 6.5 if spatial or role == "gyro" else 5.5),
+            layout="constrained",
+        )
         figure.suptitle(textwrap.fill(title, 120), color="black" if result else BAD, fontsize=11)
         if len(rows) and role == "gyro":
             _gyroscope(figure, rows, names, result)

@@ -50,7 +50,10 @@ def _vector(values: Sequence[float], errors: Sequence[float]) -> str:
 
 
 def _matrix(rows: Sequence[Sequence[float]]) -> list[tuple[str, str]]:
-    return [("" if index else "matrix", "  ".join(f"{value: .6f}" for value in row)) for index, row in enumerate(rows)]
+    return [
+        ("" if index else "matrix", "  ".join(f"{value: .6f}" for value in row))
+        for index, row in enumerate(rows)
+    ]
 
 
 def _shape(result: Any) -> list[tuple[str, str]]:
@@ -63,7 +66,11 @@ def _shape(result: Any) -> list[tuple[str, str]]:
     lines.append(("semi-axes", _vector(result.axes, result.axes_error)))
     if result.model == "ellipse":
         lines += [
-            ("angle", _with_error(math.degrees(result.angle), math.degrees(result.angle_error)) + " degrees"),
+            (
+                "angle",
+                _with_error(math.degrees(result.angle), math.degrees(result.angle_error))
+                + " degrees",
+            ),
             ("area", _with_error(result.area, result.area_error)),
             ("eccentricity", _with_error(result.eccentricity, result.eccentricity_error)),
         ]
@@ -72,19 +79,34 @@ def _shape(result: Any) -> list[tuple[str, str]]:
 
 def _powers(result: Any, names: Sequence[str]) -> list[tuple[str, str]]:
     inputs = len(result.origin)
-    names = names[:inputs] if inputs > 1 and names else [f"x{n + 1}" if inputs > 1 else "x" for n in range(inputs)]
-    terms = [name + f"^{power}" * (power > 1) for name in names for power in range(1, result.degree + 1)]
-    # In full: the coefficients of a polynomial cancel, so rounding each to its error would spoil it.
+    names = (
+        names[:inputs]
+        if inputs > 1 and names
+        else [f"x{n + 1}" if inputs > 1 else "x" for n in range(inputs)]
+    )
+    terms = [
+        name + f"^{power}" * (power > 1) for name in names for power in range(1, result.degree + 1)
+    ]
+    # In full: a polynomial's coefficients cancel, so rounding each to its error would spoil it.
     return [
         (term, f"{value:.12g} ± " + (f"{error:.2g}" if math.isfinite(error) else "unknown"))
-        for term, value, error in zip(["intercept", *terms], result.coefficients, result.errors, strict=True)
+        for term, value, error in zip(
+            ["intercept", *terms], result.coefficients, result.errors, strict=True
+        )
     ]
 
 
 def _posterior(result: Any) -> list[tuple[str, str]]:
-    named = [("radius", result.radius), *zip(("center x", "center y", "center z"), result.center, strict=False)]
+    named = [
+        ("radius", result.radius),
+        *zip(("center x", "center y", "center z"), result.center, strict=False),
+    ]
     lines = [
-        (name, f"{_with_error(part.mean, part.sd)}   90% within {part.quantile(0.05):.6g} to {part.quantile(0.95):.6g}")
+        (
+            name,
+            f"{_with_error(part.mean, part.sd)}   "
+            f"90% within {part.quantile(0.05):.6g} to {part.quantile(0.95):.6g}",
+        )
         for name, part in named
     ]
     return [*lines, ("mirror", f"{result.mirror:.1%} chance that it bends the other way")]
@@ -101,7 +123,9 @@ def _sensor(result: Any) -> list[tuple[str, str]]:
         lines.append(("gravity", f"{result.radius:.6g}"))
         course = [("per degree", result.temperature_slope)] if low < high else []
     if course:
-        lines.append(("temperature", f"T0 = {reference:.6g}, followed from {low:.4g} to {high:.4g}"))
+        lines.append(
+            ("temperature", f"T0 = {reference:.6g}, followed from {low:.4g} to {high:.4g}")
+        )
     return lines + [(name, "   ".join(f"{value:.6g}" for value in term)) for name, term in course]
 
 
@@ -110,7 +134,10 @@ def to_text(result: Any, names: Sequence[str] = (), extra: Sequence[tuple[str, s
     if result.model == "line":
         lines = [
             ("slope", f"{result.slope:.12g} ± {result.slope_error:.2g}".replace("inf", "unknown")),
-            ("intercept", f"{result.intercept:.12g} ± {result.intercept_error:.2g}".replace("inf", "unknown")),
+            (
+                "intercept",
+                f"{result.intercept:.12g} ± {result.intercept_error:.2g}".replace("inf", "unknown"),
+            ),
         ]
     elif hasattr(result, "centered"):
         lines = _powers(result, names)
@@ -119,7 +146,9 @@ def to_text(result: Any, names: Sequence[str] = (), extra: Sequence[tuple[str, s
     else:
         lines = _posterior(result) if result.model == "posterior" else _shape(result)
     known = math.isfinite(result.residual_sd)
-    lines.append(("residual sd", f"{result.residual_sd:.4g}" if known else "unknown: no spare samples"))
+    lines.append(
+        ("residual sd", f"{result.residual_sd:.4g}" if known else "unknown: no spare samples")
+    )
     if hasattr(result, "r_squared"):
         lines.append(("r squared", f"{result.r_squared:.6f}"))
     lines += extra

@@ -28,4 +28,6 @@ class Samples:
     def thinned(self, most: int = 20_000) -> Array:
         """Evenly spaced rows, no more than about `most`."""
         step = max(1, -(-self.count // most))
-        return np.concatenate([np.empty((0, self.width)), *(chunk[::step].copy() for chunk in self.chunks())])
+        return np.concatenate(
+            [np.empty((0, self.width)), *(chunk[::step].copy() for chunk in self.chunks())]
+        )

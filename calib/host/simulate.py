@@ -34,7 +34,8 @@ def distortion(rng: np.random.Generator, size: float, dimensions: int = 3) -> Ar
 def arc(rng: np.random.Generator, count: int, degrees: float, noise: float) -> Array:
     """Points on an arc of the unit circle about +y, in random order, with noise on each axis."""
     angles = np.radians(rng.uniform(-degrees / 2, degrees / 2, count))
-    return np.column_stack([np.sin(angles), np.cos(angles)]) + rng.normal(0, noise, (count, 2))
+    points = np.column_stack([np.sin(angles), np.cos(angles)])
+    return np.asarray(points + rng.normal(0, noise, (count, 2)))
 
 
 def cap(rng: np.random.Generator, count: int, degrees: float, noise: float) -> Array:
@@ -42,11 +43,15 @@ def cap(rng: np.random.Generator, count: int, degrees: float, noise: float) -> A
     z = rng.uniform(np.cos(np.radians(degrees)), 1, count)
     angles, ring = rng.uniform(0, 2 * np.pi, count), np.sqrt(1 - z * z)
     points = np.column_stack([ring * np.cos(angles), ring * np.sin(angles), z])
-    return points + rng.normal(0, noise, (count, 3))
+    return np.asarray(points + rng.normal(0, noise, (count, 3)))
 
 
 def _activity(
-    rng: np.random.Generator, count: int, rate: float, rests: tuple[float, float], moves: tuple[float, float]
+    rng: np.random.Generator,
+    count: int,
+    rate: float,
+    rests: tuple[float, float],
+    moves: tuple[float, float],
 ) -> Array:
     """For each sample, whether the device is moving. It starts at rest."""
     moving, at = np.zeros(count, dtype=bool), 0
@@ -62,7 +67,8 @@ def _spin(rng: np.random.Generator, moving: Array, rate: float, speed: float) ->
     """Angular velocity in rad/s: `speed` RMS on each axis, changing about once a second."""
     seconds = np.arange(len(moving)) / rate
     knots = rng.normal(0, speed * 1.22, (3, int(seconds[-1]) + 2))
-    return np.column_stack([np.interp(seconds, np.arange(len(k)), k) for k in knots]) * moving[:, None]
+    speeds = np.column_stack([np.interp(seconds, np.arange(len(k)), k) for k in knots])
+    return np.asarray(speeds * moving[:, None])
 
 
 def _directions(rng: np.random.Generator, spin: Array, rate: float) -> Array:
@@ -83,7 +89,9 @@ def tumble(seed: int = 0, minutes: float = 0.7) -> Simulation:
     directions = _directions(rng, _spin(rng, np.ones(count, dtype=bool), 10, 1.8), 10)
     soft, center = distortion(rng, 0.08), rng.uniform(-60, 60, 3)
     rows = 48 * directions @ soft + center + rng.normal(0, 0.5, (count, 3))
-    return Simulation(("x", "y", "z"), rows, {"center": center, "matrix": np.linalg.inv(soft), "radius": 48.0})
+    return Simulation(
+        ("x", "y", "z"), rows, {"center": center, "matrix": np.linalg.inv(soft), "radius": 48.0}
+    )
 
 
 def wrist(seed: int = 0, minutes: float = 60, speed: float = 1.0, jump: float = 0.6) -> Simulation:
@@ -102,7 +110,9 @@ def wrist(seed: int = 0, minutes: float = 60, speed: float = 1.0, jump: float = 
     centers[count // 2 :] += jump * 48 * cap(rng, 1, 180, 0)
     readings = 48 * directions @ soft + centers + rng.normal(0, 0.5, (count, 3))
     disturbed = rng.random(count) < 1 / 500
-    readings[disturbed] += cap(rng, int(disturbed.sum()), 180, 0) * rng.uniform(20, 300, (disturbed.sum(), 1))
+    readings[disturbed] += cap(rng, int(disturbed.sum()), 180, 0) * rng.uniform(
+        20, 300, (disturbed.sum(), 1)
+    )
     for start in range(int(rng.integers(2400)), count - 60, 2400):
         length = int(rng.integers(20, 60))
         swell = np.sin(np.linspace(0, np.pi, length))[:, None] ** 2
@@ -115,7 +125,9 @@ def wrist(seed: int = 0, minutes: float = 60, speed: float = 1.0, jump: float = 
         "directions": directions,
         "disturbed": disturbed,
     }
-    return Simulation(("time", "x", "y", "z"), np.column_stack([np.arange(count) / 10, readings]), truth)
+    return Simulation(
+        ("time", "x", "y", "z"), np.column_stack([np.arange(count) / 10, readings]), truth
+    )
 
 
 def wear(seed: int = 0, minutes: float = 1440, rate: float = 10, warm: bool = True) -> Simulation:
@@ -135,12 +147,18 @@ def wear(seed: int = 0, minutes: float = 1440, rate: float = 10, warm: bool = Tr
     slope = rng.uniform(-0.001, 0.001, 3) * warm
     clean = force * gains + center + np.outer(temperature - 28, slope)
     rows = np.column_stack([seconds, clean + rng.normal(0, 0.006, (count, 3)), temperature])
-    truth = {"center": center, "gains": gains, "temperature_slope": slope, "clean": clean, "force": force}
+    truth = {
+        "center": center,
+        "gains": gains,
+        "temperature_slope": slope,
+        "clean": clean,
+        "force": force,
+    }
     return Simulation(("time", "x", "y", "z", "temperature"), rows, truth)
 
 
 def warm_up(seed: int = 0, minutes: float = 30, rate: float = 50) -> Simulation:
-    """A gyroscope warming from 20 to 45 °C, in °/s: a bias to 5 that bends with temperature, noise 0.1."""
+    """A gyroscope warming from 20 to 45 °C, in °/s: noise 0.1, and a curved bias of up to 5."""
     rng = np.random.default_rng(seed)
     count = round(minutes * 60 * rate)
     seconds = np.arange(count) / rate
@@ -149,15 +167,19 @@ def warm_up(seed: int = 0, minutes: float = 30, rate: float = 50) -> Simulation:
     coefficients = rng.uniform(-1, 1, (3, 3)) * [[5], [0.05], [0.001]]
     bias = np.vander(temperature - 30, 3, increasing=True) @ coefficients
     rows = np.column_stack([seconds, spin + bias + rng.normal(0, 0.1, (count, 3)), temperature])
-    return Simulation(("time", "x", "y", "z", "temperature"), rows, {"bias": bias[-1], "biases": bias})
+    return Simulation(
+        ("time", "x", "y", "z", "temperature"), rows, {"bias": bias[-1], "biases": bias}
+    )
 
 
 def walk(seed: int = 0, minutes: float = 30) -> Simulation:
-    """A reading, once a second, whose error is 0.8 * speed + 0.3, with noise 0.05 and wild references."""
+    """A reading a second, off by 0.8 * speed + 0.3, with noise 0.05 and some wild references."""
     rng = np.random.default_rng(seed)
     count = round(minutes * 60)
     seconds = np.arange(count)
-    speed = np.interp(seconds, np.arange(0, count + 30, 30), rng.uniform(0.3, 2.5, (count + 59) // 30))
+    speed = np.interp(
+        seconds, np.arange(0, count + 30, 30), rng.uniform(0.3, 2.5, (count + 59) // 30)
+    )
     true = 70 + 5 * np.sin(seconds / 200)
     measured = true + 0.8 * speed + 0.3 + rng.normal(0, 0.05, count)
     reference = true + (rng.random(count) < 0.01) * rng.normal(0, 20, count)

@@ -24,7 +24,7 @@ except (ImportError, SyntaxError, ValueError):
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    pass
 
 _ZERO = 0
 
@@ -38,7 +38,8 @@ class ExactSums:
         layout = self.layout = keys(dimensions, order)
         self.bias = 0 if unsigned else 32768
         words = self.words = array("i", bytes(160 + 28 * len(layout)))
-        places, at = {}, 40
+        places: dict[int, int] = {}
+        at = 40
         for key in layout:
             places[key] = 13 + 2 * len(places)
             for a in layout:

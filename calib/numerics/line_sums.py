@@ -66,7 +66,7 @@ class LineSums:
             if self.count or isinstance(value, float) or abs(value) > 10 * LARGEST:
                 size += weight * (value - origin) / LARGEST * (value - origin)
         # The limit leaves room to add up a hundred million such squares.
-        if not (0 < weight and size < LARGEST / 1e6):
+        if not (weight > 0 and size < LARGEST / 1e6):
             self.skipped += 1
             return False
         one = LineSums(None)
@@ -104,13 +104,22 @@ class LineSums:
             up = (y0 - part.y0) - slope * across
             new_x, new_r = x - across * total, r - up * total
             xr -= turned + across * r + up * new_x
-            part.block = [weight, xx - across * (x + new_x), rr - up * (r + new_r), new_x, new_r, xr]
+            part.block = [
+                weight,
+                xx - across * (x + new_x),
+                rr - up * (r + new_r),
+                new_x,
+                new_r,
+                xr,
+            ]
         self.x0, self.y0, self.slope = x0, y0, slope
         for index in range(6):
             self.block[index] += other.block[index] + (other.totals[index] if index < 3 else 0)
         fold(self.totals, self.block, 0)
         self.count += other.count
-        self.fold_at = self.count + int(min(self.count, self.fading.half_life if self.fading else 256, 256))
+        self.fold_at = self.count + int(
+            min(self.count, self.fading.half_life if self.fading else 256, 256)
+        )
 
     def line(self) -> "tuple[float, ...]":
         """Count, origin, the means from it, variance of x, slope, mean squared residual, weight."""
@@ -122,4 +131,14 @@ class LineSums:
         xr = xr / total - x * r
         tilt = xr / xx if xx > 0 else 0.0
         rr = max((rr + self.totals[2]) / total - r * r - tilt * xr, 0.0)
-        return self.count, self.x0, self.y0, x, r + self.slope * x, xx, self.slope + tilt, rr, weight
+        return (
+            self.count,
+            self.x0,
+            self.y0,
+            x,
+            r + self.slope * x,
+            xx,
+            self.slope + tilt,
+            rr,
+            weight,
+        )

@@ -25,7 +25,9 @@ def symmetric_basis(size: int, kind: str) -> Array:
 def _noise_series(points: Array, weights: Array, forms: Array) -> list[Array]:
     """The matrices M0, M1, M2 such that M0 - s M1 + s² M2 is unbiased at noise variance s."""
     count, size = points.shape
-    values = np.column_stack([np.einsum("ni,kij,nj->nk", points, forms, points), points, np.ones(count)])
+    values = np.column_stack(
+        [np.einsum("ni,kij,nj->nk", points, forms, points), points, np.ones(count)]
+    )
     slopes = np.concatenate(
         [
             2 * np.einsum("kij,nj->nki", forms, points),
@@ -48,7 +50,9 @@ def _noise_series(points: Array, weights: Array, forms: Array) -> list[Array]:
 def _smallest_root(constant: Array, linear: Array, square: Array) -> float:
     """The smallest s, not below zero, that makes constant - s linear + s² square singular."""
     unit, zero = np.eye(len(constant)), np.zeros_like(constant)
-    roots = eigvals(np.block([[zero, unit], [-constant, linear]]), np.block([[unit, zero], [zero, square]]))
+    roots = eigvals(
+        np.block([[zero, unit], [-constant, linear]]), np.block([[unit, zero], [zero, square]])
+    )
     real = roots[np.isfinite(roots) & (np.abs(roots.imag) < 1e-9)].real
     return max(float(real[real > -1e-9].min(initial=1.0)), 0.0)
 
@@ -80,8 +84,8 @@ def algebraic(points: Array, weights: Array, kind: str, method: str) -> tuple[Ar
         raise ValueError(f"unknown method {method!r}")
     if method != "adjusted":
         roots = eigvals(plain, constraint)
-        roots = roots[np.isfinite(roots)].real
-        matrix = plain - roots[roots > -1e-9].min() * constraint
+        real = np.asarray(roots[np.isfinite(roots)].real, dtype=float)
+        matrix = plain - real[real > -1e-9].min() * constraint
     solution = np.linalg.svd(matrix)[2][-1]
     form = np.tensordot(solution[: len(forms)], forms, 1)
     center = -np.linalg.lstsq(form, solution[len(forms) : -1], rcond=None)[0] / 2

@@ -14,7 +14,9 @@ from calib.fits.regression import RegressionResult
 from calib.reference.samples import Array, clean, nested, require
 
 
-def _solve(design: Array, y: Array, weights: Array, baseline: float) -> tuple[Array, Array, dict[str, Any]]:
+def _solve(
+    design: Array, y: Array, weights: Array, baseline: float
+) -> tuple[Array, Array, dict[str, Any]]:
     """Coefficients, rows whose outer products sum to their covariance, and the fit's quality."""
     count, size = design.shape
     require(count, size)
@@ -68,7 +70,9 @@ def _powers(model: str, rows: Array, weights: Array, degree: int) -> RegressionR
     )
 
 
-def polynomial(points: ArrayLike, degree: int, weights: ArrayLike | None = None) -> RegressionResult:
+def polynomial(
+    points: ArrayLike, degree: int, weights: ArrayLike | None = None
+) -> RegressionResult:
     """A polynomial through rows of x, y."""
     return _powers("polynomial", *clean(points, weights, 2), degree)
 
@@ -78,7 +82,9 @@ def regression(points: ArrayLike, weights: ArrayLike | None = None) -> Regressio
     return _powers("regression", *clean(points, weights, None), 1)
 
 
-def line(points: ArrayLike, through_origin: bool = False, weights: ArrayLike | None = None) -> LineResult:
+def line(
+    points: ArrayLike, through_origin: bool = False, weights: ArrayLike | None = None
+) -> LineResult:
     """A line through rows of x, y."""
     rows, share = clean(points, weights, 2)
     if through_origin:
@@ -87,7 +93,10 @@ def line(points: ArrayLike, through_origin: bool = False, weights: ArrayLike | N
         coefficients, errors, pivot = (0.0, float(slope)), (0.0, error), (0.0,) * 4
     else:
         fit = _powers("line", rows, share, 1)
-        quality = {name: getattr(fit, name) for name in ("count", "residual_sd", "r_squared", "degrees_of_freedom")}
+        quality = {
+            name: getattr(fit, name)
+            for name in ("count", "residual_sd", "r_squared", "degrees_of_freedom")
+        }
         coefficients, errors = nested(fit.coefficients), nested(fit.errors)
         pivot = (fit.origin[0], 0.0, fit.centered[0], fit.predict_error(fit.origin[0]))
     return LineResult(

@@ -31,11 +31,14 @@ class _Surface:
     def pack(self, center: Array, form: Array) -> Array:
         values, vectors = np.linalg.eigh(form)
         stretch = vectors / np.sqrt(values) @ vectors.T
-        return np.r_[center, [np.sum(part * stretch) / np.sum(part * part) for part in self.basis]]
+        shares = [np.sum(part * stretch) / np.sum(part * part) for part in self.basis]
+        return np.concatenate([center, shares])
 
     def axes(self, parameters: Array) -> tuple[Array, Array]:
         """Signed semi-axes, longest first, and their directions as columns."""
-        values, vectors = np.linalg.eigh(self.fixed + np.tensordot(parameters[self.size :], self.basis, 1))
+        values, vectors = np.linalg.eigh(
+            self.fixed + np.tensordot(parameters[self.size :], self.basis, 1)
+        )
         order = np.argsort(-np.abs(values))
         return values[order], vectors[:, order]
 
@@ -44,21 +47,31 @@ class _Surface:
         axes, vectors = self.axes(parameters)
         local = (self.points - parameters[: self.size]) @ vectors
         if self.round:
-            unit = local / np.maximum(np.linalg.norm(local, axis=1), 1e-300)[:, None] * np.sign(axes)
+            unit = (
+                local / np.maximum(np.linalg.norm(local, axis=1), 1e-300)[:, None] * np.sign(axes)
+            )
         else:
             unit = _nearest(local, axes)
         normal = unit / axes
         normal /= np.maximum(np.linalg.norm(normal, axis=1), 1e-300)[:, None]
         distance = np.sum((local - unit * axes) * normal, axis=1)
         normal, unit = normal @ vectors.T, unit @ vectors.T
-        jacobian = -np.column_stack([normal, *(np.sum(normal @ part * unit, axis=1) for part in self.basis)])
+        jacobian = -np.column_stack(
+            [normal, *(np.sum(normal @ part * unit, axis=1) for part in self.basis)]
+        )
         return distance * self.root, jacobian * self.root[:, None]
 
     def refine(self, start: Array) -> tuple[float, Array]:
+        def distances(parameters: Array) -> Array:
+            return self.distances(parameters)[0]
+
+        def jacobian(parameters: Array) -> Array:
+            return self.distances(parameters)[1]
+
         fit = least_squares(
-            lambda parameters: self.distances(parameters)[0],
+            distances,
             start,
-            lambda parameters: self.distances(parameters)[1],
+            jacobian,
             method="lm",
             ftol=1e-15,
             xtol=1e-15,
@@ -93,7 +106,9 @@ def _nearest(local: Array, axes: Array) -> Array:
         square = np.maximum(np.sum(unit**2, axis=1), 1)
         if square.max() < 1 + 1e-14:
             break
-        multiplier += square * (np.sqrt(square) - 1) / np.maximum(np.sum(unit**2 / shares, axis=1), 1e-300)
+        multiplier += (
+            square * (np.sqrt(square) - 1) / np.maximum(np.sum(unit**2 / shares, axis=1), 1e-300)
+        )
     return np.asarray(unit)
 
 
@@ -107,11 +122,18 @@ def _geometric(surface: _Surface, weights: Array, kind: str, radius: float | Non
     if radius:
         thinnest = np.linalg.svd(surface.points, full_matrices=False)[2][-1]
         starts += [(sign * radius * thinnest, starts[0][1]) for sign in (1, -1)]
-    return min((surface.refine(surface.pack(*start)) for start in starts), key=lambda fit: fit[0])[1]
+    return min((surface.refine(surface.pack(*start)) for start in starts), key=lambda fit: fit[0])[
+        1
+    ]
 
 
 def _fit(
-    model: str, kind: str, points: ArrayLike, weights: ArrayLike | None, method: str, radius: float | None = None
+    model: str,
+    kind: str,
+    points: ArrayLike,
+    weights: ArrayLike | None,
+    method: str,
+    radius: float | None = None,
 ) -> ShapeResult:
     size = 2 if model in ("circle", "ellipse") else 3
     rows, share = clean(points, weights, size)
@@ -138,7 +160,10 @@ def _fit(
         units |= {"angle": 1, "area": spread**2, "eccentricity": 1}
     fields: dict[str, Any] = {}
     for name, unit in units.items():
-        slopes = [(near[name] - values[name]) / (1e-7 * max(size, 1e-100)) for near, size in zip(nudged, singular, strict=True)]
+        slopes = [
+            (near[name] - values[name]) / (1e-7 * max(size, 1e-100))
+            for near, size in zip(nudged, singular, strict=True)
+        ]
         error = np.linalg.norm(slopes, axis=0) * unit
         fields[name] = nested(values[name] * unit + (mean if name == "center" else 0))
         fields[name + "_error"] = nested(error * noise if spare else error + np.inf)
@@ -146,28 +171,43 @@ def _fit(
 
 
 def circle(
-    points: ArrayLike, method: str = "adjusted", radius: float | None = None, weights: ArrayLike | None = None
+    points: ArrayLike,
+    method: str = "adjusted",
+    radius: float | None = None,
+    weights: ArrayLike | None = None,
 ) -> ShapeResult:
-    """`method` is "adjusted", "ols", "pratt", "taubin" or "geometric". With `radius`, always geometric."""
+    """`method` is "adjusted", "ols", "pratt", "taubin" or, always with `radius`, "geometric".
+
+    Points are rows of x, y.
+    """
     return _fit("circle", "round", points, weights, method, radius)
 
 
 def sphere(
-    points: ArrayLike, method: str = "adjusted", radius: float | None = None, weights: ArrayLike | None = None
+    points: ArrayLike,
+    method: str = "adjusted",
+    radius: float | None = None,
+    weights: ArrayLike | None = None,
 ) -> ShapeResult:
     """As `circle`, for rows of x, y, z."""
     return _fit("sphere", "round", points, weights, method, radius)
 
 
 def ellipse(
-    points: ArrayLike, method: str = "adjusted", axis_aligned: bool = False, weights: ArrayLike | None = None
+    points: ArrayLike,
+    method: str = "adjusted",
+    axis_aligned: bool = False,
+    weights: ArrayLike | None = None,
 ) -> ShapeResult:
     """`method` is "adjusted", "ols" or "geometric"."""
     return _fit("ellipse", "aligned" if axis_aligned else "general", points, weights, method)
 
 
 def ellipsoid(
-    points: ArrayLike, method: str = "adjusted", axis_aligned: bool = False, weights: ArrayLike | None = None
+    points: ArrayLike,
+    method: str = "adjusted",
+    axis_aligned: bool = False,
+    weights: ArrayLike | None = None,
 ) -> ShapeResult:
     """As `ellipse`, for rows of x, y, z."""
     return _fit("ellipsoid", "aligned" if axis_aligned else "general", points, weights, method)

@@ -11,8 +11,6 @@ from calib.sensors.gravity import COLUMNS, DEGREES, AccelResult, Model, best_mod
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     Poses = list[list[float]]  # Each is x, y, z in g, temperature in DEGREES, and seconds.
 
 _STILL = 0.02  # g: the most that an axis may scatter at rest.
@@ -31,13 +29,15 @@ def _gap(a: "list[float]", b: "list[float]") -> float:
 
 
 class AccelCalibrator(Calibrator):
-    """Fits offset and gain to gravity. `rate` is in Hz; `gravity` is roughly 1 g in the readings' unit.
+    """Fits offset and gain to gravity. `rate` is in Hz; `gravity` is about 1 g, as it reads.
 
     Corrected readings at rest are `gravity` long. Temperature terms (per °C) and
     cross-axis terms join the fit once the poses determine them.
     """
 
-    STATE = "result solve_due skipped window poses origin extremes retired doubted resting tilted older"
+    STATE = (
+        "result solve_due skipped window poses origin extremes retired doubted resting tilted older"
+    )
     result: "AccelResult | None"
 
     def __init__(self, rate: float, gravity: float = 1.0, auto_solve: bool = True) -> None:
@@ -67,7 +67,9 @@ class AccelCalibrator(Calibrator):
         gravity = self.options["gravity"]
         was_resting = self.resting
         # One dead axis among noisy ones is at the end of its range.
-        clipped = min(variances) == 0 and sorted(variances)[1] > 0 and self._is_edge(means, variances)
+        clipped = (
+            min(variances) == 0 and sorted(variances)[1] > 0 and self._is_edge(means, variances)
+        )
         self.resting = max(variances) < (_STILL * gravity) ** 2 and not clipped
         if not self.resting:
             if was_resting:
@@ -119,7 +121,9 @@ class AccelCalibrator(Calibrator):
             poses.pop(crowding.index(min(crowding)))
             return
         pose = poses.pop(0)
-        raw = [start + value * self.options["gravity"] for start, value in zip(self.origin, pose[:3])]
+        raw = [
+            start + value * self.options["gravity"] for start, value in zip(self.origin, pose[:3])
+        ]
         level = result.correct(raw[0], raw[1], raw[2], self.origin[3] + pose[3] * DEGREES)
         typical = sum(map(_weight, poses)) / len(poses)
         miss = abs(sqrt(dot(level, level)) - result.radius) * sqrt(min(1, _weight(pose) / typical))
@@ -152,9 +156,17 @@ class AccelCalibrator(Calibrator):
                 free = 1 - weight * model.leverage(full)
                 left_out = dot(model.weights, full) / free if free > 0.001 else 0
                 if weight * left_out * left_out * free > cost:
-                    worst, cost, miss = index, weight * left_out * left_out * free, abs(left_out) / 2
+                    worst, cost, miss = (
+                        index,
+                        weight * left_out * left_out * free,
+                        abs(left_out) / 2,
+                    )
             spare = model.spare - 1
-            if spare < 1 or miss < 0.002 or cost < (model.squares - cost) / spare * (5 + 20 / spare) ** 2:
+            if (
+                spare < 1
+                or miss < 0.002
+                or cost < (model.squares - cost) / spare * (5 + 20 / spare) ** 2
+            ):
                 return model, len(poses)
             poses.pop(worst)
 
@@ -176,13 +188,15 @@ class AccelCalibrator(Calibrator):
         if not (old and residual > 3 * old.residual_sd / gravity + 0.004 and count < 2 * old.count):
             self.result, self.tilted = model.result(self.origin, gravity, count), model.tilted
 
-    def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "tuple[float, ...]":
+    def correct(
+        self, x: float, y: float, z: float, temperature: "float | None" = None
+    ) -> "tuple[float, ...]":
         """The corrected x, y, z; unchanged while there is no result."""
         return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
 
     @property
     def status(self) -> Status:
-        """The state is "none", "gains" (offsets and gains) or "full" (cross-axis terms are known too)."""
+        """The state is "none", "gains" (offsets and gains) or "full" (cross-axis terms too)."""
         if self.result:
             if self.tilted:
                 return Status("full", 1.0, "Calibrated.", self.doubted > 4)
@@ -190,10 +204,13 @@ class AccelCalibrator(Calibrator):
             return Status("gains", 0.9, message, self.doubted > 4)
         reaches = [max(values) - min(values) for values in zip(*self.poses)][:3] or [0.0]
         message = "Rest the device for a few seconds in each of many poses."
-        if min(reaches) > 1.5 and len(self.poses) > 8 or max(reaches) > 3.2:
+        if (min(reaches) > 1.5 and len(self.poses) > 8) or max(reaches) > 3.2:
             message = "The poses do not lie at 1 g: check `gravity`, and rest on a steady surface."
         elif len(self.poses) > 1:
-            message = "Rest the device with its %s axis up, then down." % "xyz"[reaches.index(min(reaches))]
+            message = (
+                "Rest the device with its %s axis up, then down."
+                % "xyz"[reaches.index(min(reaches))]
+            )
         return Status("none", min(sum(reaches) / 7, 0.85), message)
 
     def restored(self) -> None:

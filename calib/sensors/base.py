@@ -14,7 +14,12 @@ class Status:
     """
 
     def __init__(self, state: str, progress: float, message: str, disturbed: bool = False) -> None:
-        self.state, self.progress, self.message, self.disturbed = state, progress, message, disturbed
+        self.state, self.progress, self.message, self.disturbed = (
+            state,
+            progress,
+            message,
+            disturbed,
+        )
 
     def __repr__(self) -> str:
         return "%s, %d%%: %s" % (self.state, self.progress * 100, self.message)

@@ -51,7 +51,7 @@ def _miss(sums: PowerSums, row: "list[float]") -> "tuple[float, float]":
 
 
 def _limit(spare: float) -> float:
-    """The squared residual, in variances, that marks a wild sample: wider while the noise is unsure."""
+    """The squared residual, in variances, that is wild: more while the noise is unsure."""
     return 20 * (1 + 4 / spare) ** 2
 
 
@@ -118,7 +118,9 @@ class DriftCorrector(Calibrator):
         floor = (8 * EPSILON * (abs(float(measured)) + abs(float(reference)))) ** 2
         if self.sums.count:
             miss, leverage = _miss(self.sums, row)
-            if miss * miss <= _limit(self.spare) * max(self.variance, floor) * (1 + min(1, leverage)):
+            if miss * miss <= _limit(self.spare) * max(self.variance, floor) * (
+                1 + min(1, leverage)
+            ):
                 self._accept(row, miss, leverage)
                 self._request_solve()
                 return True
@@ -159,7 +161,7 @@ class DriftCorrector(Calibrator):
         while rows:
             sums = self._new_sums(rows, base)
             misses = [_miss(sums, row) for row in rows]
-            # What each row adds to the sum of squares; one that the fit must pass through is unchecked.
+            # What each row adds to the squares. One that the fit must pass through is unchecked.
             costs = [miss * miss / (1 - own) if own < 0.95 else -1 for miss, own in misses]
             squares = sum(miss * miss for miss, _ in misses)
             spare = len(rows) - sum(own for _, own in misses)
@@ -234,7 +236,7 @@ class DriftCorrector(Calibrator):
             self.result = result
 
     def _spans_range(self) -> bool:
-        """Whether the sums alone predict both ends of each input's range about as well as a sample."""
+        """Whether the sums alone predict each input's extremes as well as a sample would."""
         return all(
             _miss(self.sums, self.last[:index] + [end] + self.last[index + 1 :] + [0.0])[1] < 1
             for index in range(len(self.last))
@@ -256,6 +258,8 @@ class DriftCorrector(Calibrator):
         return Status(
             "offset" if self.result else "none",
             0.5 * min(seen / needed, 1),
-            "Give more references." if seen < needed else "Give references over a wider range of x.",
+            "Give more references."
+            if seen < needed
+            else "Give references over a wider range of x.",
             unsure,
         )

@@ -31,7 +31,9 @@ class AccelResult(Result):
     temperature_slope: "tuple[float, ...]"
     temperatures: "tuple[float, ...]"
 
-    def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "tuple[float, ...]":
+    def correct(
+        self, x: float, y: float, z: float, temperature: "float | None" = None
+    ) -> "tuple[float, ...]":
         low, reference, high = self.temperatures
         warmth = 0.0
         if temperature is not None and abs(temperature) < INFINITY:
@@ -41,10 +43,25 @@ class AccelResult(Result):
 
 
 def row(pose: "list[float]") -> "list[float]":
-    """The regression's columns for x, y, z in g and a temperature in `DEGREES`, then its response."""
+    """The columns for x, y, z in g and a temperature in `DEGREES`, then the response."""
     x, y, z, t = pose[:4]
     xx, yy, zz = x * x, y * y, z * z
-    return [1.0, x, y, z, xx - zz, yy - zz, t, t * x, t * y, t * z, x * y, x * z, y * z, -xx - yy - zz]
+    return [
+        1.0,
+        x,
+        y,
+        z,
+        xx - zz,
+        yy - zz,
+        t,
+        t * x,
+        t * y,
+        t * z,
+        x * y,
+        x * z,
+        y * z,
+        -xx - yy - zz,
+    ]
 
 
 class Model:
@@ -54,7 +71,9 @@ class Model:
     `variance` is that of the equation, for a pose of weight one.
     """
 
-    def __init__(self, whole: Factor, columns: "list[int]", count: int, temperatures: "list[float]") -> None:
+    def __init__(
+        self, whole: Factor, columns: "list[int]", count: int, temperatures: "list[float]"
+    ) -> None:
         self.columns, self.factor = columns, Factor(len(columns) + 1)
         self.factor.absorb(whole, columns + [COLUMNS - 1])
         self.count, self.spare = count, count - len(columns)
@@ -93,7 +112,11 @@ class Model:
     def _worst_leverage(self) -> float:
         ways = [[1.0, 0, 0], [0, 1.0, 0], [0, 0, 1.0]]
         if _CROSS[0] in self.columns:
-            ways += [combine((0.7, turn), (ways[i], ways[i - 1])) for i in range(3) for turn in (0.7, -0.7)]
+            ways += [
+                combine((0.7, turn), (ways[i], ways[i - 1]))
+                for i in range(3)
+                for turn in (0.7, -0.7)
+            ]
         return max(
             self.leverage(self._row_at(way, sign, warmth))
             for way in ways
@@ -122,7 +145,9 @@ class Model:
             radius=float(gravity),
             matrix=tuple(map(tuple, compose(gains, self.vectors, 0.5))),
             temperature_slope=tuple(drift * gravity / DEGREES for drift in self.slope),
-            temperatures=tuple(origin[3] + (self.warmth + side * reach) * DEGREES for side in (-1, 0, 1)),
+            temperatures=tuple(
+                origin[3] + (self.warmth + side * reach) * DEGREES for side in (-1, 0, 1)
+            ),
             residual_sd=self.residual() * gravity,
         )
 

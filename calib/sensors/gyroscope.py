@@ -10,7 +10,7 @@ from calib.sensors.base import Calibrator, Status, check_positive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    pass
 
 _BINS = 16
 _MEMORY = 60.0  # Windows that a temperature bin averages; older ones fade.
@@ -40,9 +40,13 @@ class GyroResult(Result):
             return self.bias
         low, reference, high = self.temperatures
         warmth = min(max(temperature, low), high) - reference
-        return tuple([sum(c * warmth**power for power, c in enumerate(axis)) for axis in self.coefficients])
+        return tuple(
+            [sum(c * warmth**power for power, c in enumerate(axis)) for axis in self.coefficients]
+        )
 
-    def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "tuple[float, ...]":
+    def correct(
+        self, x: float, y: float, z: float, temperature: "float | None" = None
+    ) -> "tuple[float, ...]":
         a, b, c = self.bias_at(temperature)
         return x - a, y - b, z - c
 
@@ -55,7 +59,10 @@ class GyroCalibrator(Calibrator):
     Each range of temperature counts once, however long the device stays in it.
     """
 
-    STATE = "result solve_due skipped window bins width noise pending quiet doubt calmer latest has_temperature"
+    STATE = (
+        "result solve_due skipped window bins width noise pending quiet doubt calmer "
+        "latest has_temperature"
+    )
     result: "GyroResult | None"
 
     def __init__(self, rate: float, auto_solve: bool = True) -> None:
@@ -96,7 +103,9 @@ class GyroCalibrator(Calibrator):
         cell = self.pending = means + [middle[3] if warmth is None else warmth]
         # How far, squared, warming may have moved the bias since the last window.
         size = _gap(means, [0.0] * 3)
-        creep = (cell[3] - middle[3]) ** 2 * (max(self.noise, 0) + 0.002 * size) if self.quiet else 0
+        creep = (
+            (cell[3] - middle[3]) ** 2 * (max(self.noise, 0) + 0.002 * size) if self.quiet else 0
+        )
         variance = sum(variances)
         if not self._is_quiet(max(variance - creep / 12, min(variance, steps)), steps):
             self.quiet = self.doubt = 0
@@ -163,7 +172,7 @@ class GyroCalibrator(Calibrator):
         if len(self.bins) > _BINS:
             cells, self.bins = self.bins, []
             self.width *= 2
-            for cell in cells:  # noqa: PLR1704
+            for cell in cells:
                 self._keep(cell)
 
     def _solve(self) -> None:
@@ -187,7 +196,9 @@ class GyroCalibrator(Calibrator):
         if self.result or any(abs(a) > 4 * b for a, b in zip(result.bias, result.bias_error)):
             self.result = result
 
-    def _curve(self, axis: int, degree: int, middle: float, unit: float) -> "tuple[list[float], float]":
+    def _curve(
+        self, axis: int, degree: int, middle: float, unit: float
+    ) -> "tuple[list[float], float]":
         """One axis's coefficients, and its error at the latest rest."""
         factor, scatter = Factor(degree + 2), 0.0
         for cell in self.bins:
@@ -207,7 +218,9 @@ class GyroCalibrator(Calibrator):
         latest = [((self.latest[3] - middle) / unit) ** power for power in range(kept + 1)]
         return coefficients + [0.0] * (degree - kept), sqrt(variance * lower.leverage(latest))
 
-    def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "tuple[float, ...]":
+    def correct(
+        self, x: float, y: float, z: float, temperature: "float | None" = None
+    ) -> "tuple[float, ...]":
         """x, y, z less the bias; unchanged while there is no result."""
         return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
 
@@ -216,7 +229,9 @@ class GyroCalibrator(Calibrator):
         """The state is "none", "bias", or "full" once the bias follows temperature."""
         if self.result is None:
             if self.bins:
-                return Status("none", 0.3, "No bias stands out from the noise yet: keep the device still.")
+                return Status(
+                    "none", 0.3, "No bias stands out from the noise yet: keep the device still."
+                )
             return Status("none", self.quiet / 10, "Keep the device still for a few seconds.")
         if len(self.result.coefficients[0]) > 1:
             return Status("full", 1.0, "Calibrated.", self.doubt > 0)

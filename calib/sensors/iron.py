@@ -35,7 +35,7 @@ def looseness(shape: ShapeResult) -> float:
 
 
 def survey(sums: "Any") -> "tuple[Cloud, list[Any], ShapeResult | None]":
-    """The cloud; the best guess at where good samples lie, if any; and a calibration worth using."""
+    """The cloud, the best guess at where good samples lie, and any calibration worth using."""
     size = sums.dimensions
     cloud = Cloud(sums, 4 * size)
     surface = []

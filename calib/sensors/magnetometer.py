@@ -169,7 +169,7 @@ class MagCalibrator(Calibrator):
         return self.result.correct(x, y) + (z,) if self.planar else self.result.correct(x, y, z)
 
     def correct_into(self, buffer: "Any") -> None:
-        """Correct an `array("h")` of interleaved x, y, z in place, to a count, without allocating."""
+        """Correct an `array("h")` of interleaved x, y, z in place, without allocating."""
         if not self.counts or len(buffer) % 3:
             raise ValueError("correct_into needs counts=True and whole x, y, z readings")
         if self._fixed:

@@ -63,7 +63,7 @@ class Sieve:
             value, low, high = self.recent[3 + axis], extremes[axis], extremes[axis + 3]
             if not self.filled:
                 low = high = value
-            clipped = clipped or (low < high and (value == low or value == high))  # noqa: PLR1714
+            clipped = clipped or (low < high and (value == low or value == high))
             extremes[axis], extremes[axis + 3] = min(low, value), max(high, value)
         return clipped
 

@@ -16,7 +16,7 @@ def new_window() -> "list[float]":
     """Plain numbers, so that a calibrator saves it as it is.
 
     0 readings, 1 temperatures and 2 their sum; then for each axis, from 3, 8 and 13: the
-    first reading, the last, and the sums of offsets from the first, their squares and squared steps.
+    first reading, the last, and sums of offsets from the first, of their squares, and of steps².
     """
     return [0.0] * 18
 
@@ -38,7 +38,7 @@ def add(window: "list[float]", reading: "tuple[float, ...]", temperature: "float
 
 
 def summary(window: "list[float]") -> "tuple[list[float], list[float], float, float | None]":
-    """Each axis's mean and variance, the variance that the steps alone imply, and the temperature."""
+    """Each axis's mean and variance, the variance that the steps imply, and the temperature."""
     count, means, variances = window[0], [], []
     for at in (3, 8, 13):
         mean = window[at + 2] / count

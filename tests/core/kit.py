@@ -65,7 +65,11 @@ def near(got, expected, tolerance):
         for a, b in zip(got, expected):
             near(a, b, tolerance)
     else:
-        assert abs(got - expected) <= tolerance, "%r is not within %r of %r" % (got, tolerance, expected)
+        assert abs(got - expected) <= tolerance, "%r is not within %r of %r" % (
+            got,
+            tolerance,
+            expected,
+        )
 
 
 def raised(kind, action, *values, **named):

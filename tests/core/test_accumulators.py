@@ -89,7 +89,12 @@ def test_solve_changes_nothing_and_reset_everything():
 def test_unlike_fits_do_not_merge():
     circle = fed(calib.CircleFit(), Random().shell(20, 2))
     state = circle.to_bytes()
-    for other in (calib.EllipseFit(), calib.CircleFit(half_life=9), calib.CircleFit(counts=True), 3):
+    for other in (
+        calib.EllipseFit(),
+        calib.CircleFit(half_life=9),
+        calib.CircleFit(counts=True),
+        3,
+    ):
         raised(ValueError, circle.merge, other)
     raised(ValueError, calib.PolynomialFit(2).merge, calib.PolynomialFit(3))
     assert circle.to_bytes() == state

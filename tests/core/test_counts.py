@@ -34,7 +34,11 @@ def test_sums_are_exact_in_any_order_and_after_any_merge():
         fit = fed(kind(counts=True), rows)
         assert moments(fit) == by_hand(fit, rows)
         assert moments(fed(kind(counts=True), sorted(rows))) == moments(fit)
-        joined = fed(kind(counts=True), rows[:123]) + kind(counts=True) + fed(kind(counts=True), rows[123:])
+        joined = (
+            fed(kind(counts=True), rows[:123])
+            + kind(counts=True)
+            + fed(kind(counts=True), rows[123:])
+        )
         assert joined.to_bytes() == fit.to_bytes()
         flat = array("h", [value for row in rows for value in row])
         assert fed(kind(counts=True), flat).to_bytes() == fit.to_bytes()

@@ -53,7 +53,10 @@ def test_no_spare_samples_give_infinite_errors():
 
 def test_undetermined_coefficients_are_refused():
     assert reason(fed(calib.PolynomialFit(2), [(x % 2 * 0.3, x) for x in range(50)])) == "partial"
-    assert reason(fed(calib.RegressionFit(2), [(x / 7, x * 3 / 7 + 1, x % 3) for x in range(50)])) == "flat"
+    assert (
+        reason(fed(calib.RegressionFit(2), [(x / 7, x * 3 / 7 + 1, x % 3) for x in range(50)]))
+        == "flat"
+    )
     assert reason(fed(calib.RegressionFit(2), [(x, 0.1, x % 3) for x in range(50)])) == "still"
     if SINGLE:
         assert reason(fed(calib.LineFit(), [(TIME + x / 2, x) for x in range(8)])) == "still"

@@ -129,7 +129,9 @@ def test_zeros_and_a_stuck_gyroscope_are_passed_over():
 def test_both_resume_as_if_they_had_never_stopped():
     accel = worn(Random(), 28)
     resumed = calib.from_bytes(accel.to_bytes())
-    assert worn(Random(2), 4, accel=resumed).to_bytes() == worn(Random(2), 4, accel=accel).to_bytes()
+    assert (
+        worn(Random(2), 4, accel=resumed).to_bytes() == worn(Random(2), 4, accel=accel).to_bytes()
+    )
     gyro = hold(calib.GyroCalibrator(10), Random(), 21, (5, -2, 1), 20)
     resumed = calib.from_bytes(gyro.to_bytes())
     states = [hold(one, Random(2), 20, (5.1, -2, 1), 23).to_bytes() for one in (gyro, resumed)]

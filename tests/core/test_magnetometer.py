@@ -35,7 +35,9 @@ def test_it_learns_hard_and_soft_iron_in_any_unit():
     for unit, offset in ((0.01, 0), (0.44, 5000), (1000, 0)):
         compass = replayed([[(value + offset) * unit for value in row] for row in rows])
         assert compass.status.state == "full"
-        corrected = compass.correct(*[(value + offset) * unit for value in place((0.6, 0, 0.8), SOFT)])
+        corrected = compass.correct(
+            *[(value + offset) * unit for value in place((0.6, 0, 0.8), SOFT)]
+        )
         near([value / compass.result.radius for value in corrected], (0.6, 0, 0.8), 0.005)
 
 
@@ -52,8 +54,12 @@ def test_it_offers_the_offset_first():
 def test_a_still_or_level_device_gets_nothing():
     random = Random()
     assert replayed([random.blur(CENTER, 0.3) for _ in range(1500)]).result is None
-    assert replayed([[round(v) for v in random.blur(CENTER, 0.6)] for _ in range(1500)]).result is None
-    level = [random.blur(place((cos(t / 9) / 2, sin(t / 9) / 2, 0.866), SOFT), 0.3) for t in range(500)]
+    assert (
+        replayed([[round(v) for v in random.blur(CENTER, 0.6)] for _ in range(1500)]).result is None
+    )
+    level = [
+        random.blur(place((cos(t / 9) / 2, sin(t / 9) / 2, 0.866), SOFT), 0.3) for t in range(500)
+    ]
     compass = replayed(level)
     assert compass.result is None
     assert "z axis" in compass.status.message
@@ -81,7 +87,9 @@ def test_a_magnet_is_flagged_and_changes_nothing():
     random = Random()
     compass = replayed(tumble(random, 500))
     assert not compass.status.disturbed
-    replayed([[x + 150 * sin(n / 13), y, z] for n, (x, y, z) in enumerate(tumble(random, 30))], compass)
+    replayed(
+        [[x + 150 * sin(n / 13), y, z] for n, (x, y, z) in enumerate(tumble(random, 30))], compass
+    )
     assert compass.status.disturbed
     replayed(tumble(random, 60), compass)
     assert not compass.status.disturbed

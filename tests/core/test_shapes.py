@@ -16,14 +16,22 @@ def test_an_exact_ellipse_gives_its_own_geometry():
         rows.append((1 + u * cos(turn) - v * sin(turn), 2 + u * sin(turn) + v * cos(turn)))
     result = fed(calib.EllipseFit(), rows).solve()
     near(result.center + result.axes + (result.angle,), (1, 2, 6, 4, turn), TIGHT)
-    near((result.area, result.eccentricity, result.radius), (24 * pi, sqrt(20) / 6, sqrt(24)), 10 * TIGHT)
+    near(
+        (result.area, result.eccentricity, result.radius),
+        (24 * pi, sqrt(20) / 6, sqrt(24)),
+        10 * TIGHT,
+    )
 
 
 def test_the_correction_undoes_soft_iron():
     result = fed(calib.EllipsoidFit(), Random().shell(100, noise=0, soft=SOFT)).solve()
     near(result.center, CENTER, 10 * TIGHT)
     for direction in ((1, 0, 0), (0, 0.6, -0.8)):
-        near(result.correct(*place(direction, SOFT)), [result.radius * v for v in direction], 20 * TIGHT)
+        near(
+            result.correct(*place(direction, SOFT)),
+            [result.radius * v for v in direction],
+            20 * TIGHT,
+        )
     near(result.axes[0] * result.axes[1] * result.axes[2] / result.radius**3, 1, TIGHT)
     assert result.matrix[0][1] == result.matrix[1][0]
 
@@ -54,7 +62,9 @@ def test_unit_and_offset_change_neither_answer_nor_verdict():
     good, still = random.shell(150, soft=SOFT), [random.blur(CENTER, 0.3) for _ in range(150)]
     expected = fed(calib.EllipsoidFit(), good).solve().center
     for unit, offset in ((1e-6, 0), (0.01, 5000), (1000, -5000), (1e7, 5000)):
-        moved = [[[(value + offset) * unit for value in row] for row in rows] for rows in (good, still)]
+        moved = [
+            [[(value + offset) * unit for value in row] for row in rows] for rows in (good, still)
+        ]
         center = fed(calib.EllipsoidFit(), moved[0]).solve().center
         near([value / unit - offset for value in center], expected, 25 * TIGHT)
         assert reason(fed(calib.EllipsoidFit(), moved[1])) == "still"
@@ -83,12 +93,16 @@ def test_a_constant_axis_is_named():
     rows = [[x, 7.0, z] for x, z in Random().shell(100, 2)]
     for kind in SPATIAL:
         for check in (True, False):
-            assert "y hardly changes" in str(raised(calib.FitError, fed(kind(), rows).solve, check=check))
+            assert "y hardly changes" in str(
+                raised(calib.FitError, fed(kind(), rows).solve, check=check)
+            )
 
 
 def test_a_band_a_short_arc_and_two_clusters_are_refused():
     random = Random()
-    band = [random.blur(place((cos(t), sin(t), random.uniform(-0.05, 0.05))), 0.3) for t in range(300)]
+    band = [
+        random.blur(place((cos(t), sin(t), random.uniform(-0.05, 0.05))), 0.3) for t in range(300)
+    ]
     assert reason(fed(calib.EllipsoidFit(), band)) == "flat"
     assert reason(fed(calib.EllipseFit(), random.shell(300, 2, 15))) == "partial"
     clusters = [random.blur(place((n // 150, 1 - n // 150)), 0.3) for n in range(300)]
@@ -116,11 +130,16 @@ def test_usable_data_pass_in_any_order():
 
 def test_error_bars_hold():
     random = Random()
-    for kind, size, degrees, noise in ((calib.CircleFit, 2, 60, 1.0), (calib.EllipsoidFit, 3, 100, 0.5)):
+    for kind, size, degrees, noise in (
+        (calib.CircleFit, 2, 60, 1.0),
+        (calib.EllipsoidFit, 3, 100, 0.5),
+    ):
         hits = []
         for _ in range(150):
             result = fed(kind(), random.shell(50, size, degrees, noise)).solve()
-            hits += [abs(a - b) < 1.96 * e for a, b, e in zip(result.center, CENTER, result.center_error)]
+            hits += [
+                abs(a - b) < 1.96 * e for a, b, e in zip(result.center, CENTER, result.center_error)
+            ]
         assert 0.92 <= sum(hits) / len(hits) <= 0.98, sum(hits) / len(hits)
 
 
@@ -137,9 +156,17 @@ def test_the_posterior_agrees_with_a_well_determined_fit():
             fit = fed(kind(), Random().shell(300, size, degrees))
             result, belief = fit.solve(), fit.posterior((1, 1000))
             assert belief.mirror < 1e-6
-            parts = zip(belief.center + (belief.radius,), result.center + (result.radius,), result.center_error + (result.radius_error,))
+            parts = zip(
+                belief.center + (belief.radius,),
+                result.center + (result.radius,),
+                result.center_error + (result.radius_error,),
+            )
             for marginal, value, error in parts:
-                near((marginal.mean, marginal.quantile(0.975)), (value, value + 1.96 * error), error / 2)
+                near(
+                    (marginal.mean, marginal.quantile(0.975)),
+                    (value, value + 1.96 * error),
+                    error / 2,
+                )
             assert raised(calib.FitError, fit.posterior, (1, 20)).reason == "misfit"
 
 

@@ -1,4 +1,4 @@
-"""The `calib` command. Exit status: 0; 2 for a wrong call or unreadable input; 3 for a refused fit."""
+"""The `calib` command. It exits with 2 for a wrong call or unreadable input, 3 for a refusal."""
 
 from __future__ import annotations
 

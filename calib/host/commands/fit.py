@@ -10,7 +10,16 @@ import numpy as np
 import calib
 from calib.fits import Accumulator
 from calib.host import outliers
-from calib.host.commands.shared import INPUT, POSITIVE, Job, Unusable, check_outputs, log_options, result_options, say
+from calib.host.commands.shared import (
+    INPUT,
+    POSITIVE,
+    Job,
+    Unusable,
+    check_outputs,
+    log_options,
+    result_options,
+    say,
+)
 from calib.host.samples import Array, Samples
 
 _ROUND, _OVAL = ("circle", "sphere"), ("ellipse", "ellipsoid")
@@ -32,12 +41,16 @@ _APPLIES = {
 }
 
 
-def _radius(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+def _radius(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> list[float] | None:
     try:
         values = None if text is None else [float(part) for part in text.split(":")]
     except ValueError:
         values = []
-    if values is not None and not (len(values) in (1, 2) and 0 <= values[0] <= values[-1] < 1e15 and values[-1]):
+    if values is not None and not (
+        len(values) in (1, 2) and 0 <= values[0] <= values[-1] < 1e15 and values[-1]
+    ):
         raise click.BadParameter("give a radius such as 20, or a range such as 2:30.")
     return values
 
@@ -45,14 +58,18 @@ def _radius(context: click.Context, option: click.Parameter, text: str | None) -
 def _check_options(model: str, job: Job, options: dict[str, Any]) -> None:
     for name, models in _APPLIES.items():
         if options[name] not in (None, False) and model not in models:
-            raise click.UsageError(f"--{name.replace('_', '-')} goes with {' or '.join(models)}, not {model}.")
+            raise click.UsageError(
+                f"--{name.replace('_', '-')} goes with {' or '.join(models)}, not {model}."
+            )
     ranged = len(options["radius"] or ()) == 2
     if model == "polynomial" and options["degree"] is None:
         raise click.UsageError("A polynomial needs --degree, such as --degree 2.")
     if options["noise"] and not ranged:
         raise click.UsageError("--noise goes with a range of radii, such as --radius 2:30.")
     if ranged and (job.save or options["method"]):
-        raise click.UsageError("A range of radii gives a posterior, which takes no --save or --method.")
+        raise click.UsageError(
+            "A range of radii gives a posterior, which takes no --save or --method."
+        )
 
 
 def _accumulator(model: str, width: int, options: dict[str, Any]) -> Any:
@@ -85,7 +102,10 @@ def _feed(accumulator: Any, samples: Samples, drop: bool) -> tuple[int, Array, A
         count += int(np.count_nonzero(~good))
         dropped = np.concatenate([dropped, chunk[~good]])[:2000]
     if count:
-        say(f"Dropped {count} outlier{'s' * (count > 1)} far off the surface; --keep-outliers keeps them.")
+        say(
+            f"Dropped {count} outlier{'s' * (count > 1)} far off the surface; "
+            "--keep-outliers keeps them."
+        )
     if accumulator.skipped:
         say(f"Skipped {accumulator.skipped} rows that are out of range for these sums.")
     return count, shown[keep(shown)] if keep else shown, dropped
@@ -106,10 +126,17 @@ def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
     found: list[int] = []
     for chunk in samples.chunks():
         places = outliers.suspects(result, chunk, limit) + start
-        found, start, count = (found + places[:100].tolist())[:100], start + len(chunk), count + len(places)
+        found, start, count = (
+            (found + places[:100].tolist())[:100],
+            start + len(chunk),
+            count + len(places),
+        )
     if found:
         listed = ", ".join(map(str, found[:10])) + ", ..." * (count > 10)
-        say(f"Suspect: {count} data row{'s' * (count > 1)} far off the fit, and still in it: {listed}.")
+        say(
+            f"Suspect: {count} data row{'s' * (count > 1)} far off the fit, "
+            f"and still in it: {listed}."
+        )
     return found
 
 
@@ -119,12 +146,21 @@ def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
 @click.option("--degree", type=click.IntRange(1, 20), help="Of a polynomial.")
 @click.option("--through-origin", is_flag=True, help="A line with no intercept.")
 @click.option("--axis-aligned", is_flag=True, help="An ellipse or ellipsoid with no cross terms.")
-@click.option("--radius", callback=_radius, metavar="R|LOW:HIGH", help="A known radius, or a range for a posterior.")
+@click.option(
+    "--radius",
+    callback=_radius,
+    metavar="R|LOW:HIGH",
+    help="A known radius, or a range for a posterior.",
+)
 @click.option("--noise", type=POSITIVE, help="The known noise, for a posterior.")
-@click.option("--method", type=click.Choice(["adjusted", "ols", "pratt", "taubin"]), help="Default: adjusted.")
+@click.option(
+    "--method", type=click.Choice(["adjusted", "ols", "pratt", "taubin"]), help="Default: adjusted."
+)
 @click.option("--no-check", is_flag=True, help="Skip the quality gate.")
 @click.option("--keep-outliers", is_flag=True, help="Do not drop a shape's gross outliers.")
-@click.option("--half-life", type=click.FloatRange(1), help="Forget old samples, halving over this many.")
+@click.option(
+    "--half-life", type=click.FloatRange(1), help="Forget old samples, halving over this many."
+)
 @click.option("--counts", is_flag=True, help="Sum signed 16-bit integers exactly, as a board can.")
 @click.option("--unsigned", is_flag=True, help="As --counts, for readings from 0 to 65535.")
 def fit(model: str, **options: Any) -> None:
@@ -138,14 +174,19 @@ def fit(model: str, **options: Any) -> None:
     with job.reading(role) as (log, samples):
         accumulator = _accumulator(model, samples.width, options)
         count, shown, dropped = _feed(accumulator, samples, shape and not options["keep_outliers"])
-        facts: dict[str, Any] = {"rows": log.rows, "skipped": log.skipped_lines + accumulator.skipped}
+        facts: dict[str, Any] = {
+            "rows": log.rows,
+            "skipped": log.skipped_lines + accumulator.skipped,
+        }
         facts |= {"outliers": count} if shape else {}
         # Sums that are refused alone may do once they are merged.
         job.keep_state(accumulator)
         try:
             result = _solve(accumulator, options)
         except calib.FitError as problem:
-            job.draw(role, shown, dropped, log.names, None, f"refused ({problem.reason}). {problem}")
+            job.draw(
+                role, shown, dropped, log.names, None, f"refused ({problem.reason}). {problem}"
+            )
             raise job.refuse(problem.reason, str(problem), facts) from None
         extra = []
         if not shape:

@@ -13,7 +13,16 @@ from typing import IO, Any
 import click
 
 import calib
-from calib.host.commands.shared import OUTPUT, Job, Unusable, check_outputs, layout_options, require, result_options, say
+from calib.host.commands.shared import (
+    OUTPUT,
+    Job,
+    Unusable,
+    check_outputs,
+    layout_options,
+    require,
+    result_options,
+    say,
+)
 from calib.host.logs import LONGEST_LINE, Log, LogError
 from calib.host.output import writing
 from calib.sensors.iron import looseness
@@ -27,9 +36,13 @@ def _lines(port: Any, record: IO[bytes]) -> Iterator[str]:
     """Whole lines, as they arrive. The first is dropped: the port may have opened inside it."""
     pending, started, heard = b"", False, time.monotonic()
     while True:
-        *lines, pending = (pending + port.read(port.in_waiting or 1).replace(b"\r", b"\n")).split(b"\n")
+        *lines, pending = (pending + port.read(port.in_waiting or 1).replace(b"\r", b"\n")).split(
+            b"\n"
+        )
         if len(pending) > LONGEST_LINE:
-            raise Unusable("The port sends no line endings: check --baud, and that the device prints text.")
+            raise Unusable(
+                "The port sends no line endings: check --baud, and that the device prints text."
+            )
         for line in lines:
             if started and line:
                 record.write(line + b"\n")
@@ -37,7 +50,7 @@ def _lines(port: Any, record: IO[bytes]) -> Iterator[str]:
                 yield line.decode(errors="replace") + "\n"
             started = True
         if time.monotonic() - heard > _SILENCE:
-            say("No lines are arriving: check --baud, and that the device is printing. Ctrl-C stops.")
+            say("No lines are arriving: check --baud, and that the device prints. Ctrl-C stops.")
             heard = float("inf")
 
 
@@ -49,10 +62,16 @@ class _Display:
 
     def show(self, calibrator: Any) -> None:
         status, cells = calibrator.status, round(10 * calibrator.coverage)
-        advice = "Nearly there: keep turning into new directions." if status.message == "Calibrated." else status.message
+        advice = (
+            "Nearly there: keep turning into new directions."
+            if status.message == "Calibrated."
+            else status.message
+        )
         text = f"coverage [{'#' * cells:.<10}] {advice}"
         if text != self.shown and sys.stderr.isatty():
-            click.echo("\r\x1b[K" + text[: shutil.get_terminal_size().columns - 1], err=True, nl=False)
+            click.echo(
+                "\r\x1b[K" + text[: shutil.get_terminal_size().columns - 1], err=True, nl=False
+            )
         elif text != self.shown:
             say(text)
         self.shown = text
@@ -64,14 +83,21 @@ class _Display:
 
 def _is_good(calibrator: Any) -> bool:
     status = calibrator.status
-    sure = status.state == "full" and not status.disturbed and looseness(calibrator.result) < GOOD_ERROR
+    sure = (
+        status.state == "full"
+        and not status.disturbed
+        and looseness(calibrator.result) < GOOD_ERROR
+    )
     return bool(sure and calibrator.coverage > GOOD_COVERAGE)
 
 
 def _gather(lines: Iterator[str], calibrator: Any, job: Job, logs: list[Log]) -> None:
-    """Feed the calibrator until it is good. The log goes into `logs` as soon as its layout is known."""
+    """Feed the calibrator until it is good. The log goes into `logs` once its layout is known."""
     head: list[str] = []
-    while sum(any(char.isdigit() for char in line) for line in head) < _OPENING and len(head) < 10 * _OPENING:
+    while (
+        sum(any(char.isdigit() for char in line) for line in head) < _OPENING
+        and len(head) < 10 * _OPENING
+    ):
         head.append(next(lines))
     role = "compass" if calibrator.planar else "mag"
     log = Log(head, ([line] for line in lines), job.columns, role, job.prefix, job.decimal)

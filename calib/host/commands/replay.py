@@ -11,15 +11,31 @@ import numpy as np
 
 import calib
 from calib.host.columns import sample_rate
-from calib.host.commands.shared import OUTPUT, POSITIVE, Job, Unusable, check_outputs, log_options, say
+from calib.host.commands.shared import (
+    OUTPUT,
+    POSITIVE,
+    Job,
+    Unusable,
+    check_outputs,
+    log_options,
+    say,
+)
 from calib.host.feed import feed
 from calib.host.logs import Log
 from calib.host.outliers import shape_filter
 from calib.host.output import writing
 from calib.host.samples import Samples
 
-_rate_option = click.option("--rate", type=POSITIVE, help="Samples a second, if the log's times do not say.")
-_SIMULATIONS = {"tumble": "tumble", "mag": "wrist", "accel": "wear", "gyro": "warm_up", "drift": "walk"}
+_rate_option = click.option(
+    "--rate", type=POSITIVE, help="Samples a second, if the log's times do not say."
+)
+_SIMULATIONS = {
+    "tumble": "tumble",
+    "mag": "wrist",
+    "accel": "wear",
+    "gyro": "warm_up",
+    "drift": "walk",
+}
 
 
 def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
@@ -28,9 +44,20 @@ def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
         for chunk in samples.chunks():
             feed(calibrator, chunk.tolist())
         result, status, shown = calibrator.solve(), calibrator.status, samples.thinned(8000)
-        facts = {"rows": log.rows, "skipped": log.skipped_lines + calibrator.skipped, "status": vars(status)}
+        facts = {
+            "rows": log.rows,
+            "skipped": log.skipped_lines + calibrator.skipped,
+            "status": vars(status),
+        }
         job.keep_state(calibrator)
-        job.draw(role, shown, shown[:0], log.names, result, ("" if result else "no result. ") + status.message)
+        job.draw(
+            role,
+            shown,
+            shown[:0],
+            log.names,
+            result,
+            ("" if result else "no result. ") + status.message,
+        )
         if result is None:
             raise job.refuse("partial", status.message, facts)
         job.deliver(result, facts, log.names, [("status", str(status))])
@@ -39,7 +66,9 @@ def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
 def _rate(log: Log, given: float | None) -> float:
     rate = given or sample_rate(log.layout)
     if rate is None:
-        raise Unusable("The log has no times in a known unit: pass --rate with its samples a second.")
+        raise Unusable(
+            "The log has no times in a known unit: pass --rate with its samples a second."
+        )
     if not given:
         say(f"The times give a rate of {rate:.4g} Hz.")
     return rate
@@ -53,7 +82,9 @@ def _gravity(samples: Samples) -> float:
     sphere.extend(rows[shape_filter(rows)(rows)])
     with suppress(calib.FitError):
         radius = sphere.solve().radius
-    gravity = next((unit for unit in (1.0, 9.80665) if abs(radius / unit - 1) < 0.15), radius or 1.0)
+    gravity = next(
+        (unit for unit in (1.0, 9.80665) if abs(radius / unit - 1) < 0.15), radius or 1.0
+    )
     say(f"Taking 1 g as {gravity:.6g}; --gravity sets it.")
     return gravity
 
@@ -64,13 +95,19 @@ def _gravity(samples: Samples) -> float:
 @click.option("--planar", is_flag=True, help="For a device that only turns about z.")
 def mag(field: float | None, planar: bool, **options: Any) -> None:
     """Replay a magnetometer's log through MagCalibrator."""
-    _replay(Job(**options), "compass" if planar else "mag", lambda *_: calib.MagCalibrator(field, planar))
+    _replay(
+        Job(**options),
+        "compass" if planar else "mag",
+        lambda *_: calib.MagCalibrator(field, planar),
+    )
 
 
 @click.command()
 @log_options
 @_rate_option
-@click.option("--gravity", type=POSITIVE, help="Roughly 1 g in the readings' unit. Default: from the log.")
+@click.option(
+    "--gravity", type=POSITIVE, help="Roughly 1 g in the readings' unit. Default: from the log."
+)
 def accel(rate: float | None, gravity: float | None, **options: Any) -> None:
     """Replay an accelerometer's log through AccelCalibrator."""
     _replay(
@@ -92,13 +129,17 @@ def gyro(rate: float | None, **options: Any) -> None:
 @log_options
 @click.option("--degree", type=click.IntRange(1, 8), default=1, show_default=True)
 @click.option("--through-origin", is_flag=True, help="No error where x is zero.")
-@click.option("--half-life", type=click.FloatRange(1), help="Follow slow change, over this many references.")
+@click.option(
+    "--half-life", type=click.FloatRange(1), help="Follow slow change, over this many references."
+)
 def drift(degree: int, through_origin: bool, half_life: float | None, **options: Any) -> None:
     """Replay rows of x, measured, reference through DriftCorrector."""
     _replay(
         Job(**options),
         "drift",
-        lambda _, samples: calib.DriftCorrector(degree, through_origin, half_life, samples.width - 2, False),
+        lambda _, samples: calib.DriftCorrector(
+            degree, through_origin, half_life, samples.width - 2, False
+        ),
     )
 
 
@@ -112,12 +153,19 @@ def simulate(kind: str, output: str | None, seed: int, minutes: float | None) ->
     from calib.host import simulate as simulations
 
     check_outputs([], output)
-    made = getattr(simulations, _SIMULATIONS[kind])(seed, **({"minutes": minutes} if minutes else {}))
+    made = getattr(simulations, _SIMULATIONS[kind])(
+        seed, **({"minutes": minutes} if minutes else {})
+    )
     truths = [
         f"{name} ({' '.join(f'{number:.5g}' for number in np.ravel(value))})"
         for name, value in made.truth.items()
         if np.size(value) <= 3
     ]
     with writing(output) as file:
-        file.write(f"# Simulated by calib with seed {seed}, not recorded. True at the end: {' and '.join(truths)}\n")
-        np.savetxt(file, made.rows, fmt="%.7g", delimiter=",", header=",".join(made.names), comments="")
+        file.write(
+            f"# Simulated by calib with seed {seed}, not recorded. "
+            f"True at the end: {' and '.join(truths)}\n"
+        )
+        np.savetxt(
+            file, made.rows, fmt="%.7g", delimiter=",", header=",".join(made.names), comments=""
+        )

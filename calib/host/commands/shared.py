@@ -57,11 +57,15 @@ def stack(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 layout_options = stack(
     click.option("--columns", help="Names, or field numbers from 1, separated by commas."),
     click.option("--prefix", help="Read only the lines that start with this word, such as Uni."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."
+    ),
 )
 result_options = stack(
     click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
-    click.option("--save", type=OUTPUT, help="Write the calibration, for apply, export or a board."),
+    click.option(
+        "--save", type=OUTPUT, help="Write the calibration, for apply, export or a board."
+    ),
     click.option("--state", type=OUTPUT, help="Write the running state, to merge or resume."),
 )
 log_options = stack(
@@ -74,7 +78,9 @@ log_options = stack(
 
 def require(module: str, extra: str) -> None:
     if importlib.util.find_spec(module) is None:
-        raise Unusable(f'This needs the {extra} extra: in the checkout, run pip install ".[{extra}]"')
+        raise Unusable(
+            f'This needs the {extra} extra: in the checkout, run pip install ".[{extra}]"'
+        )
 
 
 def _identity(path: str) -> Any:
@@ -85,7 +91,7 @@ def _identity(path: str) -> Any:
 
 
 def check_outputs(inputs: Sequence[str], *outputs: str | None) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace another file in use."""
+    """Refuse, before any work, an output that has no folder or would replace a file in use."""
     taken = {_identity(path) for path in inputs}
     for path in outputs:
         if path in (None, "-") or (os.path.exists(str(path)) and not os.path.isfile(str(path))):
@@ -104,12 +110,16 @@ def opened(path: str, role: str, **layout: Any) -> Iterator[Log]:
     hidden = size < 5_000_000 or not sys.stderr.isatty()
     try:
         with (
-            click.progressbar(length=size or 1, label="Reading", file=sys.stderr, hidden=hidden) as bar,
+            click.progressbar(
+                length=size or 1, label="Reading", file=sys.stderr, hidden=hidden
+            ) as bar,
             open_log(path, role=role, progress=bar.update, **layout) as log,
         ):
             yield log
     except LogError as problem:
-        raise Unusable(f"Cannot read {'standard input' if path == '-' else path}. {problem}") from None
+        raise Unusable(
+            f"Cannot read {'standard input' if path == '-' else path}. {problem}"
+        ) from None
     for note in log.notes():
         say(note)
 
@@ -135,15 +145,27 @@ class Job:
             if Path(self.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
                 raise Unusable("--plot needs a name that ends in .png, .svg or .pdf.")
         with tempfile.TemporaryFile() as file:
-            with opened(self.log, role, columns=self.columns, prefix=self.prefix, decimal=self.decimal) as log:
+            with opened(
+                self.log, role, columns=self.columns, prefix=self.prefix, decimal=self.decimal
+            ) as log:
                 samples = Samples(log.chunks(), len(log.columns), file)
             yield log, samples
 
-    def draw(self, role: str, rows: Array, dropped: Array, names: list[str], result: Any, verdict: str) -> None:
+    def draw(
+        self, role: str, rows: Array, dropped: Array, names: list[str], result: Any, verdict: str
+    ) -> None:
         if self.plot:
             from calib.host.plots import plot
 
-            plot(self.plot, role, rows, dropped, names, result, f"{printable(Path(self.log).name)}: {verdict}")
+            plot(
+                self.plot,
+                role,
+                rows,
+                dropped,
+                names,
+                result,
+                f"{printable(Path(self.log).name)}: {verdict}",
+            )
 
     def keep_state(self, thing: Any) -> None:
         if self.state:
@@ -156,9 +178,16 @@ class Job:
         return Refused(reason, message)
 
     def deliver(
-        self, result: Any, facts: dict[str, Any], names: Sequence[str] = (), extra: Sequence[tuple[str, str]] = ()
+        self,
+        result: Any,
+        facts: dict[str, Any],
+        names: Sequence[str] = (),
+        extra: Sequence[tuple[str, str]] = (),
     ) -> None:
         if self.save:
             with writing(self.save) as file:
                 file.write(calibration_json(result))
-        click.echo(to_json(vars(result) | facts) if self.as_json else to_text(result, names, extra), nl=False)
+        click.echo(
+            to_json(vars(result) | facts) if self.as_json else to_text(result, names, extra),
+            nl=False,
+        )

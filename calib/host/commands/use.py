@@ -11,7 +11,16 @@ import click
 import calib
 from calib.fits import Accumulator, Result
 from calib.host import exports
-from calib.host.commands.shared import INPUT, OUTPUT, POSITIVE, Unusable, check_outputs, layout_options, opened, say
+from calib.host.commands.shared import (
+    INPUT,
+    OUTPUT,
+    POSITIVE,
+    Unusable,
+    check_outputs,
+    layout_options,
+    opened,
+    say,
+)
 from calib.host.fields import Field
 from calib.host.output import writing
 
@@ -22,7 +31,13 @@ def _calibration(path: str) -> Any:
         thing = calib.load(path)
     except calib.StateError as problem:
         raise Unusable(f"{path}: {problem}") from None
-    result = thing if isinstance(thing, Result) else thing.solve() if isinstance(thing, Accumulator) else thing.result
+    result = (
+        thing
+        if isinstance(thing, Result)
+        else thing.solve()
+        if isinstance(thing, Accumulator)
+        else thing.result
+    )
     if result is None:
         raise calib.FitError("partial", thing.status.message)
     return result
@@ -37,13 +52,21 @@ def _cell(field: Field, decimal: str) -> str:
     if not field.number:
         return _as_text(field.text)
     # The digits are copied, not parsed: a nanosecond timestamp has more than a float holds.
-    return field.number.replace(".", "").replace(",", ".") if decimal == "," else field.number.replace(",", "")
+    return (
+        field.number.replace(".", "").replace(",", ".")
+        if decimal == ","
+        else field.number.replace(",", "")
+    )
 
 
 def _correction(result: Any) -> tuple[str, int, Callable[[list[float]], Sequence[float]]]:
     """What to read, how many columns that is (0 for any), and what they become."""
     if result.model == "drift":
-        return "measured", len(result.origin) + 1, lambda row: [*row[:-1], result.correct(row[:-1], row[-1])]
+        return (
+            "measured",
+            len(result.origin) + 1,
+            lambda row: [*row[:-1], result.correct(row[:-1], row[-1])],
+        )
     if result.model == "line":
         return "inputs", 1, lambda row: [result.predict(row[0])]
     if hasattr(result, "centered"):
@@ -68,8 +91,14 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
     added = role == "inputs"
     with opened(log, role, **layout) as source, writing(output) as file:
         if width and len(source.columns) != width:
-            raise Unusable(f"This calibration reads {width} of the columns: pass them as --columns.")
-        if role in ("accel", "gyro") and len(source.columns) == 3 and len(set(result.temperatures)) > 1:
+            raise Unusable(
+                f"This calibration reads {width} of the columns: pass them as --columns."
+            )
+        if (
+            role in ("accel", "gyro")
+            and len(source.columns) == 3
+            and len(set(result.temperatures)) > 1
+        ):
             say("No temperature column was read, so the temperature terms are not applied.")
         shape, names, decimal = source.layout.shape, source.layout.names, source.layout.decimal
         # Words that only label a number, as in `Mx 22`, become the header.
@@ -80,7 +109,9 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
         for fields, values in source.lines():
             cells = [_cell(field, decimal) for field in fields] + [""] * len(shape)
             fixed = [f"{value:.12g}" for value in correct(values)]
-            for index, text, old in zip([] if added else source.columns, fixed, values, strict=False):
+            for index, text, old in zip(
+                [] if added else source.columns, fixed, values, strict=False
+            ):
                 cells[index] = cells[index] if float(text) == old else text
             writer.writerow([cells[index] for index in kept] + fixed * added)
 
@@ -90,16 +121,22 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
 @click.option("--to", type=click.Choice(["micropython", "c", "adafruit"]), required=True)
 @click.option("-o", "--output", type=OUTPUT, help="Default: standard output.")
 @click.option("--name", default="calib", show_default=True, help="For C: the prefix of every name.")
-@click.option("--unit", type=click.Choice(list(exports.UNITS)), help="For Adafruit: the readings' unit. Default: uT.")
+@click.option(
+    "--unit",
+    type=click.Choice(list(exports.UNITS)),
+    help="For Adafruit: the readings' unit. Default: uT.",
+)
 @click.option("--scale", type=POSITIVE, default=1.0, help="For Adafruit: one count, in that unit.")
-def export(calibration: str, to: str, output: str | None, name: str, unit: str | None, scale: float) -> None:
+def export(
+    calibration: str, to: str, output: str | None, name: str, unit: str | None, scale: float
+) -> None:
     """Write a calibration as a MicroPython module, a C header or Adafruit's JSON."""
     check_outputs([calibration], output)
     result = _calibration(calibration)
     if to == "adafruit":
         text = exports.to_adafruit(result, unit, scale)
         if unit and exports.UNITS[unit][0] != "mag":
-            say("Adafruit's format holds only the offsets of this sensor: no gains or temperature terms.")
+            say("Adafruit's format holds only the offsets of this sensor, and no other terms.")
     elif unit or scale != 1:
         raise click.UsageError("--unit and --scale go with --to adafruit.")
     else:

@@ -1,6 +1,6 @@
 """Compile the core to .mpy for each processor, and keep package.json in step with it.
 
-    python firmware_port/build.py [ARCH ...]    writes build/mpy/ARCH/calib
+python firmware_port/build_mpy.py [ARCH ...]    writes build/mpy/ARCH/calib
 """
 
 import json

@@ -1,0 +1,158 @@
+"""Each export, applied as its consumer applies it."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import imufusion
+import numpy as np
+import pytest
+from conftest import ROOT
+from kit import fed
+from numpy.testing import assert_allclose
+
+import calib
+from calib.host.report import calibration_json
+
+FIXTURES = ROOT / "tests/fixtures/format1"
+TIME = 1_700_000_000
+
+
+def calibrations():
+    """Each kind of result, with arguments for its correction."""
+    accel = calib.load(FIXTURES / "accel.json")
+    accel.temperature_slope, accel.temperatures = (0.001, -0.002, 0.003), (10, 20, 30)
+    clock = fed(calib.LineFit(), [(TIME + n, 5 + n / 4 + n % 2) for n in range(50)]).solve()
+    plane = fed(calib.RegressionFit(2), [(n, n * n % 7, 3 * n + n % 2) for n in range(50)]).solve()
+    drift = calib.DriftCorrector(degree=2)
+    for step in range(30):
+        drift.learn(step / 10, step * step / 50, 0)
+    return {
+        "ellipsoid": (tumbled(), (44.5, -14, 13.25)),
+        "ellipse": (calib.load(FIXTURES / "ellipse.json"), (3.5, -4)),
+        "accel": (accel, (0.5, 0.2, -0.9, 55)),
+        "gyro": (calib.load(FIXTURES / "gyro.json"), (1, 2, 3, 27.5)),
+        "clock": (clock, (TIME + 7,)),
+        "polynomial": (calib.load(FIXTURES / "polynomial.json"), (7.5,)),
+        "regression": (plane, (2, 5)),
+        "drift": (drift.result, (9, 70)),
+    }
+
+
+def tumbled():
+    return fed(
+        calib.EllipsoidFit(), np.loadtxt(ROOT / "docs/tumble.csv", delimiter=",", skiprows=2)
+    ).solve()
+
+
+@pytest.fixture(params=calibrations())
+def case(request, command):
+    """Writes cal.json, and gives the arguments and what the library makes of them."""
+    result, arguments = calibrations()[request.param]
+    Path("cal.json").write_text(calibration_json(result))
+    expected = (
+        result.correct(*arguments)
+        if hasattr(result, "correct")
+        else result.predict(arguments if len(arguments) > 1 else arguments[0])
+    )
+    return arguments, np.atleast_1d(expected)
+
+
+def test_the_module_and_the_json_run_on_micropython(command, micropython, case, tmp_path):
+    arguments, expected = case
+    command("export", "cal.json", "--to", "micropython", "-o", "exported.py")
+    printed = micropython(
+        "-c",
+        f"import exported, json; print(json.dumps(exported.correct(*{arguments})))",
+        path=[tmp_path],
+    )
+    assert_allclose(json.loads(printed), expected, rtol=1e-12)
+    script = f"""
+import calib, json
+result, values = calib.load('{tmp_path}/cal.json'), {arguments}
+correct = getattr(result, 'correct', lambda *xs: result.predict(xs if xs[1:] else xs[0]))
+print(json.dumps(correct(*values)))
+"""
+    assert_allclose(json.loads(micropython("-c", script)), expected, rtol=1e-12)
+
+
+def compiled(body):
+    if not shutil.which("gcc"):
+        pytest.skip("gcc is not on PATH")
+    Path("main.c").write_text(
+        f'#include <stdio.h>\n#include "cal.h"\n#include "cal.h"\nint main(void) {{ {body} }}\n'
+    )
+    subprocess.run(
+        ["gcc", "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "main.c"],
+        check=True,
+    )
+    return np.array(subprocess.check_output(["./a.out"]).split(), dtype=float)
+
+
+def test_the_header_compiles_and_corrects(command, case):
+    arguments, expected = case
+    command("export", "cal.json", "--to", "c", "--name", "wrist", "-o", "cal.h")
+    listed = ", ".join(
+        f"{value}f" if isinstance(value, float) else str(value) for value in arguments
+    )
+    call = (
+        f"wrist_correct({listed}, out);"
+        if len(expected) > 1
+        else f"out[0] = wrist_correct({listed});"
+    )
+    printed = compiled(
+        f'float out[3]; {call} for (int i = 0; i < {len(expected)}; i++) printf("%.9g ", out[i]);'
+    )
+    assert_allclose(printed, expected, rtol=1e-5)
+
+
+def test_the_headers_constants_are_fusions(command):
+    result, raw = tumbled(), np.array([44.5, -14, 13.25])
+    calib.save("cal", result)
+    command("export", "cal", "--to", "c", "-o", "cal.h")
+    printed = compiled(
+        "for (int i = 0; i < 12; i++) "
+        'printf("%.9g ", i < 9 ? CALIB_MATRIX[i] : CALIB_OFFSET[i - 9]);'
+    )
+    assert_allclose(
+        imufusion.model_magnetic(raw, printed[:9].reshape(3, 3), printed[9:]),
+        result.correct(*raw),
+        rtol=1e-5,
+    )
+    command("export", "cal", "--to", "c", "--name", "x(); //", status=2)
+
+
+def test_adafruits_json_is_in_microtesla(command):
+    result, raw = tumbled(), np.array([44.5, -14, 13.25])
+    counts = fed(
+        calib.EllipsoidFit(), np.loadtxt(ROOT / "docs/tumble.csv", delimiter=",", skiprows=2) / 0.15
+    )
+    calib.save("counts", counts)
+    assert "--scale" in command("export", "counts", "--to", "adafruit", status=2).stderr
+    text = command("export", "counts", "--to", "adafruit", "--scale", 0.15).stdout
+    settings = json.loads(text)
+    assert list(settings) == [
+        "mag_hardiron",
+        "mag_softiron",
+        "mag_field",
+        "gyro_zerorate",
+        "accel_zerog",
+    ]
+    assert len(text) < 512
+    assert_allclose(
+        np.reshape(settings["mag_softiron"], (3, 3)) @ (raw - settings["mag_hardiron"]),
+        result.correct(*raw),
+        rtol=1e-5,
+    )
+
+
+def test_adafruits_inertial_offsets_are_in_si_units(command):
+    for name, unit, key, expected in (
+        ("accel", "g", "accel_zerog", np.array([0.04, -0.02, 0.06]) * 9.80665),
+        ("gyro", "deg/s", "gyro_zerorate", np.radians([5, -2, 1.9])),
+    ):
+        command("export", FIXTURES / f"{name}.json", "--to", "adafruit", status=2)
+        done = command("export", FIXTURES / f"{name}.json", "--to", "adafruit", "--unit", unit)
+        assert_allclose(json.loads(done.stdout)[key], expected, atol=0.005)
+        assert "only the offsets" in done.stderr

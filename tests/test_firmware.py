@@ -1,0 +1,156 @@
+"""Getting the core onto a board, and what it takes up there."""
+
+import ast
+import functools
+import http.server
+import json
+import os
+import platform
+import select
+import shutil
+import subprocess
+import sys
+import threading
+import tty
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from build_mpy import ARCHITECTURES, compile_core, core_files, package_json
+from conftest import ROOT
+
+import calib
+from calib.host import simulate
+
+NAMES = [
+    node.names[0].name
+    for node in ast.parse((ROOT / "calib/__init__.pyi").read_text()).body
+    if isinstance(node, ast.ImportFrom)
+]
+IMPORT_ALL = f"import calib; [getattr(calib, name) for name in {NAMES}]; print('imported')"
+
+
+def installed(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.py"))
+
+
+def test_package_json_lists_the_core_and_nothing_else():
+    assert (ROOT / "package.json").read_text() == package_json(), "run: make mpy"
+    for name in core_files():
+        imported = {
+            node.module
+            for node in ast.parse((ROOT / name).read_text()).body
+            if isinstance(node, ast.ImportFrom)
+        }
+        assert not any(
+            module.startswith(("numpy", "typing", "calib.host")) for module in imported
+        ), name
+
+
+@pytest.mark.parametrize("viper", [True, False])
+def test_the_manifest_freezes_the_same_files(monkeypatch, viper):
+    monkeypatch.chdir(ROOT / "firmware_port")
+    seen = {}
+    scope = {
+        "options": SimpleNamespace(defaults=lambda **_: None, viper=viper),
+        "metadata": seen.update,
+        "package": lambda name, files, base_path: seen.update(
+            files=[f"{name}/{file}" for file in files]
+        ),
+    }
+    exec((ROOT / "firmware_port/manifest.py").read_text(), scope)
+    assert seen == {
+        "version": calib.__version__,
+        "files": [name for name in core_files() if viper or "viper" not in name],
+    }
+
+
+def test_mip_installs_a_working_package(micropython, tmp_path):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=ROOT)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/package.json"
+        micropython("-m", "mip", "install", "--target", tmp_path, address, path=[".frozen"])
+        server.shutdown()
+    assert installed(tmp_path) == core_files()
+    assert micropython("-c", IMPORT_ALL, path=[tmp_path], cwd=tmp_path) == "imported\n"
+
+
+def test_mpremote_installs_it_and_runs_the_self_test(micropython_path, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (board, board_end), (host, host_end) = os.openpty(), os.openpty()
+    tty.setraw(host_end)
+    tty.setraw(board_end)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), board_end)
+    interpreter = subprocess.Popen(
+        [micropython_path], cwd=tmp_path, env={"MICROPYPATH": str(tmp_path / "lib")}, **streams
+    )
+
+    def relay():
+        while interpreter.poll() is None:
+            for source in select.select([board, host], [], [], 0.1)[0]:
+                os.write(host if source == board else board, os.read(source, 4096))
+
+    threading.Thread(target=relay, daemon=True).start()
+    connect = [sys.executable, "-m", "mpremote", "connect", os.ttyname(host_end), "resume"]
+    try:
+        subprocess.run(
+            [*connect, "mip", "install", "package.json"],
+            cwd=ROOT,
+            check=True,
+            timeout=200,
+            capture_output=True,
+        )
+        printed = subprocess.check_output(
+            [*connect, "run", "firmware_port/selftest.py"], cwd=ROOT, text=True, timeout=60
+        )
+    finally:
+        interpreter.kill()
+    assert installed(tmp_path / "lib") == core_files()
+    assert "floats: 64-bit" in printed
+    assert printed.split()[-1] == "PASS"
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_mpy_builds_run_here_too_without_their_native_code(micropython, tmp_path, architecture):
+    compile_core(architecture, tmp_path)
+    assert micropython("-c", IMPORT_ALL, path=[tmp_path], cwd=tmp_path) == "imported\n"
+    assert micropython(ROOT / "firmware_port/selftest.py", path=[tmp_path], cwd=tmp_path).endswith(
+        "plain Python\nPASS\n"
+    )
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the limits are for the x86-64 unix port"
+)
+def test_the_footprints_are_within_their_limits(micropython, tmp_path):
+    compile_core("x64", tmp_path)
+    for name, counts, limit in (
+        ("LineFit", 0, 12), ("LineFit", 1, 15), ("EllipsoidFit", 0, 36), ("EllipsoidFit", 1, 36),
+        ("MagCalibrator", 0, 52), ("MagCalibrator", 1, 52),
+    ):  # fmt: skip
+        used, modules = json.loads(
+            micropython(ROOT / "bench/footprint.py", name, counts, path=["."], cwd=tmp_path)
+        )
+        assert used <= limit * 1024, (name, counts)
+        assert ("calib.fits.quadric" in modules) == (name != "LineFit")
+
+
+def test_the_wearable_learns_saves_rarely_and_resumes(micropython, tmp_path):
+    shutil.copy(ROOT / "tests/replayed_device.py", tmp_path / "device.py")
+    run = simulate.wrist(minutes=20, jump=0)
+    counts = np.round(run.columns("x", "y", "z") * 10)
+
+    def boot(rows):
+        np.savetxt(tmp_path / "readings.txt", rows, fmt="%d")
+        return ast.literal_eval(
+            micropython(ROOT / "firmware_port/main.py", path=[ROOT, tmp_path], cwd=tmp_path)
+        )
+
+    first, last = boot(counts)
+    assert (first, last[1]) == ((counts[0].tolist(), "none"), "full")
+    saved = (tmp_path / "compass.cal").read_bytes()
+    field, state = boot(counts[:3000])[0]
+    assert state == "full"
+    assert np.dot(field, run.truth["directions"][0]) / np.linalg.norm(field) > np.cos(np.radians(3))
+    assert (tmp_path / "compass.cal").read_bytes() == saved
