@@ -73,7 +73,7 @@ def from_fields(fields: "dict[str, Any]") -> "Result":
     return result
 
 
-def from_json(text: "str | bytes") -> "Result":
+def from_json(text: bytes) -> "Result":
     """The calibration that `calib fit --save` wrote. Raises `StateError` if it is not one."""
     import json
 

@@ -22,7 +22,8 @@ def _read(path: str) -> bytes:
             # Sized first: a board would allocate the whole limit to read up to it.
             if os.stat(path)[6] > LARGEST_SIZE:
                 raise StateError("%s is too large to be calib state." % path)
-            return file.read()
+            data: bytes = file.read()
+            return data
     except OSError as problem:
         if problem.args[0] != _NO_SUCH_FILE:
             raise

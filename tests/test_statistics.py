@@ -1,9 +1,14 @@
 """Short, seeded runs of the studies in `bench/`."""
 
 import long_runs
+import numpy as np
 import pytest
 import trials
 import wearables
+from scipy.spatial.transform import Rotation
+
+import calib
+from calib.host.simulate import cap, distortion
 
 
 @pytest.mark.parametrize("case", trials.CASES)
@@ -69,3 +74,18 @@ def test_hours_of_wear_calibrate_an_accelerometer():
 def test_a_warming_gyroscope_is_corrected_while_it_moves():
     corrected, constant = wearables.gyro_errors(1)
     assert corrected < 0.02 < constant / 10
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_magnets_during_a_small_swing_give_no_wrong_calibration(seed):
+    rng, seconds = np.random.default_rng(seed), np.arange(6000)[:, None] / 10
+    turns = Rotation.from_euler("xyz", [0.6, 0.3, 0.3] * np.sin(seconds * [5, 0.7, 0.3]))
+    readings = 48 * turns.apply(cap(rng, 1, 180, 0)[0]) @ distortion(rng, 0.08)
+    for start in range(300, 6000, 600):
+        along = np.linspace(-2, 2, 40)[:, None]
+        field, swirl = rng.normal(0, 40, (2, 3))
+        readings[start : start + 40] += (field + swirl * along) / (1 + along**2) ** 2
+    compass = calib.MagCalibrator()
+    for row in (readings + rng.normal(0, 0.5, readings.shape)).tolist():
+        compass.update(*row)
+        assert compass.result is None or np.linalg.norm(compass.result.center) < 4.8

@@ -120,7 +120,7 @@ def test_an_edited_calibration_is_refused_or_loads(path, place, value):
     fields = json.loads(path.read_text())
     fields[list(fields)[place % len(fields)]] = value
     with contextlib.suppress(calib.StateError):
-        assert from_json(json.dumps(fields)).model == fields["model"]
+        assert from_json(json.dumps(fields).encode()).model == fields["model"]
 
 
 def test_numpy_readings_do_not_leak_into_a_calibrators_state():

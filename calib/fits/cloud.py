@@ -39,6 +39,9 @@ class Cloud:
         self.variances, self.directions = eigen(
             [[self.moments[i + j] for j in self.axes] for i in self.axes]
         )
+        if not (self.variances[0] > -0.001 and 0.1 < sum(map(abs, values[-15:])) < INFINITY):
+            # No samples have such moments: rounding has left nothing of the true ones.
+            raise FitError("misfit", "The samples are of wildly different sizes: remove spikes.")
         self.stride: float = step / self.spread
         # The share of the samples that count as independent. Neighbours share their
         # errors, so no more count than the path is long, in spreads.

@@ -67,6 +67,8 @@ class Marginal:
         self._parts, self._low, self._high = parts, low, high
         cut = [(weight,) + _clip(mean, sd, low, high) for weight, mean, sd in parts]
         self._total = sum(part[0] * part[1] for part in cut)
+        if not self._total > 0:
+            raise _conflict()
         start = cut[0][2]
         self.mean = start + sum(w * mass * (mean - start) for w, mass, mean, _ in cut) / self._total
         square = sum(w * mass * ((mean - self.mean) ** 2 + var) for w, mass, mean, var in cut)
@@ -130,7 +132,7 @@ class _Distances(Arc):
         doubt = (unknown + 3 * self.scatter * sqrt(misses / self._count)) ** 2
         trust = 6 * misses**3 / (6 * misses**3 + doubt * self._count / 10 + EPSILON**4)
         change = trust * (skew - 1.5 * misses * misses / mean) / (8 * mean * mean)
-        change = max(min(change, variance / 4), -variance / 4)
+        change = max(min(change, variance / 4), -min(variance, square) / 4)
         return square + change, variance - change
 
 
@@ -196,8 +198,10 @@ def posterior(sums: "Any", radius: "tuple[float, float]", noise: "float | None")
         raise refusal(free)
     low, high = radius[0] / unit, min(radius[1] / unit, 1 / sqrt(EPSILON))
     scaled = max(noise / unit, EPSILON) if noise else None
+    if low >= high or high < 0.1:
+        raise _conflict()
     slices = _side(arc, count, scaled, low, high, 1) + _side(arc, count, scaled, low, high, -1)
-    if not slices or low >= high:
+    if not slices:
         raise _conflict()
 
     top = max(part[0] + log(_clip(part[3], part[4], low, high)[0]) for part in slices)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+_WRONG_RADIUS = "The samples do not lie at that radius: check it, and its unit."
+
 
 class Arc:
     """A cloud along its principal axes, thinnest first."""
@@ -89,6 +91,8 @@ def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
     arc, thin, noise = Arc(cloud), cloud.variances[0], quadric.noise
     if not quadric.weights or radius > cloud.spread / sqrt(EPSILON):
         raise refusal(quadric)
+    if radius < cloud.spread / 10:
+        raise FitError("misfit", _WRONG_RADIUS)
     square = (radius / cloud.spread) ** 2
     wanted: float = square - 1 + size * noise  # The centre's squared distance from the mean.
 
@@ -96,7 +100,7 @@ def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
         center = arc.center(gap)
         return wanted - dot(center, center) + 2 * (noise - thin + gap)
 
-    gap = _gap_where(excess, 10 + arc.scatter)
+    gap = _gap_where(excess, 10 + abs(arc.scatter))
     center = arc.center(gap)
     if gap < EPSILON:
         # No curvature picks a side, so the radius alone sets the distance.
@@ -109,7 +113,7 @@ def known_radius(sums: "Any", radius: float, check: bool) -> ShapeResult:
         [center[i] * center[j] + (i == j) * (arc.variances[i] - noise) for j in span] for i in span
     ]
     values, vectors = eigen(signal)
-    variances = [(value + noise) / max(value, EPSILON) ** 2 for value in values]
+    variances = [abs(value + noise) / max(value, EPSILON) ** 2 for value in values]
     covariance = compose(variances, [combine(vector, cloud.directions) for vector in vectors])
     residual = sqrt(misses / (4 * square) * cloud.effective / spare) if spare else INFINITY
     result = ShapeResult(
@@ -146,7 +150,7 @@ def _check_known(
         extra > 20 * (scale * result.residual_sd) ** 2 + 0.5 * free.noise * cloud.spread**2
         and extra > min(0.003 * radius, 0.01 * cloud.spread) ** 2
     ):
-        raise FitError("misfit", "The samples do not lie at that radius: check it, and its unit.")
+        raise FitError("misfit", _WRONG_RADIUS)
     # Twice the log odds against the centre's mirror image across the cloud.
     odds = 8 * center[0] * arc.pulls[0] / (misses * scale * scale)
     if center[0] ** 2 > 0.25 and (odds < 16 or cloud.variances[0] < 1.3 * free.noise):

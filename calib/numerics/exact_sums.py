@@ -16,15 +16,16 @@ from array import array
 
 from calib.numerics.monomials import degree, keys, shift
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+accumulate: "Any"
 try:
     from calib.numerics.kernel_viper import accumulate
 except (ImportError, SyntaxError, ValueError):
     # No MicroPython, no native emitter, or an .mpy built for another processor.
     from calib.numerics.kernel import accumulate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
 
 _ZERO = 0
 

@@ -86,7 +86,9 @@ class MomentSums:
                 origin.append(start + mean / scale)
                 strayed += mean * mean
                 square += abs(totals[self.dimensions + (1, 3, 6)[axis]] / totals[0])
-            reach = max(reach, sqrt(square) / scale)
+            # The fourth powers are the first to overflow, and the first to underflow.
+            fourth = sqrt(max(map(abs, totals[10 * self.dimensions - 10 : -1])) / totals[0])
+            reach = max(reach, sqrt(max(square, fourth)) / scale)
             if reach and not 0.06 < reach * scale < 16:
                 scale = ldexp(1, min(60, -frexp(reach)[1]))
             # Moving rounds every sum once, so it waits until the mean has strayed.

@@ -252,7 +252,10 @@ class DriftCorrector(Calibrator):
         """The state is "none", "offset" while the slope is relearnt after a change, or "full"."""
         unsure = self.sums.count > 0 and len(self.held) > 2
         if self.result and not self.recovering:
-            return Status("full", 1.0, "Calibrated.", unsure)
+            low, high, message = self.result.low[0], self.result.high[0], "Calibrated."
+            if high - low < 1e15:
+                message = "Calibrated for x from %.4g to %.4g." % (low, high)
+            return Status("full", 1.0, message, unsure)
         needed = self._parameters + 2
         seen = self.sums.count + len(self.held)
         return Status(

@@ -49,7 +49,9 @@ def survey(sums: "Any") -> "tuple[Cloud, list[Any], ShapeResult | None]":
         if kind == "general":
             if sound:
                 surface = surface_of(shape, max(0.03, min(0.25, 4 * residual + 2 * loose)))
-            sound = sound and loose < 0.025 and cloud.count >= 12 * size
+            # On a small patch, a few disturbed poses can bend the whole surface.
+            wide = cloud.spread > 0.72 * shape.radius
+            sound = sound and wide and loose < 0.025 and cloud.count >= 12 * size
         else:
             # A still sensor's noise fills a volume, and any small patch lies on some sphere.
             if not surface and shape.residual_sd / 0.15 < cloud.spread > 0.25 * shape.radius:
@@ -57,7 +59,7 @@ def survey(sums: "Any") -> "tuple[Cloud, list[Any], ShapeResult | None]":
             # On less than half the sphere, soft iron passes for a large offset.
             wide = cloud.spread > 0.8 * shape.radius and cloud.variances[0] > 0.1
             sound = sound and wide and loose < 0.04 and cloud.count >= 8 * size
-            sound = sound and reach(surface, shape.center) < 0.1
+            sound = sound and residual < 0.025 * size and reach(surface, shape.center) < 0.1
         if sound:
             return cloud, surface, shape
     return cloud, surface, None

@@ -111,6 +111,13 @@ class MagCalibrator(Calibrator):
         sums = gather(self._new_sums, poses) if lost else self.sums
         try:
             cloud, surface, found = survey(sums)
+            renewed = sums.count % SIZE < _BATCH  # Once for each new ringful.
+            if not lost and renewed and surface and surface[1][1] > 0.12:
+                # A wide tolerance lets disturbed poses in, and they keep it wide.
+                recent = gather(self._new_sums, poses)
+                second = survey(recent)
+                if second[2] and second[1][1][1] < 0.6 * surface[1][1]:
+                    lost, sums, (cloud, surface, found) = True, recent, second
         except FitError:
             return
         thin, field = list(map(abs, cloud.directions[0])), self.options["field"]
