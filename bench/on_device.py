@@ -28,6 +28,12 @@ def feed(add, rows):
             add(x, y, z)
 
 
+def walk(rows):
+    """The loop of `feed` alone, whose time is not the add's."""
+    for _ in rows:
+        pass
+
+
 def microseconds(action, repeats):
     """The best of five runs, each with the garbage collections that it causes."""
     times = []
@@ -48,7 +54,8 @@ def measure(name, fit, size, number=float, plain=None):
         ]
     if name == "regression":
         rows = [(row[:2], row[2]) for row in rows]
-    each = microseconds(lambda: feed(fit.add, rows), PASSES) / SAMPLES
+    looping = microseconds(lambda: walk(rows), PASSES)
+    each = (microseconds(lambda: feed(fit.add, rows), PASSES) - looping) / SAMPLES
     add, few = fit.add, rows[:10]
     gc.collect()
     before = gc.mem_alloc()
@@ -60,7 +67,7 @@ def measure(name, fit, size, number=float, plain=None):
         % (
             name,
             each,
-            "%.2f" % (each / plain) if plain else "",
+            "%.3g" % (each / plain) if plain else "",
             allocated,
             "%d" % solving if solving else "",
         )

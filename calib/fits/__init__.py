@@ -59,13 +59,13 @@ class Accumulator(Operations):
         if options.get("counts"):
             from calib.fits.counts import use_exact_sums
 
-            use_exact_sums(self, order)
+            add = use_exact_sums(self, order)
         else:
             if fading is not None:
                 from calib.numerics.fading import Fading
 
                 fading = Fading(fading)
             self.sums = sums(fading)
+            add = getattr(self.sums, "add_pair", self.sums.add)
         # Bound once, so that a call goes straight to the update and allocates nothing.
-        add = getattr(self.sums, "add_pair", self.sums.add) if self.width == 2 else self.sums.add
         self.add = add if lenient is None else lenient(add)

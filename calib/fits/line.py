@@ -8,6 +8,8 @@ from calib.numerics import EPSILON, INFINITY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from calib.fits.signatures import AddPair
 
 
@@ -50,11 +52,11 @@ class LineFit(Accumulator):
         counts: bool = False,
         unsigned: bool = False,
     ) -> None:
-        sums = None
-        if not counts:
-            from calib.numerics.line_sums import LineSums
-
-            sums = LineSums
+        sums: Any = None
+        if half_life:
+            from calib.numerics.fading_line_sums import FadingLineSums as sums  # noqa: N813
+        elif not counts:
+            from calib.numerics.line_sums import LineSums as sums  # noqa: N813
         super().__init__(
             sums,
             2,

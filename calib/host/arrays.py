@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from calib.numerics.power_sums import PowerSums
 Array = NDArray[Any]
 
 SLICE = 1 << 18  # Rows per merge: bounds the memory.
-TILE = 1 << 13  # Rows per matrix product: stays in the processor's cache.
+TILE = 1 << 14  # Rows per pass: stays in the processor's cache.
+MOMENT_TILE = 1 << 16  # Moments take many short calls a pass, whose overhead counts for more.
 FEW = 64  # Below this many rows, one at a time is as fast.
 
 
@@ -38,7 +40,9 @@ def extend(fit: Any, rows: Any, weights: Any) -> None:
     if exact and weights is not None and np.any(weights != 1):
         raise ValueError("counts=True takes no weights")
     # A slice shares one origin, so it must not outlast the samples that are remembered.
-    length = int(min(SLICE, max(FEW, 8 * (fit.options["half_life"] or SLICE))))
+    # Moments need no copy of their slice, so theirs can be longer.
+    longest = SLICE * (4 if isinstance(fit.sums, MomentSums) else 1)
+    length = int(min(longest, max(FEW, 8 * (fit.options["half_life"] or longest))))
     for start in range(0, len(rows), length):
         piece = rows[start : start + length]
         if masked:
@@ -85,56 +89,64 @@ def _sum_floats(sums: Any, rows: Array, weights: Array | None) -> None:
         fill(rows, weights)
 
 
+@cache
 def _pairs(layout: bytes) -> tuple[list[int], list[tuple[int, int]]]:
-    """The keys up to degree two, and for each key in `layout` two of them that multiply to it."""
+    """The keys up to degree two, and for each key in `layout` two of them that multiply to it.
+
+    The first of the two is 1 or a square wherever it can be, so that few different ones are used.
+    """
     low = [key for key in layout if degree(key) <= 2]
-    return low, [
-        next((low.index(key - b), low.index(b)) for b in low if key - b in low) for key in layout
-    ]
+    firsts = [0, *(2 * axis for axis in AXES if axis in low), *low]
+    chosen = [next(a for a in firsts if key - a in low) for key in layout]
+    return low, [(low.index(a), low.index(key - a)) for a, key in zip(chosen, layout, strict=True)]
 
 
-def _multiply_out(table: Array, low: list[int], dimensions: int) -> None:
+def _multiply_out(table: Any, low: list[int], dimensions: int) -> None:
     """Fill the rows of pair products, given the rows 1, x, y and z."""
-    for index in range(dimensions + 1, len(low)):
-        a = next(a for a, axis in enumerate(AXES) if low[index] - axis in AXES)
-        np.multiply(table[1 + a], table[1 + AXES.index(low[index] - AXES[a])], out=table[index])
+    for a in range(1, dimensions + 1):
+        for b in range(1, a + 1):
+            np.multiply(table[a], table[b], out=table[low.index(low[a] + low[b])])
+
+
+def _steps(rows: Array) -> Array:
+    """The distance from each row to the next."""
+    steps = np.subtract(rows[1:], rows[:-1], dtype=float, order="C")
+    if rows.shape[1] == 2:
+        return np.asarray(np.abs(steps.view(complex)[:, 0]))  # Twice as fast.
+    steps *= steps
+    return np.asarray(np.sqrt(steps[:, 0] + steps[:, 1] + steps[:, 2]))
 
 
 def _sum_moments(
     sums: MomentSums, rows: Array, weights: Array | None, fading: Array | None
 ) -> bool:
+    """False if a value was not finite, or was too large."""
     size = sums.dimensions
     low, pairs = _pairs(sums.layout)
-    origin = (
-        np.average(rows, axis=0, weights=weights) if weights is not None else rows[::61].mean(0)
+    if weights is None:
+        origin = rows[:: 1 + len(rows) // 1000].mean(axis=0)
+    else:
+        origin = np.average(rows, axis=0, weights=weights)
+    firsts = sorted({a for a, _ in pairs})
+    gram, whole, path = (
+        np.zeros((len(low), len(low))),
+        np.ones((len(low), min(len(rows), MOMENT_TILE))),
+        0.0,
     )
-    gram = np.zeros((size * (size + 1) // 2 + 1, len(low)))
-    # Two of any product's factors make a pair product, or one of them is 1.
-    chosen = [0, *range(size + 1, len(low))]
-    whole, path = np.ones((len(low), TILE + 1)), 0.0
-    for start in range(0, len(rows), TILE):
-        # One row of overlap gives the step into this tile.
-        overlap = min(start, 1)
-        tile = rows[start - overlap : start + TILE]
+    for start in range(0, len(rows), MOMENT_TILE):
+        span = slice(start, start + MOMENT_TILE)
+        steps = _steps(rows[start : span.stop + 1])
+        tile = rows[span]
         table = whole[:, : len(tile)]
+        path += steps @ (table[0] if fading is None else fading[start + 1 :])[: len(steps)]
         for axis in range(size):
             np.subtract(tile[:, axis], origin[axis], out=table[1 + axis])
-        steps = table[1 : size + 1, 1:] - table[1 : size + 1, :-1]
-        lengths = np.sqrt(np.einsum("ij,ij->j", steps, steps))
-        path += (
-            lengths.sum()
-            if fading is None
-            else lengths @ fading[start + 1 - overlap :][: len(lengths)]
-        )
-        table = table[:, overlap:]
         _multiply_out(table, low, size)
-        weighted = table if weights is None else table * weights[start : start + TILE]
-        gram[0] += weighted @ table[0]
-        gram[1:] += table[size + 1 :] @ weighted.T
-    sums.totals = [
-        float(gram[chosen.index(a), b] if a in chosen else gram[chosen.index(b), a])
-        for a, b in pairs
-    ] + [float(path)]
+        # Row by row: a matrix product this thin is slower, and finds most sums twice.
+        for a in firsts:
+            gram[a, 1:] += table[1:] @ (table[a] if weights is None else table[a] * weights[span])
+    gram[0, 0] = len(rows) if weights is None else weights.sum()
+    sums.totals = [float(gram[pair]) for pair in pairs] + [float(path)]
     sums.origin, sums.scale = origin.tolist(), 1.0
     sums.first, sums.last = rows[0].astype(float).tolist(), rows[-1].astype(float).tolist()
     limit = LARGEST / 2
@@ -190,9 +202,9 @@ def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
 
 
 def _sum_exactly(sums: ExactSums, rows: Array) -> None:
-    values = rows.astype(float) + (sums.bias - 32768)
+    values = rows.astype(float) - sums.zero
     good = np.all((values >= -32768) & (values <= 32767) & (values == np.floor(values)), axis=1)
-    points = np.full((np.count_nonzero(good), 3), sums.bias - 32768, dtype=np.int64)
+    points = np.zeros((np.count_nonzero(good), 3), dtype=np.int64)
     points[:, : sums.dimensions] = values[good]
     low, pairs = _pairs(sums.layout)
     gram = np.zeros((2 * len(low), 2 * len(low)), dtype=np.int64)

@@ -18,16 +18,7 @@ from calib.numerics.monomials import degree, keys, shift
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-accumulate: "Any"
-try:
-    from calib.numerics.kernel_viper import accumulate
-except (ImportError, SyntaxError, ValueError):
-    # No MicroPython, no native emitter, or an .mpy built for another processor.
-    from calib.numerics.kernel import accumulate
-
-_ZERO = 0
+    pass
 
 
 class ExactSums:
@@ -37,7 +28,7 @@ class ExactSums:
     def __init__(self, dimensions: int, order: int, unsigned: bool) -> None:
         self.dimensions = dimensions
         layout = self.layout = keys(dimensions, order)
-        self.bias = 0 if unsigned else 32768
+        self.zero = 32768 if unsigned else 0  # Taken off each reading.
         words = self.words = array("i", bytes(160 + 28 * len(layout)))
         places: dict[int, int] = {}
         at = 40
@@ -49,36 +40,6 @@ class ExactSums:
             at += 7
             for word in range(8 + max(degree(key) - 2, 0), 11):
                 words[word] = at
-
-    def add(self, x: int, y: int, z: int, weight: int = 1) -> bool:
-        # Only integers give the very object zero. A `try` or `isinstance` costs five times as much.
-        if (x + y + z) * 0 is _ZERO and weight == 1:
-            x += self.bias
-            y += self.bias
-            z += self.bias
-            if not (x | y | z) >> 16:
-                accumulate(self.words, x, y, z)
-                return True
-        elif weight != 1:
-            raise ValueError("counts=True takes no weights")
-        else:
-            return self._add_whole([x, y, z])
-        return self._skip()
-
-    def add_pair(self, x: int, y: int, weight: int = 1) -> bool:
-        return self.add(x, y, 0, weight)
-
-    def _add_whole(self, values: "list[int]") -> bool:
-        for value in values:
-            if not -65536 < value < 65536 or value % 1:
-                return self._skip()
-        return self.add(*map(int, values))
-
-    def _skip(self) -> bool:
-        words = self.words
-        words[12] += (words[11] + 1) >> 15
-        words[11] = (words[11] + 1) & 32767
-        return False
 
     @property
     def exact(self) -> "list[list[int]]":
@@ -120,7 +81,7 @@ class ExactSums:
             origin.append((2 * sums[1 + axis] + count) // (2 * count))
         shift(sums, self.layout, origin)
         for axis in range(self.dimensions):
-            origin[axis] += 32768 - self.bias
+            origin[axis] += self.zero
         return totals[2], origin, 1.0, sums, totals[1] / 5 / count
 
     def line(self) -> "tuple[float, ...]":

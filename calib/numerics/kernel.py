@@ -15,9 +15,9 @@ def _add_product(words: "Any", at: int, a: int, b: int) -> None:
     words[at + 1] += half >> 14
 
 
-def accumulate(words: "Any", x: int, y: int, z: int) -> "Any":
-    """Add a sample, each reading plus 32768."""
-    x, y, z = int(x), int(y), int(z)
+def accumulate(words: "Any", x: int, y: int, z: int) -> bool:
+    """Add a sample of signed readings."""
+    x, y, z = x + 32768, y + 32768, z + 32768
     if not words[7]:
         words[7] = 1
         words[1] = words[4] = x
@@ -52,3 +52,4 @@ def accumulate(words: "Any", x: int, y: int, z: int) -> "Any":
     if at < words[10] and turn >> 6 & 7 < 5:
         words[at + 1] += words[at] >> 15
         words[at] &= 32767
+    return True

@@ -12,12 +12,20 @@ if TYPE_CHECKING:
 
 
 @micropython.viper
-def accumulate(cell: ptr32, a: int, y: int, z: int):  # type: ignore[no-untyped-def]
-    """Add a sample, each reading plus 32768; x arrives in `a`.
+def accumulate(cell: ptr32, a: int, y: int, z: int) -> bool:
+    """Add a sample of signed readings; x arrives in `a`.
 
     The first two arguments live in registers, so they have the busiest names.
     """
     words = cell
+    words[41] += 1
+    words[48] += a
+    words[55] += y
+    if words[8] > 82:
+        words[62] += z
+    a += 32768
+    y += 32768
+    z += 32768
     if not words[7]:
         words[7] = 1
         words[1] = words[4] = a
@@ -43,13 +51,7 @@ def accumulate(cell: ptr32, a: int, y: int, z: int):  # type: ignore[no-untyped-
         b = low
     words[34] += 3 * b + end + end
 
-    words[41] += 1
-    words[48] += a - 32768
-    words[55] += y - 32768
-    a = 61
-    if words[8] > 82:
-        words[62] += z - 32768
-        a = 68
+    a = 68 if words[8] > 82 else 61
     # A moving pointer makes every index a constant, which halves the instructions.
     cell = ptr32(int(words) + 4 * a)
     scratch = ptr32(int(words) + (76 if a == 61 else 84))
@@ -74,9 +76,9 @@ def accumulate(cell: ptr32, a: int, y: int, z: int):  # type: ignore[no-untyped-
         c = words[a & 255] - 32768
         a >>= 8
         low = words[a] * c
-        a = (highs[a] - 32768) * c
         cell[1] = (low & 32767) + cell[1]
-        cell[2] = (low >> 15) + (a & 32767) + cell[2]
+        a = (highs[a] - 32768) * c + (low >> 15)
+        cell[2] = (a & 32767) + cell[2]
         cell[3] = (a >> 15) + cell[3]
         cell = ptr32(int(cell) + 28)
 
@@ -87,14 +89,14 @@ def accumulate(cell: ptr32, a: int, y: int, z: int):  # type: ignore[no-untyped-
         b = words[a]
         a = cell[0] >> 8
         z = highs[a] - 32768
-        a = words[a]
-        low = a * b
-        a = a * y + z * b
-        y *= z
-        cell[1] = (low & 32767) + cell[1]
-        cell[2] = (low >> 15) + (a & 32767) + cell[2]
-        cell[3] = (a >> 15) + (y & 32767) + cell[3]
-        cell[4] = (y >> 15) + cell[4]
+        c = words[a]
+        a = c * b
+        cell[1] = (a & 32767) + cell[1]
+        a = (a >> 15) + c * y + z * b
+        cell[2] = (a & 32767) + cell[2]
+        a = (a >> 15) + y * z
+        cell[3] = (a & 32767) + cell[3]
+        cell[4] = (a >> 15) + cell[4]
         cell = ptr32(int(cell) + 28)
 
     # One carry a sample visits each limb every 512 samples, long before it can reach 2^29.
@@ -104,3 +106,4 @@ def accumulate(cell: ptr32, a: int, y: int, z: int):  # type: ignore[no-untyped-
         a = (words[b] + 0x20000000) & 0x3FFFFFFF
         words[b] = a & 32767
         highs[b] += (a >> 15) - 16384
+    return True

@@ -23,7 +23,6 @@ class LineSums:
 
     def __init__(self, fading: "Any") -> None:
         self.fading = fading
-        self.growth = fading and fading.growth
         self.count = self.skipped = self.fold_at = 0
         self.boost = self.x0 = self.y0 = self.slope = 0.0
         self.totals = [0.0] * 3
@@ -36,8 +35,6 @@ class LineSums:
         return self._add_slowly(x, y, weight)
 
     def _add(self, x: float, r: float, weight: float) -> bool:
-        if self.growth:
-            weight += weight * (self.boost + self.growth * (1 + self.boost))
         wx = weight * x
         wr = weight * r
         xr = wx * r
@@ -54,8 +51,6 @@ class LineSums:
             sums[4] = sums[4] + wr
             sums[5] = sums[5] + xr
             self.count += 1
-            if self.growth:
-                self.boost = (self.boost + 1) * self.growth + self.boost
             return True
         return False
 

@@ -7,7 +7,8 @@ import micropython
 from kit import CENTER, SOFT, Random, near
 
 import calib
-from calib.numerics import exact_sums, kernel, kernel_viper
+from calib.fits import counts
+from calib.numerics import kernel, kernel_viper
 
 
 def locked(action):
@@ -41,12 +42,12 @@ def exact_without_allocating(kind, values):
 def test_both_kernels_give_the_same_sums_without_allocating():
     random = Random()
     values = array("h", [random.whole(65536) - 32768 for _ in range(3600)])
-    assert exact_sums.accumulate is kernel_viper.accumulate
+    assert counts.accumulate is kernel_viper.accumulate
     for kind in (calib.LineFit, calib.CircleFit, calib.EllipsoidFit):
         fast = exact_without_allocating(kind, values)
-        exact_sums.accumulate = kernel.accumulate
+        counts.accumulate = kernel.accumulate
         assert exact_without_allocating(kind, values) == fast
-        exact_sums.accumulate = kernel_viper.accumulate
+        counts.accumulate = kernel_viper.accumulate
 
 
 def test_a_solve_sees_whole_samples_while_an_interrupt_adds():
@@ -89,7 +90,8 @@ def test_the_magnetometer_passes_over_samples_and_corrects_without_allocating():
 
 def live_memory_after(add, rows, count):
     for index in range(count):
-        add(*rows[index % 997])
+        row = rows[index % 997]
+        add(row[0], row[1]) if len(row) == 2 else add(row[0], row[1], row[2])
     gc.collect()
     return gc.mem_alloc()
 
