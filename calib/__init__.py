@@ -38,4 +38,6 @@ def __getattr__(name: str) -> object:
         words = home.split()
         if name in words[1:]:
             return getattr(__import__("calib." + words[0], None, None, (name,)), name)
+    if name == "reference":
+        return __import__("calib.reference", None, None, (name,))
     raise AttributeError(name)

@@ -1,3 +1,4 @@
+from calib import reference as reference
 from calib.codec import StateError as StateError
 from calib.codec import from_bytes as from_bytes
 from calib.fits.line import LineFit as LineFit

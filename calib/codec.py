@@ -9,7 +9,7 @@ from array import array
 
 import calib
 from calib.fits import Accumulator, Result
-from calib.numerics import EPSILON, INFINITY
+from calib.numerics import EPSILON, INFINITY, LARGEST
 from calib.numerics.state import get_state, set_state
 
 TYPE_CHECKING = False
@@ -192,6 +192,10 @@ def _restore(content: "Any") -> "Any":
     if not _conforms(state, get_state(_holder(thing))):
         raise ValueError("its values are wrong, or too large for these floats")
     set_state(_holder(thing), state)
+    sums = getattr(thing, "sums", None)
+    for name, least in (("count", 0), ("skipped", 0), ("boost", 0), ("scale", 1 / LARGEST / 100)):
+        if getattr(sums, name, least) < least:
+            raise ValueError("its %s is out of range" % name)
     return thing
 
 

@@ -25,7 +25,7 @@ from calib.host import simulate
 NAMES = [
     node.names[0].name
     for node in ast.parse((ROOT / "calib/__init__.pyi").read_text()).body
-    if isinstance(node, ast.ImportFrom)
+    if isinstance(node, ast.ImportFrom) and node.module != "calib"
 ]
 IMPORT_ALL = f"import calib; [getattr(calib, name) for name in {NAMES}]; print('imported')"
 
@@ -45,6 +45,14 @@ def test_package_json_lists_the_core_and_nothing_else():
         assert not any(
             module.startswith(("numpy", "typing", "calib.host")) for module in imported
         ), name
+
+
+def test_every_constant_fits_a_boards_floats():
+    """Freezing fails on one that does not."""
+    for name in core_files():
+        for node in ast.walk(ast.parse((ROOT / name).read_text())):
+            if isinstance(node, ast.Constant) and isinstance(node.value, float):
+                assert node.value < 3e38, name
 
 
 @pytest.mark.parametrize("viper", [True, False])

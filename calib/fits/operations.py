@@ -18,7 +18,7 @@ def _plain(value: "Any") -> "Any":
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     if isinstance(value, int):
-        return value if abs(value) < 1e300 else INFINITY
+        return INFINITY if abs(value) >> 1000 else value
     return float(value) if hasattr(value, "__float__") else value
 
 

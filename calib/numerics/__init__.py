@@ -13,7 +13,7 @@ while 1 + EPSILON / 2 > 1:
     EPSILON /= 2
 
 # Readings and weights from here up could overflow the sums.
-LARGEST = 1e18 if EPSILON > 1e-10 else 1e60
+LARGEST = 10.0 ** (18 if EPSILON > 1e-10 else 60)
 
 
 def fold(totals: "list[float]", block: "list[float]", lost: float) -> None:

@@ -103,9 +103,7 @@ class GyroCalibrator(Calibrator):
         cell = self.pending = means + [middle[3] if warmth is None else warmth]
         # How far, squared, warming may have moved the bias since the last window.
         size = _gap(means, [0.0] * 3)
-        creep = (
-            (cell[3] - middle[3]) ** 2 * (max(self.noise, 0) + 0.002 * size) if self.quiet else 0
-        )
+        creep = (cell[3] - middle[3]) ** 2 * (max(self.noise, 0) + 0.002 * size)
         variance = sum(variances)
         if not self._is_quiet(max(variance - creep / 12, min(variance, steps)), steps):
             self.quiet = self.doubt = 0

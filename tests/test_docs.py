@@ -1,0 +1,60 @@
+"""The docs' examples run, their links resolve, and the reference names every option."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+from calib.host import simulate
+from calib.host.commands import main
+
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    text = page.read_text(encoding="utf-8")
+    return re.findall(r"^```(python|console)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+)
+def test_the_examples_run(page, command, request, tmp_path):
+    shutil.copytree(ROOT / "docs", "docs")
+    shutil.copy(ROOT / "tests/replayed_device.py", "device.py")
+    np.savetxt("readings.txt", np.round(simulate.tumble().rows * 10), fmt="%d")
+    for language, code in examples(page):
+        (tmp_path / "example.py").write_text(code, encoding="utf-8")
+        if language == "console":
+            for line in code.splitlines():
+                command(*shlex.split(line.removeprefix("$ calib ")))
+        elif "import device" in code:
+            request.getfixturevalue("micropython")(
+                "example.py", path=[ROOT, tmp_path], cwd=tmp_path
+            )
+        else:
+            runner = ["-m", "pytest"] if "def test_" in code else []
+            done = subprocess.run(
+                [sys.executable, *runner, "example.py"], capture_output=True, text=True
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_every_link_resolves():
+    for page in PAGES:
+        for target in re.findall(r'(?:\]\(|src=")([^)"#]+)', page.read_text(encoding="utf-8")):
+            assert os.path.exists(page.parent / target), (page.name, target)
+
+
+def test_every_option_is_in_the_reference():
+    text = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        assert f"`{name} " in text
+        for parameter in command.params:
+            assert parameter.param_type_name == "argument" or parameter.opts[0] in text
