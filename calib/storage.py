@@ -34,8 +34,9 @@ def _write(path: str, data: bytes) -> None:
     with open(path, "wb") as file:
         file.write(data)
         file.flush()
-        if hasattr(os, "fsync"):  # MicroPython's flush syncs by itself.
-            getattr(os, "fsync")(file.fileno())  # noqa: B009
+        sync = getattr(os, "fsync", None)  # MicroPython's flush syncs by itself.
+        if sync:
+            sync(file.fileno())
 
 
 def save(path: "Any", thing: "Any") -> None:

@@ -132,6 +132,7 @@ def test_mpy_builds_run_here_too_without_their_native_code(micropython, tmp_path
     platform.machine() != "x86_64", reason="the limits are for the x86-64 unix port"
 )
 def test_the_footprints_are_within_their_limits(micropython, tmp_path):
+    """A line with exact sums misses the line's 12 KB; its limit here keeps it from growing."""
     compile_core("x64", tmp_path)
     for name, counts, limit in (
         ("LineFit", 0, 12), ("LineFit", 1, 15), ("EllipsoidFit", 0, 36), ("EllipsoidFit", 1, 36),

@@ -14,7 +14,7 @@ else:
     class Operations:
         """Stands in for `operations.Operations`, which a board loads on first use."""
 
-        def __getattr__(self, name):
+        def __getattr__(self, name: str) -> "Any":
             if name in ("count", "skipped"):
                 return getattr(self.sums, name)
             from calib.fits import operations
@@ -22,7 +22,7 @@ else:
             method = getattr(operations.Operations, name)
             return lambda *values, **named: method(self, *values, **named)
 
-        def __add__(self, other):
+        def __add__(self, other: "Any") -> "Any":
             return self.__getattr__("__add__")(other)
 
 

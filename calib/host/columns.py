@@ -158,7 +158,7 @@ def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -
         if found is None:
             raise LogError(
                 f"It is not plain which columns to read: pass --columns {usage} with names or "
-                f"numbers. Only these hold numbers:\n{_listing(layout)}"
+                f"numbers. Its columns of numbers are:\n{_listing(layout)}"
             )
         return found
     found = [

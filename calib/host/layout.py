@@ -223,6 +223,16 @@ def _is_numbered_header(sample: list[list[Field]]) -> bool:
     return counting and bool(below) and all("." in text for text in below)
 
 
+def _steady_start(table: list[list[Field]], order: list[int], rows: list[int]) -> int:
+    """The first data line that is not a lone one, such as offsets, among the opening text."""
+    data = set(rows)
+    runs = (a for a, b, c in zip(order, order[1:], order[2:], strict=False) if {a, b, c} <= data)
+    steady = next(runs, rows[0])
+    between = [table[index] for index in order if rows[0] < index < steady]
+    has_text = any(not any(field.number for field in fields) for fields in between)
+    return steady if has_text and rows.index(steady) <= 3 else rows[0]
+
+
 def infer(lines: list[str], prefix: str | None = None, decimal: str | None = None) -> Layout:
     """The layout of a log that starts with `lines`. Raises `LogError` unless there is just one."""
     # The separator shows in a few lines; the later ones are the likeliest to be data.
@@ -245,36 +255,20 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
         if len(shape) < len(other) <= width and other[: len(shape)] == shape:
             shape = other
     layout = Layout(separator, ".", shape, len(shape), {}, [], None, 0, [], False)
-    rows = [
-        index
-        for index, fields in enumerate(table)
-        if index not in others and not layout.mismatch(fields)
-    ]
-
-    # A lone line of numbers among the opening text, such as an offset, is not yet the data.
     order = [
         index
         for index, fields in enumerate(table)
         if any(field.text for field in fields) and index not in others
     ]
-    data = set(rows)
-    runs = [a for a, b, c in zip(order, order[1:], order[2:], strict=False) if {a, b, c} <= data]
-    opening = [index for index in rows if runs and index < runs[0]]
-    between = [
-        table[index]
-        for index in order
-        if opening and opening[0] < index < runs[0] and index not in data
-    ]
-    lone = 0 < len(opening) <= 3 and any(
-        not any(field.number for field in fields) for fields in between
-    )
-    layout.start = runs[0] if lone else rows[0]
+    rows = [index for index in order if not layout.mismatch(table[index])]
+    if not rows:
+        raise LogError("There are no lines of numbers in it.")
+    layout.start, steady = rows[0], _steady_start(table, order, rows)
     _find_header(lines, layout)
-    if lone and layout.header is None:
-        # Unless they sit under a header: then they are data, and the text is the stray.
-        layout.start = rows[0]
+    # Under a header the first lines are data, unless blanks let any title pass for one.
+    if steady != rows[0] and (layout.header is None or separator == " "):
+        layout.start, layout.header, layout.names = steady, None, []
         _find_header(lines, layout)
-        layout.start = rows[0] if layout.header is not None and layout.separator != " " else runs[0]
     layout.sample = [table[index] for index in rows if index >= layout.start]
     layout.widest = Counter(map(len, layout.sample)).most_common(1)[0][0]
     layout.decimal = _decimal(layout.sample, decimal)

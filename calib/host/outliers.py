@@ -50,11 +50,14 @@ def _surface(rows: Array, oval: bool) -> Any:
     return fit.solve(method="ols", check=False)
 
 
+def keep_all(rows: Array) -> Array:
+    return np.ones(len(rows), dtype=bool)
+
+
 def shape_filter(sample: Array) -> Callable[[Array], Array]:
     """A test that is true for rows that are not gross outliers, learnt from a sample of the log."""
-    everything: Callable[[Array], Array] = lambda rows: np.ones(len(rows), dtype=bool)  # noqa: E731
     if len(sample) < 8 * sample.shape[1]:
-        return everything
+        return keep_all
     # Each place counts once, or a long rest would make all movement look wild.
     cell = np.quantile(np.abs(sample - np.median(sample, axis=0)).max(axis=1), 0.99) / 25
     places = sample
@@ -72,14 +75,14 @@ def shape_filter(sample: Array) -> Callable[[Array], Array]:
             if found is None or scatter * surface.radius <= 1.2 * found[2] * found[0].radius:
                 found = surface, middle, scatter
     if found is None:
-        return everything
+        return keep_all
     surface, middle, scatter = found
 
     def keep(rows: Array) -> Array:
         misses = np.abs(lengths(surface, rows) / surface.radius - 1 - middle)
         return np.asarray(misses <= max(DEVIATIONS * scatter, GROSS))
 
-    return keep if np.mean(~keep(sample)) <= LARGEST_SHARE else everything
+    return keep if np.mean(~keep(sample)) <= LARGEST_SHARE else keep_all
 
 
 def suspects(result: Any, rows: Array, scatter: float) -> Array:

@@ -16,10 +16,6 @@ from array import array
 
 from calib.numerics.monomials import degree, keys, shift
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 
 class ExactSums:
     STATE = "exact"

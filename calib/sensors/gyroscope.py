@@ -8,10 +8,6 @@ from calib.numerics.factor import Factor
 from calib.sensors import window
 from calib.sensors.base import Calibrator, Status, check_positive
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 _BINS = 16
 _MEMORY = 60.0  # Windows that a temperature bin averages; older ones fade.
 _PATIENCE = 60  # Windows of steady rate before a new bias is believed.

@@ -94,10 +94,10 @@ def _solve(accumulator: Any, options: dict[str, Any]) -> Any:
 def _feed(accumulator: Any, samples: Samples, drop: bool) -> tuple[int, Array, Array]:
     """Add the samples. Returns how many were outliers, and some kept and some dropped rows."""
     shown = samples.thinned()
-    keep = outliers.shape_filter(shown) if drop else None
+    keep = outliers.shape_filter(shown) if drop else outliers.keep_all
     count, dropped = 0, shown[:0]
     for chunk in samples.chunks():
-        good = keep(chunk) if keep else np.ones(len(chunk), dtype=bool)
+        good = keep(chunk)
         accumulator.extend(chunk[good])
         count += int(np.count_nonzero(~good))
         dropped = np.concatenate([dropped, chunk[~good]])[:2000]
@@ -108,7 +108,7 @@ def _feed(accumulator: Any, samples: Samples, drop: bool) -> tuple[int, Array, A
         )
     if accumulator.skipped:
         say(f"Skipped {accumulator.skipped} rows that are out of range for these sums.")
-    return count, shown[keep(shown)] if keep else shown, dropped
+    return count, shown[keep(shown)], dropped
 
 
 def _spread(result: Any, samples: Samples) -> float:
