@@ -1,4 +1,4 @@
-"""Accuracy, coverage and refusals of the shape fits, as Markdown tables. About five minutes."""
+"""Accuracy, coverage and refusals of the shape fits, as Markdown tables. About ten minutes."""
 
 import trials
 
@@ -47,7 +47,7 @@ def main():
             trials.sweep(kind, 2000, radius=1.0)["wrong"],
         )
     table("Noise", "RMS radius error", "Exact posterior's", "90% intervals hold", "Exact ones")
-    for noise, count in ((1.0, 500), (None, 200)):
+    for noise, count in ((1.0, 1500), (None, 400)):
         errors, held = trials.short_arcs(count, noise)
         row(
             "known" if noise else "estimated",

@@ -1,7 +1,7 @@
 """Bias, error and coverage of circle fits against the arc's length. Writes docs/arc_study.png.
 
 A radius of 20, 300 points, and noise of 1 on each axis. Every fit answers here, with no
-quality gate; the table also says how often the default would. About two minutes.
+quality gate; the table also says how often the default would. About three minutes.
 """
 
 from pathlib import Path
@@ -13,7 +13,7 @@ from skimage.measure import CircleModel
 from trials import attempt, fitted
 
 from calib import reference
-from calib.host.simulate import arc
+from calib.host.simulate import arc, cap
 
 RADIUS, POINTS, TRIALS = 20, 300, 400
 ARCS = (30, 45, 60, 90, 120, 180, 360)
@@ -70,8 +70,22 @@ def study(degrees):
     }, accepted / TRIALS
 
 
+def least_movement(model, noise, **options):
+    """The smallest arc, or cap from edge to edge, at which 95 fits of 100 are accepted."""
+    rng = np.random.default_rng(0)
+    for degrees in range(10, 361, 10):
+        flat = model in ("circle", "ellipse")
+        runs = (
+            arc(rng, POINTS, degrees, noise) if flat else cap(rng, POINTS, degrees / 2, noise)
+            for _ in range(100)
+        )
+        if sum(not isinstance(attempt(fitted(model, run), **options), str) for run in runs) >= 95:
+            return f"{degrees}°"
+    return "never"
+
+
 def draw(results):
-    figure = Figure(figsize=(11, 4), layout="constrained")
+    figure = Figure(figsize=(11, 4.4), layout="constrained")
     panels = figure.subplots(1, 3)
     titles = (
         "Median bias of the center, towards the arc",
@@ -97,7 +111,7 @@ def draw(results):
     panels[1].plot(ARCS, list(map(bound, ARCS)), "k:", label="Cramér-Rao bound, radius unknown")
     panels[1].set_yscale("log")
     panels[2].axhline(0.95, color="black", linewidth=0.5)
-    figure.legend(loc="outside lower center", ncols=8, frameon=False, fontsize=8.5)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(Path(__file__).parents[1] / "docs/arc_study.png", dpi=100)
 
 
@@ -121,6 +135,18 @@ def main():
         "| `solve()` accepts | " + " | ".join(f"{accepted:.0%}" for _, accepted in results) + " |"
     )
     draw(results)
+    print("\n| Fit | 0.5% noise | 2% | 5% |\n|---|---|---|---|")
+    known = {"radius": 1.0}
+    for model, options in (
+        ("circle", known),
+        ("circle", {}),
+        ("ellipse", {}),
+        ("sphere", known),
+        ("sphere", {}),
+        ("ellipsoid", {}),
+    ):
+        cells = [least_movement(model, noise, **options) for noise in (0.005, 0.02, 0.05)]
+        print(f"| {model}{', radius known' * bool(options)} | " + " | ".join(cells) + " |")
 
 
 if __name__ == "__main__":

@@ -125,13 +125,15 @@ class _Distances(Arc):
         square = sqrt(max(mean * mean - misses / 2, EPSILON))
         variance = misses / 2 / (mean + square)
         # Their skew matters on a short arc. The sums hold its leading terms; the rest needs
-        # the skew of q, taken as for an evenly covered arc and trusted while noise swamps it.
+        # the skew of q, guessed from its variance and trusted while noise swamps the guess.
         lever, unknown = -2 * center[0], self.scatter * sqrt(abs(self.scatter))
         skew = lever * lever * (lever * self._ttt + 3 * self._ttq)
-        skew += 0.7 * unknown * (1 + 3 * lever * self.pulls[0] / max(self.scatter, EPSILON))
+        guess = 2 * (self.scatter - 0.4) * unknown
+        skew += guess * (1 + 3 * lever * self.pulls[0] / max(self.scatter, EPSILON))
         doubt = (unknown + 3 * self.scatter * sqrt(misses / self._count)) ** 2
-        trust = 6 * misses**3 / (6 * misses**3 + doubt * self._count / 10 + EPSILON**4)
+        trust = 6 * misses**3 / (6 * misses**3 + doubt * self._count / 25 + EPSILON**4)
         change = trust * (skew - 1.5 * misses * misses / mean) / (8 * mean * mean)
+        change -= 3 * change * change / variance  # Skew brings kurtosis, which undoes some of it.
         change = max(min(change, variance / 4), -min(variance, square) / 4)
         return square + change, variance - change
 

@@ -20,7 +20,7 @@ Array = NDArray[Any]
 
 SLICE = 1 << 18  # Rows per merge: bounds the memory.
 TILE = 1 << 14  # Rows per pass: stays in the processor's cache.
-MOMENT_TILE = 1 << 16  # Moments take many short calls a pass, whose overhead counts for more.
+MOMENT_TILE = 1 << 17  # Moments take many short calls a pass, whose overhead counts for more.
 FEW = 64  # Below this many rows, one at a time is as fast.
 
 
@@ -39,10 +39,16 @@ def extend(fit: Any, rows: Any, weights: Any) -> None:
     exact = isinstance(fit.sums, ExactSums)
     if exact and weights is not None and np.any(weights != 1):
         raise ValueError("counts=True takes no weights")
+    plain = weights is None and not (masked or fit.sums.fading) and rows.dtype.kind in "iuf"
+    if plain and isinstance(fit.sums, MomentSums) and len(rows) >= FEW:
+        # Clean samples are the rule, need no copy, and show in the moments that they were clean.
+        part = type(fit)(**fit.options).sums
+        with np.errstate(all="ignore"):
+            if _sum_moments(part, rows, None, None):
+                merge(fit.sums, part)
+                return
     # A slice shares one origin, so it must not outlast the samples that are remembered.
-    # Moments need no copy of their slice, so theirs can be longer.
-    longest = SLICE * (4 if isinstance(fit.sums, MomentSums) else 1)
-    length = int(min(longest, max(FEW, 8 * (fit.options["half_life"] or longest))))
+    length = int(min(SLICE, max(FEW, 8 * (fit.options["half_life"] or SLICE))))
     for start in range(0, len(rows), length):
         piece = rows[start : start + length]
         if masked:
@@ -62,21 +68,6 @@ def extend(fit: Any, rows: Any, weights: Any) -> None:
 
 
 def _sum_floats(sums: Any, rows: Array, weights: Array | None) -> None:
-    def fill(rows: Array, weights: Array | None) -> bool:
-        sums.count = len(rows)
-        fading = None
-        if sums.fading:
-            fading = np.exp2(np.arange(1 - len(rows), 1) / sums.fading.half_life)
-            weights = fading if weights is None else weights * fading
-        if isinstance(sums, MomentSums):
-            return _sum_moments(sums, rows, weights, fading)
-        (_sum_line if isinstance(sums, LineSums) else _sum_powers)(sums, rows, weights)
-        return True
-
-    # Clean samples are the rule, and moments show afterwards whether these were.
-    with np.errstate(all="ignore"):
-        if weights is None and isinstance(sums, MomentSums) and fill(rows, None):
-            return
     if weights is not None or not -LARGEST < rows.min() <= rows.max() < LARGEST:
         good = np.all(np.abs(rows) < LARGEST, axis=1)
         if weights is not None:
@@ -84,9 +75,16 @@ def _sum_floats(sums: Any, rows: Array, weights: Array | None) -> None:
             weights = weights[good]
         sums.skipped = int(np.count_nonzero(~good))
         rows = rows[good]
-    sums.count = 0
-    if len(rows):
-        fill(rows, weights)
+    sums.count, fading = len(rows), None
+    if not sums.count:
+        return
+    if sums.fading:
+        fading = np.exp2(np.arange(1 - len(rows), 1) / sums.fading.half_life)
+        weights = fading if weights is None else weights * fading
+    if isinstance(sums, MomentSums):
+        _sum_moments(sums, rows, weights, fading)
+    else:
+        (_sum_line if isinstance(sums, LineSums) else _sum_powers)(sums, rows, weights)
 
 
 @cache
@@ -108,13 +106,16 @@ def _multiply_out(table: Any, low: list[int], dimensions: int) -> None:
             np.multiply(table[a], table[b], out=table[low.index(low[a] + low[b])])
 
 
-def _steps(rows: Array) -> Array:
-    """The distance from each row to the next."""
-    steps = np.subtract(rows[1:], rows[:-1], dtype=float, order="C")
-    if rows.shape[1] == 2:
-        return np.asarray(np.abs(steps.view(complex)[:, 0]))  # Twice as fast.
-    steps *= steps
-    return np.asarray(np.sqrt(steps[:, 0] + steps[:, 1] + steps[:, 2]))
+def _steps(rows: Array, scratch: Array) -> Array:
+    """The distance from each row to the next, worked out in `scratch`, which is in the cache."""
+    count, size = len(rows) - 1, rows.shape[1]
+    steps, lengths = scratch[: count * size].reshape(count, size), scratch[count * size :][:count]
+    np.subtract(rows[1:], rows[:-1], out=steps, dtype=float)
+    if size == 2:
+        np.abs(steps.view(complex)[:, 0], out=lengths)  # Twice as fast.
+    else:
+        np.sqrt(np.einsum("ij,ij->i", steps, steps), out=lengths)
+    return lengths
 
 
 def _sum_moments(
@@ -124,7 +125,7 @@ def _sum_moments(
     size = sums.dimensions
     low, pairs = _pairs(sums.layout)
     if weights is None:
-        origin = rows[:: 1 + len(rows) // 1000].mean(axis=0)
+        origin = rows[:: 1 + len(rows) // 1000].mean(axis=0, dtype=float)
     else:
         origin = np.average(rows, axis=0, weights=weights)
     firsts = sorted({a for a, _ in pairs})
@@ -135,19 +136,19 @@ def _sum_moments(
     )
     for start in range(0, len(rows), MOMENT_TILE):
         span = slice(start, start + MOMENT_TILE)
-        steps = _steps(rows[start : span.stop + 1])
+        steps = _steps(rows[start : span.stop + 1], whole[size + 1 :].ravel())
         tile = rows[span]
         table = whole[:, : len(tile)]
         path += steps @ (table[0] if fading is None else fading[start + 1 :])[: len(steps)]
         for axis in range(size):
-            np.subtract(tile[:, axis], origin[axis], out=table[1 + axis])
+            np.subtract(tile[:, axis], origin[axis], out=table[1 + axis], dtype=float)
         _multiply_out(table, low, size)
         # Row by row: a matrix product this thin is slower, and finds most sums twice.
         for a in firsts:
             gram[a, 1:] += table[1:] @ (table[a] if weights is None else table[a] * weights[span])
     gram[0, 0] = len(rows) if weights is None else weights.sum()
     sums.totals = [float(gram[pair]) for pair in pairs] + [float(path)]
-    sums.origin, sums.scale = origin.tolist(), 1.0
+    sums.count, sums.origin, sums.scale = len(rows), origin.tolist(), 1.0
     sums.first, sums.last = rows[0].astype(float).tolist(), rows[-1].astype(float).tolist()
     limit = LARGEST / 2
     return bool(np.all(np.abs(gram) < limit**4) and np.all(np.abs(origin) < limit))
