@@ -20,7 +20,8 @@ Array = NDArray[Any]
 
 SLICE = 1 << 18  # Rows per merge: bounds the memory.
 TILE = 1 << 14  # Rows per pass: stays in the processor's cache.
-MOMENT_TILE = 1 << 17  # Moments take many short calls a pass, whose overhead counts for more.
+MOMENT_TILE = 100_000  # Moments take many short calls a pass, so their passes are longer.
+RUN = 5000  # Rows per product: too few for BLAS to start threads, which would only slow it.
 FEW = 64  # Below this many rows, one at a time is as fast.
 
 
@@ -128,24 +129,24 @@ def _sum_moments(
         origin = rows[:: 1 + len(rows) // 1000].mean(axis=0, dtype=float)
     else:
         origin = np.average(rows, axis=0, weights=weights)
-    firsts = sorted({a for a, _ in pairs})
-    gram, whole, path = (
-        np.zeros((len(low), len(low))),
-        np.ones((len(low), min(len(rows), MOMENT_TILE))),
-        0.0,
-    )
+    firsts, gram, path = sorted({a for a, _ in pairs}), np.zeros((len(low), len(low))), 0.0
+    whole = np.ones((len(low), min(MOMENT_TILE, len(rows) + -len(rows) % RUN)))
     for start in range(0, len(rows), MOMENT_TILE):
         span = slice(start, start + MOMENT_TILE)
         steps = _steps(rows[start : span.stop + 1], whole[size + 1 :].ravel())
+        path += (steps if fading is None else steps * fading[start + 1 : span.stop + 1]).sum()
         tile = rows[span]
-        table = whole[:, : len(tile)]
-        path += steps @ (table[0] if fading is None else fading[start + 1 :])[: len(steps)]
+        count, padding = len(tile), -len(tile) % RUN
+        table = whole[:, : count + padding]
+        table[1 : size + 1, count:] = 0
         for axis in range(size):
-            np.subtract(tile[:, axis], origin[axis], out=table[1 + axis], dtype=float)
+            np.subtract(tile[:, axis], origin[axis], out=table[1 + axis, :count], dtype=float)
         _multiply_out(table, low, size)
+        runs = table[1:].reshape(len(low) - 1, -1, RUN).transpose(1, 0, 2)
         # Row by row: a matrix product this thin is slower, and finds most sums twice.
         for a in firsts:
-            gram[a, 1:] += table[1:] @ (table[a] if weights is None else table[a] * weights[span])
+            row = table[a] if weights is None else table[a] * np.pad(weights[span], (0, padding))
+            gram[a, 1:] += (runs @ row.reshape(-1, RUN, 1)).sum(axis=(0, 2))
     gram[0, 0] = len(rows) if weights is None else weights.sum()
     sums.totals = [float(gram[pair]) for pair in pairs] + [float(path)]
     sums.count, sums.origin, sums.scale = len(rows), origin.tolist(), 1.0
