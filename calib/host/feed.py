@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-_ROLES = {
-    "LineFit": "curve", "PolynomialFit": "curve", "RegressionFit": "regression",
-    "CircleFit": "plane", "EllipseFit": "plane", "SphereFit": "space", "EllipsoidFit": "space",
-    "DriftCorrector": "drift", "MagCalibrator": "mag",
-    "AccelCalibrator": "accel", "GyroCalibrator": "gyro",
+# What each model, and each calibrator, reads from a log.
+FIT_ROLES = {
+    "line": "curve", "polynomial": "curve", "regression": "regression",
+    "circle": "plane", "ellipse": "plane", "sphere": "space", "ellipsoid": "space",
 }  # fmt: skip
+_CALIBRATOR_ROLES = {
+    "DriftCorrector": "drift",
+    "MagCalibrator": "mag",
+    "AccelCalibrator": "accel",
+    "GyroCalibrator": "gyro",
+}
 
 
 def role_of(learner: Any) -> str:
     """What to read from a log for this fit or calibrator."""
-    return "compass" if learner.options.get("planar") else _ROLES[type(learner).__name__]
+    name = type(learner).__name__
+    if name.endswith("Fit"):
+        return FIT_ROLES[name.removesuffix("Fit").lower()]
+    return "compass" if learner.options.get("planar") else _CALIBRATOR_ROLES[name]
 
 
 def feed(learner: Any, rows: Iterable[Sequence[float]]) -> None:

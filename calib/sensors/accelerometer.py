@@ -155,12 +155,9 @@ class AccelCalibrator(Calibrator):
                 full, weight = row(pose), _weight(pose)
                 free = 1 - weight * model.leverage(full)
                 left_out = dot(model.weights, full) / free if free > 0.001 else 0
-                if weight * left_out * left_out * free > cost:
-                    worst, cost, miss = (
-                        index,
-                        weight * left_out * left_out * free,
-                        abs(left_out) / 2,
-                    )
+                added = weight * left_out * left_out * free
+                if added > cost:
+                    worst, cost, miss = index, added, abs(left_out) / 2
             spare = model.spare - 1
             if (
                 spare < 1

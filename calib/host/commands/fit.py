@@ -20,13 +20,10 @@ from calib.host.commands.shared import (
     result_options,
     say,
 )
+from calib.host.feed import FIT_ROLES
 from calib.host.samples import Array, Samples
 
 _ROUND, _OVAL = ("circle", "sphere"), ("ellipse", "ellipsoid")
-_ROLES = {
-    "line": "curve", "polynomial": "curve", "regression": "regression",
-    "circle": "plane", "ellipse": "plane", "sphere": "space", "ellipsoid": "space",
-}  # fmt: skip
 _APPLIES = {
     "degree": ("polynomial",),
     "through_origin": ("line",),
@@ -141,7 +138,7 @@ def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
 
 
 @click.command()
-@click.argument("model", type=click.Choice(list(_ROLES)), metavar="MODEL")
+@click.argument("model", type=click.Choice(list(FIT_ROLES)), metavar="MODEL")
 @log_options
 @click.option("--degree", type=click.IntRange(1, 20), help="Of a polynomial.")
 @click.option("--through-origin", is_flag=True, help="A line with no intercept.")
@@ -170,7 +167,7 @@ def fit(model: str, **options: Any) -> None:
     """
     job = Job(**{name: options.pop(name) for name in Job.__dataclass_fields__})
     _check_options(model, job, options)
-    role, shape = _ROLES[model], model in _ROUND + _OVAL
+    role, shape = FIT_ROLES[model], model in _ROUND + _OVAL
     with job.reading(role) as (log, samples):
         accumulator = _accumulator(model, samples.width, options)
         count, shown, dropped = _feed(accumulator, samples, shape and not options["keep_outliers"])
