@@ -1,11 +1,10 @@
-"""Speed and footprint on MicroPython, for each executable or mpremote device named.
+"""Speed on MicroPython, for each executable or mpremote device named.
 
 python bench/device_speed.py micropython
 python bench/device_speed.py --device /dev/ttyACM0
 """
 
 import argparse
-import json
 import shutil
 import subprocess
 import sys
@@ -36,17 +35,6 @@ def on_executable(name, folder):
     prepare(folder, [program, "-c", ASK])
     where = {"cwd": folder, "env": {"MICROPYPATH": "."}}
     subprocess.run([program, BENCH / "on_device.py"], check=True, **where)
-    print("\n| Heap, KB | Floats | Counts |\n|---|---|---|")
-    for kind in ("LineFit", "EllipsoidFit", "MagCalibrator"):
-        printed = [
-            subprocess.check_output([program, BENCH / "footprint.py", kind, c], **where)
-            for c in "01"
-        ]
-        print(
-            f"| {kind} | "
-            + " | ".join(f"{json.loads(text)[0] / 1024:.1f}" for text in printed)
-            + " |"
-        )
 
 
 def on_board(port, folder):

@@ -1,23 +1,35 @@
 from calib import reference as reference
-from calib.codec import StateError as StateError
-from calib.codec import from_bytes as from_bytes
+from calib.errors import FitError as FitError
+from calib.errors import StateError as StateError
 from calib.fits.line import LineFit as LineFit
-from calib.fits.oval import EllipseFit as EllipseFit
-from calib.fits.oval import EllipsoidFit as EllipsoidFit
 from calib.fits.regression import PolynomialFit as PolynomialFit
 from calib.fits.regression import RegressionFit as RegressionFit
-from calib.fits.round import CircleFit as CircleFit
-from calib.fits.round import SphereFit as SphereFit
-from calib.fits.round import circle_through as circle_through
+from calib.fits.shapes import CircleFit as CircleFit
+from calib.fits.shapes import EllipseFit as EllipseFit
+from calib.fits.shapes import EllipsoidFit as EllipsoidFit
+from calib.fits.shapes import SphereFit as SphereFit
+from calib.fits.shapes import circle_through as circle_through
+from calib.results.base import Result as Result
+from calib.results.curves import DriftResult as DriftResult
+from calib.results.curves import PolynomialResult as PolynomialResult
+from calib.results.curves import RegressionResult as RegressionResult
+from calib.results.inertial import AccelResult as AccelResult
+from calib.results.inertial import GyroResult as GyroResult
+from calib.results.line import LineResult as LineResult
+from calib.results.posterior import Marginal as Marginal
+from calib.results.posterior import Posterior as Posterior
+from calib.results.shapes import CircleResult as CircleResult
+from calib.results.shapes import EllipseResult as EllipseResult
+from calib.results.shapes import EllipsoidResult as EllipsoidResult
+from calib.results.shapes import ShapeResult as ShapeResult
+from calib.results.shapes import SphereResult as SphereResult
+from calib.results.status import Status as Status
 from calib.sensors.accelerometer import AccelCalibrator as AccelCalibrator
 from calib.sensors.drift import DriftCorrector as DriftCorrector
 from calib.sensors.gyroscope import GyroCalibrator as GyroCalibrator
 from calib.sensors.magnetometer import MagCalibrator as MagCalibrator
-from calib.storage import load as load
-from calib.storage import save as save
+from calib.state.files import load as load
+from calib.state.files import save as save
+from calib.state.records import from_bytes as from_bytes
 
 __version__: str
-
-class FitError(ValueError):
-    reason: str
-    def __init__(self, reason: str, message: str) -> None: ...

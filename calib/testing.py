@@ -9,35 +9,45 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 import calib
 from calib import reference
-from calib.calibration import from_fields
 from calib.host.board import on_board
-from calib.host.feed import feed, role_of
 from calib.host.logs import Columns, read_log
+from calib.host.models import MODELS, correction_of, feed, model_of, role_of
 from calib.host.outliers import predictions
+from calib.results.base import Result
+from calib.state.calibration import result_from
+
+if TYPE_CHECKING:
+    from calib.errors import Reason
 
 __all__ = ["Replay", "replay"]
 
-_COMPARED = ("center", "radius", "matrix", "temperature_slope", "bias")
+Solved = TypeVar("Solved", bound=Result, covariant=True)
+
+
+class Learner(Protocol[Solved]):
+    """A fit or a calibrator."""
+
+    def solve(self) -> Solved | None: ...
 
 
 @dataclass
-class Replay:
+class Replay(Generic[Solved]):
     """What `learner` made of `rows`. With no `result`, `reason` and `message` say why."""
 
     rows: NDArray[Any]
     learner: Any
-    result: Any = None
-    reason: str = ""
+    result: Solved | None = None
+    reason: Reason | Literal[""] = ""
     message: str = ""
 
-    def assert_refused(self, reason: str | None = None) -> None:
+    def assert_refused(self, reason: Reason | None = None) -> None:
         """Fail if there is a result, or if it was refused for another reason."""
         __tracebackhide__ = True
         if self.result is not None:
@@ -50,8 +60,8 @@ class Replay:
     def assert_matches_reference(self, tolerance: float = 0.005) -> None:
         """Compare with the batch fit of the same rows: for shapes, the geometric one."""
         __tracebackhide__ = True
-        self._require_result()
-        model, options = self.result.model, self.learner.options
+        result = self._require_result()
+        model, options = result.model, self.learner.options
         if model not in reference.__all__:
             raise ValueError(f"there is no batch reference for a {model}: use assert_matches")
         given = {
@@ -60,8 +70,8 @@ class Replay:
             if name in options
         }
         rows = self.rows
-        if hasattr(self.result, "center"):
-            given["method"], rows = "geometric", rows[:, : len(self.result.center)]
+        if isinstance(result, calib.ShapeResult):
+            given["method"], rows = "geometric", rows[:, : len(result.center)]
         if options.get("half_life"):
             given["weights"] = np.exp2(np.arange(1 - len(rows), 1) / options["half_life"])
         self.assert_matches(getattr(reference, model)(rows, **given), tolerance)
@@ -73,23 +83,12 @@ class Replay:
         this log for curves; of one for a matrix; and otherwise of the expected value.
         """
         __tracebackhide__ = True
-        self._require_result()
+        result = self._require_result()
         if isinstance(expected, (str, os.PathLike)):
             expected = calib.load(expected)
-        if isinstance(expected, Mapping):
-            pairs = {name: (getattr(self.result, name), value) for name, value in expected.items()}
-        elif hasattr(expected, "predict") and hasattr(self.result, "predict"):
-            inputs = self.rows[:, : len(getattr(self.result, "origin", "x"))]
-            pairs = {
-                "prediction": (predictions(self.result, inputs), predictions(expected, inputs))
-            }
-        else:
-            shared = [
-                name for name in _COMPARED if hasattr(expected, name) and hasattr(self.result, name)
-            ]
-            pairs = {name: (getattr(self.result, name), getattr(expected, name)) for name in shared}
+        pairs = self._pairs(result, expected)
         if not pairs:
-            raise AssertionError(f"a {self.result.model} has nothing to compare with {expected!r}")
+            raise AssertionError(f"a {result.model} has nothing to compare with {expected!r}")
         lines = [
             line
             for name, pair in pairs.items()
@@ -97,10 +96,22 @@ class Replay:
         ]
         if lines:
             raise AssertionError(
-                "\n".join(
-                    [f"the {self.result.model} differs by more than {tolerance:.3%}:", *lines]
-                )
+                "\n".join([f"the {result.model} differs by more than {tolerance:.3%}:", *lines])
             )
+
+    def _pairs(self, result: Any, expected: Any) -> dict[str, tuple[Any, Any]]:
+        """What the two have in common: each name, with the result's value and the expected one."""
+        if isinstance(expected, Mapping):
+            return {name: (getattr(result, name), value) for name, value in expected.items()}
+        if not isinstance(expected, Result) or expected.model not in MODELS:
+            return {}
+        ours, theirs = MODELS[result.model].compared, MODELS[expected.model].compared
+        if ours or theirs:
+            shared = [name for name in ours if name in theirs]
+            return {name: (getattr(result, name), getattr(expected, name)) for name in shared}
+        names = correction_of(result).arguments(result)
+        inputs = self.rows[:, : len(names) - names.count("measured")]
+        return {"prediction": (predictions(result, inputs), predictions(expected, inputs))}
 
     def _difference(self, name: str, got: Any, expected: Any, tolerance: float) -> str:
         got, expected = np.asarray(got, dtype=float), np.asarray(expected, dtype=float)
@@ -108,7 +119,7 @@ class Replay:
             return f"  {name}: got {got.tolist()}, expected {expected.tolist()}"
         scale, gaps = np.abs(expected).max(), np.abs(got - expected)
         if name in ("center", "radius", "axes", "temperature_slope"):
-            scale = self.result.radius / (10 if name == "temperature_slope" else 1)
+            scale = self._require_result().radius / (10 if name == "temperature_slope" else 1)
         elif name in ("matrix", "prediction"):
             scale = 1 if name == "matrix" else np.ptp(expected) or scale
         gap = np.linalg.norm(gaps) if name == "center" else gaps.max()
@@ -123,17 +134,30 @@ class Replay:
         ]
         return f"  {name}: got {shown[0]}, expected {shown[1]}, off by {gap / (scale or 1):.3%}"
 
-    def _require_result(self) -> None:
+    def _require_result(self) -> Any:
         __tracebackhide__ = True
         if self.result is None:
             raise AssertionError(
                 f"expected a result from {len(self.rows)} rows, got {self.reason!r}: {self.message}"
             )
+        return self.result
+
+
+def _copy_for(learner: Any, floats: int) -> tuple[Any, Any]:
+    """A copy of the learner that has these floats, and the package that it belongs to."""
+    if floats == 64:
+        return learner.copy(), calib
+    if type(learner).__name__ != model_of(learner).learner:
+        raise ValueError(
+            "a board's floats can be simulated for calib's own classes, not a subclass"
+        )
+    package = on_board(floats)
+    return package.from_bytes(learner.to_bytes()), package
 
 
 def replay(
-    log: Any, learner: Any, columns: Columns = None, floats: int = 64, **layout: Any
-) -> Replay:
+    log: Any, learner: Learner[Solved], columns: Columns = None, floats: int = 64, **layout: Any
+) -> Replay[Solved]:
     """Feed a log's path, or an array of rows, to a copy of a fit or calibrator, and solve it.
 
     `floats` is 64, or 32 or 30 for a board's arithmetic. Every row is fed, one at a time,
@@ -141,8 +165,8 @@ def replay(
     """
     from_file = isinstance(log, (str, os.PathLike))
     rows = read_log(log, columns, role_of(learner), **layout) if from_file else np.asarray(log)
-    package = calib if floats == 64 else on_board(floats)
-    run = Replay(rows, package.from_bytes(learner.to_bytes()))
+    twin, package = _copy_for(learner, floats)
+    run: Replay[Any] = Replay(rows, twin)
     feed(run.learner, rows.tolist())
     try:
         result = run.learner.solve()
@@ -152,5 +176,6 @@ def replay(
         if result is None:
             run.reason, run.message = "partial", run.learner.status.message
         else:
-            run.result = from_fields(vars(result))  # Of the host's classes, wherever it was solved.
+            # Of the host's classes, wherever it was solved.
+            run.result = result if package is calib else result_from(vars(result))
     return run

@@ -5,7 +5,6 @@ It prints the float format, accuracy, speed and memory, and writes nothing to th
 
 import gc
 import math
-import sys
 import time
 from array import array
 
@@ -62,7 +61,9 @@ def main() -> None:
         "memory: %d bytes for the ellipsoid's code, %d free" % (heap_used() - before, gc.mem_free())
     )
     passed = check(values, True) and passed
-    print("exact kernel:", "plain Python" if "calib.numerics.kernel" in sys.modules else "viper")
+    from calib.sums import exact
+
+    print("exact kernel:", "viper" if exact.USES_VIPER else "plain Python")
     print("PASS" if passed else "FAIL")
 
 

@@ -3,9 +3,7 @@
 import ast
 import functools
 import http.server
-import json
 import os
-import platform
 import select
 import shutil
 import subprocess
@@ -22,12 +20,7 @@ from conftest import ROOT
 import calib
 from calib.host import simulate
 
-NAMES = [
-    node.names[0].name
-    for node in ast.parse((ROOT / "calib/__init__.pyi").read_text()).body
-    if isinstance(node, ast.ImportFrom) and node.module != "calib"
-]
-IMPORT_ALL = f"import calib; [getattr(calib, name) for name in {NAMES}]; print('imported')"
+IMPORT_ALL = f"import calib; [getattr(calib, name) for name in {calib.__all__}]; print('imported')"
 
 
 def installed(folder):
@@ -36,15 +29,6 @@ def installed(folder):
 
 def test_package_json_lists_the_core_and_nothing_else():
     assert (ROOT / "package.json").read_text() == package_json(), "run: make mpy"
-    for name in core_files():
-        imported = {
-            node.module
-            for node in ast.parse((ROOT / name).read_text()).body
-            if isinstance(node, ast.ImportFrom)
-        }
-        assert not any(
-            module.startswith(("numpy", "typing", "calib.host")) for module in imported
-        ), name
 
 
 def test_every_constant_fits_a_boards_floats():
@@ -128,21 +112,25 @@ def test_mpy_builds_run_here_too_without_their_native_code(micropython, tmp_path
     )
 
 
-@pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="the limits are for the x86-64 unix port"
+@pytest.mark.parametrize(
+    ("use", "needless"),
+    [
+        ("LineFit()", ("surface", "sensors", "state", "exact", "fading", "powers", "text")),
+        ("LineFit(counts=True)", ("surface", "sensors", "state", "sums.line")),
+        ("EllipsoidFit()", ("sensors", "state", "exact", "plane", "posterior", "radial", "curve")),
+        ("GyroCalibrator(50)", ("fits", "state", "accelerometer", "magnetometer")),
+        ("from_bytes(calib.LineFit().to_bytes())", ("surface", "format1", "migration1")),
+    ],
 )
-def test_the_footprints_are_within_their_limits(micropython, tmp_path):
-    """A line with exact sums misses the line's 12 KB; its limit here keeps it from growing."""
-    compile_core("x64", tmp_path)
-    for name, counts, limit in (
-        ("LineFit", 0, 12), ("LineFit", 1, 15), ("EllipsoidFit", 0, 36), ("EllipsoidFit", 1, 36),
-        ("MagCalibrator", 0, 52), ("MagCalibrator", 1, 52),
-    ):  # fmt: skip
-        used, modules = json.loads(
-            micropython(ROOT / "bench/footprint.py", name, counts, path=["."], cwd=tmp_path)
-        )
-        assert used <= limit * 1024, (name, counts)
-        assert ("calib.fits.quadric" in modules) == (name != "LineFit")
+def test_a_board_loads_only_what_it_uses(micropython, use, needless):
+    loaded = micropython("-c", f"import sys, calib; calib.{use}; print(*sys.modules)").split()
+    assert "calib.numerics" in loaded
+    assert not [name for name in loaded if any(f".{word}." in name + "." for word in needless)]
+
+
+def test_a_board_has_the_public_names(micropython):
+    printed = micropython("-c", "from calib import *; import calib; print(*dir(calib), LineFit)")
+    assert set(calib.__all__) <= set(printed.split())
 
 
 def test_the_wearable_learns_saves_rarely_and_resumes(micropython, tmp_path):

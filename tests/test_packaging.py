@@ -41,4 +41,4 @@ def test_an_install_runs_the_main_job(tmp_path, way):
     )
     assert json.loads(printed)["radius"] == pytest.approx(48, abs=0.2)
     assert (site / "calib/py.typed").exists()
-    assert (site / "calib/fits/signatures.pyi").exists()
+    assert (site / "calib/__init__.pyi").exists()

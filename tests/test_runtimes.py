@@ -8,6 +8,7 @@ import pytest
 from conftest import ROOT
 
 from calib.host.board import Board, rounder
+from calib.sums.kernel import COUNT_CELL
 
 CORE = sorted((ROOT / "tests/core").glob("test_*.py"))
 DEVICE = sorted((ROOT / "tests/device").glob("test_*.py"))
@@ -42,6 +43,6 @@ def test_rounding_matches_real_builds(bits, expected):
 @pytest.mark.parametrize("viper", [True, False])
 def test_the_board_notices_an_integer_that_would_wrap(viper):
     fit = Board(32, viper).calib.SphereFit(counts=True)
-    fit.sums.words[41] = 2**31 - 1 if viper else 2**30 - 1
+    fit.sums.words[COUNT_CELL + 1] = 2**31 - 1 if viper else 2**30 - 1
     with pytest.raises(OverflowError, match="does not fit"):
         fit.add(1, 2, 3)

@@ -3,9 +3,9 @@
 import contextlib
 import copy
 import json
-import math
 import pickle
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from hypothesis import given, settings
@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 from kit import Random, every_fit, fed
 
 import calib
-from calib import storage
-from calib.calibration import from_json
-from calib.codec import checksum
-from calib.host.feed import feed
+from calib.host.models import feed
+from calib.state import files as storage
+from calib.state.calibration import from_json
+from calib.state.encoding import checksum, decode, encode
+from calib.state.records import VERSION, to_bytes
 
-FIXTURES = sorted((ROOT / "tests/fixtures/format1").iterdir())
+FIXTURES = sorted((ROOT / "tests/fixtures").glob("format?/*"))
 STATES = [path.read_bytes() for path in FIXTURES if path.suffix == ".cal"]
 
 
@@ -85,11 +86,41 @@ def test_everything_pickles_and_copies():
             )
 
 
-def test_a_boards_state_is_written_back_unchanged():
-    for data in STATES:
-        thing = calib.from_bytes(data)
-        if hasattr(thing, "to_bytes"):
-            assert calib.from_bytes(thing.to_bytes()).to_bytes() == thing.to_bytes()
+@pytest.mark.parametrize("path", [path for path in FIXTURES if path.suffix == ".cal"], ids=str)
+def test_a_saved_state_is_written_back_unchanged(path):
+    """Byte for byte. An older format's values are, and so is what it becomes."""
+    data = path.read_bytes()
+    version, values = decode(data)
+    rewritten = to_bytes(calib.from_bytes(data))
+    if "_64" in path.name:  # A host writes a board's lone floats wider.
+        assert encode(version, values) == data
+        assert version < VERSION or rewritten == data
+    assert version < VERSION or decode(rewritten) == (version, values)
+    assert to_bytes(calib.from_bytes(rewritten)) == rewritten
+
+
+class Counting(calib.CircleFit):
+    def __init__(self, name):
+        super().__init__()
+        self.name, self.seen = name, 0
+
+    def add(self, x, y, weight=1):
+        self.seen += 1
+        return super().add(x, y, weight)
+
+
+class Named(calib.GyroCalibrator):
+    name = "left wrist"
+
+
+def test_a_subclass_keeps_its_class_when_pickled_or_copied():
+    fit = fed(Counting("ring"), np.array(Random().shell(200, 2)))
+    for clone in (lambda thing: pickle.loads(pickle.dumps(thing)), copy.copy, copy.deepcopy):
+        twin = clone(fit)
+        twin.add(1, 2)
+        assert (type(twin), twin.name, twin.seen, twin.count) == (Counting, "ring", 201, 201)
+        assert type(clone(Named(50))) is Named
+    assert fit.count == 200
 
 
 @settings(max_examples=1500)
@@ -104,7 +135,7 @@ def test_fuzzed_state_is_refused_or_loads(data, edits):
         body[at % len(body) : at % len(body) + length] = new
     with contextlib.suppress(calib.StateError):
         thing = calib.from_bytes(body + checksum(body))
-        assert hasattr(thing, "solve") or math.isfinite(thing.radius)
+        assert calib.from_bytes(to_bytes(thing)).__class__ is thing.__class__
 
 
 @settings(max_examples=300)
@@ -124,8 +155,6 @@ def test_an_edited_calibration_is_refused_or_loads(path, place, value):
 
 
 def test_numpy_readings_do_not_leak_into_a_calibrators_state():
-    import numpy as np
-
     rows = np.array(Random().shell(200))
     for narrow, options in (
         (rows.astype(np.float32), {}),

@@ -1,4 +1,4 @@
-"""The vectorised path of `extend`: sum a slice of an array with NumPy, then merge it in."""
+"""The NumPy twin of the sums: for `extend`, sum a slice of an array at once, then merge it in."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.numerics import LARGEST, moved
-from calib.numerics.exact_sums import ExactSums
-from calib.numerics.line_sums import LineSums
-from calib.numerics.merging import merge
-from calib.numerics.moment_sums import MomentSums
+from calib.numerics import LARGEST
 from calib.numerics.monomials import AXES, degree
-from calib.numerics.power_sums import PowerSums
+from calib.numerics.scalars import shifted_origin
+from calib.sums.exact import ExactSums, ExactTotals
+from calib.sums.line import LineSums
+from calib.sums.moments import MomentSums
+from calib.sums.powers import PowerSums
 
 Array = NDArray[Any]
 
@@ -37,16 +37,19 @@ def extend(fit: Any, rows: Any, weights: Any) -> None:
         weights = np.asarray(weights, dtype=float)
         if weights.shape != rows.shape[:1]:
             raise ValueError("there must be one weight for each row")
+    if not fit.add.__module__.startswith("calib."):  # A subclass's own `add` sees every row.
+        fit.extend((rows.astype(float).filled(np.nan) if masked else rows).tolist(), weights)
+        return
     exact = isinstance(fit.sums, ExactSums)
     if exact and weights is not None and np.any(weights != 1):
         raise ValueError("counts=True takes no weights")
     plain = weights is None and not (masked or fit.sums.fading) and rows.dtype.kind in "iuf"
     if plain and isinstance(fit.sums, MomentSums) and len(rows) >= FEW:
         # Clean samples are the rule, need no copy, and show in the moments that they were clean.
-        part = type(fit)(**fit.options).sums
+        part = fit.new_sums()
         with np.errstate(all="ignore"):
             if _sum_moments(part, rows, None, None):
-                merge(fit.sums, part)
+                fit.sums.merge(part)
                 return
     # A slice shares one origin, so it must not outlast the samples that are remembered.
     length = int(min(SLICE, max(FEW, 8 * (fit.options["half_life"] or SLICE))))
@@ -60,12 +63,12 @@ def extend(fit: Any, rows: Any, weights: Any) -> None:
         if len(piece) < FEW:
             fit.extend(piece.tolist(), share)
             continue
-        part = type(fit)(**fit.options).sums
+        part = fit.new_sums()
         if exact:
             _sum_exactly(part, piece)
         else:
             _sum_floats(part, piece, share)
-        merge(fit.sums, part)
+        fit.sums.merge(part)
 
 
 def _sum_floats(sums: Any, rows: Array, weights: Array | None) -> None:
@@ -124,7 +127,7 @@ def _sum_moments(
 ) -> bool:
     """False if a value was not finite, or was too large."""
     size = sums.dimensions
-    low, pairs = _pairs(sums.layout)
+    low, pairs = _pairs(sums.layout.keys)
     if weights is None:
         origin = rows[:: 1 + len(rows) // 1000].mean(axis=0, dtype=float)
     else:
@@ -148,8 +151,7 @@ def _sum_moments(
             row = table[a] if weights is None else table[a] * np.pad(weights[span], (0, padding))
             gram[a, 1:] += (runs @ row.reshape(-1, RUN, 1)).sum(axis=(0, 2))
     gram[0, 0] = len(rows) if weights is None else weights.sum()
-    sums.totals = [float(gram[pair]) for pair in pairs] + [float(path)]
-    sums.count, sums.origin, sums.scale = len(rows), origin.tolist(), 1.0
+    sums.fill(len(rows), origin.tolist(), [float(gram[pair]) for pair in pairs], float(path))
     sums.first, sums.last = rows[0].astype(float).tolist(), rows[-1].astype(float).tolist()
     limit = LARGEST / 2
     return bool(np.all(np.abs(gram) < limit**4) and np.all(np.abs(origin) < limit))
@@ -162,7 +164,7 @@ def _center(rows: Array, weights: Array | None) -> tuple[list[float], list[Array
         first = column[0].item()
         if column.dtype.kind in "iu":
             column = column.astype(np.int64)
-        start = moved(first, float(np.average(column - first, weights=weights)), first)
+        start = shifted_origin(first, float(np.average(column - first, weights=weights)), first)
         origin.append(start)
         columns.append((column - start).astype(float, copy=False))
     return origin, columns
@@ -176,12 +178,14 @@ def _sum_line(sums: LineSums, rows: Array, weights: Array | None) -> None:
     r = y - slope * x
     wr = r if weights is None else weights * r
     sums.x0, sums.y0, sums.slope = *origin, slope
-    sums.totals = [float(len(x) if weights is None else weights.sum()), xx, float(wr @ r)]
-    sums.block = [0.0, 0.0, 0.0, float(wx.sum()), float(wr.sum()), float(wx @ r)]
+    block = sums.block
+    block.weight = float(len(x) if weights is None else weights.sum())
+    block.xx, block.rr, block.xr = xx, float(wr @ r), float(wx @ r)
+    block.x, block.r = float(wx.sum()), float(wr.sum())
 
 
 def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
-    sums.origin, columns = _center(rows, weights)
+    (*sums.origin, sums.y_origin), columns = _center(rows, weights)
     for index, column in enumerate(columns[:-1]):
         if column.any():
             sums.scales[index] = min(
@@ -208,7 +212,7 @@ def _sum_exactly(sums: ExactSums, rows: Array) -> None:
     good = np.all((values >= -32768) & (values <= 32767) & (values == np.floor(values)), axis=1)
     points = np.zeros((np.count_nonzero(good), 3), dtype=np.int64)
     points[:, : sums.dimensions] = values[good]
-    low, pairs = _pairs(sums.layout)
+    low, pairs = _pairs(sums.layout.keys)
     gram = np.zeros((2 * len(low), 2 * len(low)), dtype=np.int64)
     for start in range(0, len(points), TILE):
         tile = points[start : start + TILE, : sums.dimensions]
@@ -227,5 +231,5 @@ def _sum_exactly(sums: ExactSums, rows: Array) -> None:
     ]
     steps = np.abs(np.diff(points, axis=0))
     path = int(3 * steps.max(axis=1).sum() + 2 * steps.sum())
-    ends = (np.concatenate([points[-1], points[0]]) + 32768).tolist() if len(points) else [0] * 6
-    sums.exact = [ends, [len(rows) - len(points), path, *totals]]
+    first, last = points[[0, -1]].tolist() if len(points) else ([], [])
+    sums.fill(ExactTotals(len(rows) - len(points), first, last, path, totals))

@@ -25,9 +25,9 @@ _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow",
     ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.LShift: "lshift",
 }  # fmt: skip
-_ENTRIES = {"add", "add_pair", "update", "learn", "correct", "predict", "predict_error", "solve"}
+_ENTRIES = {"add", "update", "learn", "correct", "predict", "predict_error", "solve"}
 # Viper wraps past 32 bits; elsewhere an integer past 31 bits is a new object on the heap.
-_INTEGER_BITS = {"calib.numerics.kernel_viper": 32, "calib.numerics.kernel": 31}
+_INTEGER_BITS = {"calib.sums.kernel_viper": 32, "calib.sums.kernel": 31}
 
 
 def rounder(bits: int) -> Callable[[float], float]:
@@ -54,6 +54,7 @@ def rounder(bits: int) -> Callable[[float], float]:
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, narrow: Callable[[float], float]) -> None:
         self.narrow = narrow
+        self.prefix = "_board_"
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return ast.Constant(self.narrow(node.value)) if isinstance(node.value, float) else node
@@ -72,16 +73,18 @@ class _Rewriter(ast.NodeTransformer):
         return ast.Assign([node.target], self._call("i" + name, current, node.value))
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        # An entry sees its caller's integers, which may be of any size.
+        outer, self.prefix = self.prefix, "_entry_" if node.name in _ENTRIES else "_board_"
         self.generic_visit(node)
+        self.prefix = outer
         if node.name in _ENTRIES:
             # A board never sees the digits that its floats cannot hold.
             for argument in [*node.args.args[1:], *filter(None, [node.args.vararg])]:
                 node.body[:0] = ast.parse(f"{argument.arg} = _board_enter({argument.arg})").body
         return node
 
-    @staticmethod
-    def _call(name: str, *operands: ast.expr) -> ast.Call:
-        return ast.Call(ast.Name("_board_" + name, ast.Load()), list(operands), [])
+    def _call(self, name: str, *operands: ast.expr) -> ast.Call:
+        return ast.Call(ast.Name(self.prefix + name, ast.Load()), list(operands), [])
 
 
 def _operation(name: str, narrow: Callable[[float], float], bits: int | None) -> Any:
@@ -117,7 +120,15 @@ class _Pointer:
         self.words[self.start + index] = value
 
 
+def _bytes_at(pointer: _Pointer) -> bytes:
+    """Viper's `ptr8`, for reading one word's bytes."""
+    return struct.pack("<i", pointer[0])
+
+
 def _viper(function: Callable[..., Any]) -> Callable[..., Any]:
+    if "ptr32" not in function.__annotations__.values():
+        return function
+
     def call(words: Any, *values: int) -> Any:
         _Pointer.words = words
         return function(_Pointer(0), *values)
@@ -153,7 +164,7 @@ class Board:
                 return isinstance(value, float)
 
         add = _operation("add", narrow, None)
-        functions = ("sqrt", "exp", "log", "atan2", "frexp", "ldexp", "floor")
+        functions = ("sqrt", "exp", "log", "atan2", "sin", "cos", "frexp", "ldexp", "floor")
         self._modules: dict[str, Any] = {
             "math": SimpleNamespace(
                 pi=narrow(math.pi), **{name: rounded(getattr(math, name)) for name in functions}
@@ -172,6 +183,7 @@ class Board:
             "float": FloatType("float", (), {}),
             "sum": total,
             "ptr32": _Pointer,
+            "ptr8": _bytes_at,
         }
         self.calib = self._module("calib")
 
@@ -194,9 +206,8 @@ class Board:
             tree = _Rewriter(self.narrow).visit(ast.parse(path.read_text(encoding="utf-8")))
             module = self._modules[name] = ModuleType(f"board.{name}")
             vars(module)["__builtins__"] = self._builtins | {
-                "_board_" + prefix + word: _operation(
-                    prefix + word, self.narrow, _INTEGER_BITS.get(name)
-                )
+                scope + prefix + word: _operation(prefix + word, self.narrow, bits)
+                for scope, bits in (("_board_", _INTEGER_BITS.get(name)), ("_entry_", None))
                 for word in _OPERATORS.values()
                 for prefix in ("", "i")
             }

@@ -5,24 +5,33 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from calib.host.fields import printable
 from calib.host.layout import Layout, LogError
 
-# What each job reads, and how many columns that is; None for any number.
-ROLES: dict[str, tuple[str, tuple[int, ...] | None]] = {
-    "curve": ("x,y", (2,)),
-    "regression": ("x1,x2,...,y", None),
-    "plane": ("x,y", (2,)),
-    "space": ("x,y,z", (3,)),
-    "mag": ("x,y,z", (3,)),
-    "compass": ("x,y", (2, 3)),
-    "accel": ("x,y,z[,temperature]", (3, 4)),
-    "gyro": ("x,y,z[,temperature]", (3, 4)),
-    "drift": ("x[,x2,...],measured,reference", None),
-    "inputs": ("x[,x2,...]", None),
-    "measured": ("x[,x2,...],measured", None),
-    "any": ("...", None),
+
+class Role(NamedTuple):
+    """What a job reads: its columns as `--columns` takes them, and how many there may be."""
+
+    usage: str
+    widths: tuple[int, ...] | None  # None for any number,
+    least: int = 1  # from this many.
+
+
+ROLES = {
+    "curve": Role("x,y", (2,)),
+    "regression": Role("x1,x2,...,y", None, 2),
+    "plane": Role("x,y", (2,)),
+    "space": Role("x,y,z", (3,)),
+    "mag": Role("x,y,z", (3,)),
+    "compass": Role("x,y", (2, 3)),
+    "accel": Role("x,y,z[,temperature]", (3, 4)),
+    "gyro": Role("x,y,z[,temperature]", (3, 4)),
+    "drift": Role("x[,x2,...],measured,reference", None, 3),
+    "inputs": Role("x[,x2,...]", None),
+    "measured": Role("x[,x2,...],measured", None, 2),
+    "any": Role("...", None),
 }
 _SENSORS = {"mag": r"mag|compass|^[mb]$", "accel": r"acc|^a$|^gf$", "gyro": r"gyr|^[gw]$"}
 _COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros|unnamed"
@@ -134,7 +143,7 @@ def _guess(layout: Layout, role: str) -> list[int] | None:
     extra = temperature if role in ("accel", "gyro") and len(temperature) == 1 else []
     if sets:
         return sets[0] + extra if len(sets) == 1 else None
-    width = (ROLES[role][1] or (0,))[0]
+    width = (ROLES[role].widths or (0,))[0]
     if role == "curve":
         named = [index for index in columns if index not in unnamed]
         return columns if len(columns) == 2 else named if len(named) == 2 else None
@@ -152,19 +161,18 @@ def _guess(layout: Layout, role: str) -> list[int] | None:
 
 def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -> list[int]:
     """The wanted fields' places: `given` by name or number from 1, or else plain from the log."""
-    usage, widths = ROLES[role]
+    usage, widths, least = ROLES[role]
     if given is None:
         found = _guess(layout, role)
         if found is None:
             raise LogError(
-                f"It is not plain which columns to read: pass --columns {usage} with names or "
+                f"It is not clear which columns to read: pass --columns {usage} with names or "
                 f"numbers. Its columns of numbers are:\n{_listing(layout)}"
             )
         return found
     found = [
         _named(layout, part) for part in (given.split(",") if isinstance(given, str) else given)
     ]
-    least = {"regression": 2, "drift": 3, "measured": 2}.get(role, 1)
     if len(found) not in (widths or range(least, len(found) + 1)) or len(set(found)) < len(found):
         raise LogError(f"--columns needs a different column for each of {usage}.")
     return found

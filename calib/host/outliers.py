@@ -21,17 +21,12 @@ LARGEST_SHARE = 0.1  # More than this are not outliers: the shape does not fit.
 
 def lengths(result: Any, rows: Array) -> Array:
     """The length of each row after correction."""
-    return np.asarray(np.linalg.norm((rows - result.center) @ np.array(result.matrix), axis=1))
+    return np.asarray(np.linalg.norm(result.correct(*rows.T), axis=0))
 
 
 def predictions(result: Any, inputs: Array) -> Array:
     """What `result.predict` gives for each row of inputs."""
-    if result.model == "line":
-        start, x, y, _ = result.pivot
-        return np.asarray(y + result.slope * (inputs[:, 0] - start - x))
-    scaled = (inputs - result.origin) * result.scales
-    powers = scaled[:, :, None] ** np.arange(1, result.degree + 1)
-    return np.asarray(result.centered[0] + powers.reshape(len(inputs), -1) @ result.centered[1:])
+    return np.asarray(result.predict(inputs[:, 0] if result.model == "line" else inputs.T))
 
 
 def robust_sd(values: Array) -> float:

@@ -188,11 +188,7 @@ def _space(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
     fitted = result and result.model != "posterior"
     panels = figure.subplot_mosaic("abc;def;ghh" if fitted else "abc;ghh")
     points = rows[:, :3]
-    corrected = (
-        np.array([result.correct(*row) for row in rows.tolist()])
-        if fitted
-        else points - points.mean(axis=0)
-    )
+    corrected = np.column_stack(result.correct(*rows.T)) if fitted else points - points.mean(axis=0)
     reach = 0.55 * float(np.ptp(np.vstack([points, dropped[:, :3]]), axis=0).max()) or 1
     middle = (
         np.vstack([points, dropped[:, :3]]).min(axis=0)

@@ -1,9 +1,4 @@
-"""Running sums and small dense linear algebra.
-
-What all the sums share is here, not in a module of its own, which would cost a
-board half a kilobyte. Each per-sample function keeps its locals and stack within
-eleven words: MicroPython puts a larger frame on the heap, at several times the cost.
-"""
+"""Arithmetic that knows nothing of sensors, and the limits of this runtime's floats."""
 
 INFINITY = float("inf")
 
@@ -12,35 +7,15 @@ EPSILON = 1.0
 while 1 + EPSILON / 2 > 1:
     EPSILON /= 2
 
+SINGLE_PRECISION = EPSILON > 1e-10
+
 # Readings and weights from here up could overflow the sums.
-LARGEST = 10.0 ** (18 if EPSILON > 1e-10 else 60)
+LARGEST = 10.0 ** (18 if SINGLE_PRECISION else 60)
+
+# Options, and the readings of a calibrator, stay below this, so that their squares fit any float.
+LARGEST_SETTING = 1e15
 
 
-def fold(totals: "list[float]", block: "list[float]", lost: float) -> None:
-    """Move the leading entries of `block` into `totals`, and forget the share `lost` of both.
-
-    What a total is too coarse to take stays in the block: Kahan's compensation
-    with no third array. A small loss goes through the block too, or it would round away.
-    """
-    for index in range(len(block)):
-        part = block[index] * (1 - lost)
-        if index < len(totals):
-            if lost > 0.5:
-                totals[index] *= 1 - lost
-            elif lost:
-                part -= totals[index] * lost
-            old = totals[index]
-            totals[index] = old + part
-            part -= totals[index] - old
-        block[index] = part
-
-
-def moved(origin: float, shift: float, sample: float) -> float:
-    """`origin + shift`, as an integer if `sample` is a large one, such as a timestamp.
-
-    Integers then meet the origin before they become floats, and lose no digits.
-    """
-    if isinstance(sample, float) or abs(sample) < 1048576:
-        return float(origin + shift)
-    whole = int(origin)
-    return whole + int(origin - whole + shift)
+def const(value: int) -> int:
+    """Marks an integer that MicroPython's compiler writes into the code, in place of its name."""
+    return value

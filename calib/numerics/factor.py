@@ -7,22 +7,22 @@ residual without cancellation.
 from math import sqrt
 
 from calib.numerics import EPSILON, LARGEST
+from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_TINY = 1 / (LARGEST * LARGEST)
+_TINY = 1 / (LARGEST * LARGEST)  # A pivot below this has underflowed.
+_ROUNDING = 32 * EPSILON  # Of a column's length: what rounding leaves of one that others explain.
 
 
-class Factor:
+class Factor(Stateful):
     """X'WX = U'DU for rows of `size` columns, the response last.
 
     `cells` is the packed upper triangle, row by row: D on the diagonal and U,
     whose own diagonal is one, beside it. `carry` is what each cell has lost to rounding.
     """
-
-    STATE = "cells carry"
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -34,6 +34,15 @@ class Factor:
 
     def pivot(self, row: int) -> float:
         return self.cells[self.place(row, row)]
+
+    def residual_squares(self) -> float:
+        """The weighted sum of the squared residuals."""
+        return self.pivot(self.size - 1)
+
+    def explained_squares(self, column: int) -> float:
+        """How much of the response's squares a column explains, after the earlier columns."""
+        coefficient = self.cells[self.place(column, self.size - 1)]
+        return self.pivot(column) * coefficient * coefficient
 
     def row(self, index: int) -> "list[float]":
         """A row of U. Updating with it, weighted by its pivot, repeats what it holds."""
@@ -48,25 +57,29 @@ class Factor:
 
     def update(self, row: "list[float]", weight: float) -> None:
         """Take in one row, which is used up."""
-        cells = self.cells
-        for i in range(self.size):
+        cells, carry, size = self.cells, self.carry, self.size
+        for i in range(size):
             x = row[i]
-            start = self.place(i, 0)
+            start = i * (2 * size - i - 1) // 2
             old = cells[start + i]
             added = weight * x * x
             if not added or old + added < _TINY:
                 continue
             gain, kept = weight * x / (old + added), old / (old + added)
             self.nudge(start + i, added)
-            for j in range(i + 1, self.size):
-                value = row[j]
-                row[j] = value - x * cells[start + j]
-                if kept > 0.5:
-                    self.nudge(start + j, gain * row[j])
+            gentle = kept > 0.5
+            for j in range(i + 1, size):
+                place, value = start + j, row[j]
+                old = cells[place]
+                row[j] = rest = value - x * old
+                if gentle:  # This is `nudge`, without the cost of a call.
+                    change = gain * rest + carry[place]
+                    cells[place] = new = old + change
+                    carry[place] = change - (new - old)
                 else:
                     # As an increment this would cancel: the row outweighs all before it.
-                    cells[start + j] = kept * cells[start + j] + gain * value
-                    self.carry[start + j] *= kept
+                    cells[place] = kept * old + gain * value
+                    carry[place] *= kept
             weight *= kept
 
     def absorb(self, other: "Factor", columns: "Sequence[int] | None" = None) -> None:
@@ -90,7 +103,7 @@ class Factor:
         for index in range(column):
             value = self.cells[self.place(index, column)]
             whole += self.pivot(index) * value * value
-        return self.pivot(column) > whole * (32 * EPSILON) ** 2
+        return self.pivot(column) > whole * _ROUNDING**2
 
     def coefficients(self) -> "list[float]":
         """The least-squares solution; zero for a column that no row has touched."""
@@ -100,6 +113,12 @@ class Factor:
             row = self.row(i)
             solution[i] = row[last] - sum(row[j] * solution[j] for j in range(i + 1, last))
         return solution
+
+    def subset(self, columns: "Sequence[int]") -> "Factor":
+        """The factor of the same rows, with only these columns and the response."""
+        smaller = Factor(len(columns) + 1)
+        smaller.absorb(self, list(columns) + [self.size - 1])
+        return smaller
 
     def whiten(self, features: "Sequence[float]") -> "list[float]":
         """A vector whose squared length is the leverage f'(X'WX)^-1 f."""

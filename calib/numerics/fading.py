@@ -2,6 +2,15 @@
 
 from math import exp, log
 
+from calib.numerics import LARGEST_SETTING
+
+LOG_OF_TWO = log(2)
+
+
+def check_half_life(half_life: float) -> None:
+    if not 1 <= half_life < LARGEST_SETTING:
+        raise ValueError("half_life must be one sample or more")
+
 
 class Fading:
     """A sample's weight halves while `half_life` more arrive.
@@ -11,14 +20,13 @@ class Fading:
     """
 
     def __init__(self, half_life: float) -> None:
-        if not 1 <= half_life < 1e15:
-            raise ValueError("half_life must be one sample or more")
+        check_half_life(half_life)
         self.half_life = half_life
         self.growth = -self.lost(-1)
 
     def lost(self, samples: int) -> float:
         """The share of its weight that a sample loses while `samples` more arrive."""
-        power = -0.6931471805599453 * samples / self.half_life
+        power = -LOG_OF_TWO * samples / self.half_life
         kept = exp(power)
         if kept < 0.5:
             return 1 - kept

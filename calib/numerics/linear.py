@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
     Matrix = list[list[float]]
 
+_LEAST_PIVOT = 8 * EPSILON  # Of its diagonal entry: a smaller pivot is rounding.
+_JACOBI_SWEEPS = 8  # Three or four settle a 3 by 3 matrix; the rest find nothing to do.
+
 
 def dot(left: "Sequence[float]", right: "Sequence[float]") -> float:
     """The dot product over the length of `left`."""
@@ -17,6 +20,28 @@ def dot(left: "Sequence[float]", right: "Sequence[float]") -> float:
     for index in range(len(left)):
         total += left[index] * right[index]
     return total
+
+
+def identity(size: int) -> "Matrix":
+    return [[0.0] * i + [1.0] + [0.0] * (size - 1 - i) for i in range(size)]
+
+
+def transposed(matrix: "Sequence[Sequence[float]]") -> "Matrix":
+    return list(map(list, zip(*matrix)))
+
+
+def as_tuples(matrix: "Sequence[Sequence[float]]") -> "tuple[tuple[float, ...], ...]":
+    """A matrix as a result holds it."""
+    return tuple(map(tuple, matrix))
+
+
+def scaled(factor: float, vector: "Sequence[float]") -> "list[float]":
+    return [factor * value for value in vector]
+
+
+def difference(left: "Sequence[float]", right: "Sequence[float]") -> "list[float]":
+    """`left - right`, over the length of the shorter."""
+    return [a - b for a, b in zip(left, right)]
 
 
 def cholesky(matrix: "Matrix") -> "Matrix":
@@ -30,7 +55,7 @@ def cholesky(matrix: "Matrix") -> "Matrix":
         row = forward(factor, source)
         pivot = source[len(row)] - dot(row, row)
         factor.append(row)
-        if len(factor) == len(matrix) or not pivot > 8 * EPSILON * (1 + source[len(row)]):
+        if len(factor) == len(matrix) or not pivot > _LEAST_PIVOT * (1 + source[len(row)]):
             row.append(pivot)
             break
         row.append(sqrt(pivot))
@@ -59,15 +84,15 @@ def backward(factor: "Matrix", right: "Sequence[float]") -> "list[float]":
 def eigen(matrix: "Matrix") -> "tuple[list[float], Matrix]":
     """Rising eigenvalues and their unit vectors for a symmetric matrix, by Jacobi rotations."""
     size = len(matrix)
-    work, vectors = list(map(list, matrix)), []
-    for i in range(size):
-        vectors.append([0.0] * i + [1.0] + [0.0] * (size - 1 - i))
-    for _ in range(8):
+    work, vectors = list(map(list, matrix)), identity(size)
+    for _ in range(_JACOBI_SWEEPS):
+        settled = True
         for i in range(size):
             for j in range(i):
                 off = work[i][j]
                 if abs(off) <= EPSILON * (abs(work[i][i]) + abs(work[j][j])) / 8:
                     continue
+                settled = False
                 ratio = (work[j][j] - work[i][i]) / (2 * off)
                 tangent = (1 if ratio >= 0 else -1) / (abs(ratio) + sqrt(ratio * ratio + 1))
                 cosine = 1 / sqrt(tangent * tangent + 1)
@@ -80,28 +105,46 @@ def eigen(matrix: "Matrix") -> "tuple[list[float], Matrix]":
                     a, b = row[i], row[j]
                     row[i], row[j] = cosine * a - sine * b, sine * a + cosine * b
                 work[i][j] = work[j][i] = 0.0
-    for i in range(size):
-        vectors[i].insert(0, work[i][i])
-    vectors.sort()
-    return [vector.pop(0) for vector in vectors], vectors
+        if settled:
+            break
+    pairs = sorted((work[i][i], vectors[i]) for i in range(size))
+    return [value for value, _ in pairs], [vector for _, vector in pairs]
 
 
 def combine(weights: "Sequence[float]", vectors: "Sequence[Sequence[float]]") -> "list[float]":
     """The weighted sum of `vectors`."""
     total = [0.0] * len(vectors[0])
     for weight, vector in zip(weights, vectors):
-        for index, value in enumerate(vector if weight else ()):
-            total[index] += weight * value
+        if weight:
+            for index in range(len(vector)):
+                total[index] += weight * vector[index]
     return total
 
 
 def compose(values: "Sequence[float]", vectors: "Matrix", power: float = 1) -> "Matrix":
     """A power of the symmetric matrix with these eigenvalues and eigenvectors."""
-    span = range(len(values))
-    matrix = []
-    for i in span:
-        matrix.append([0.0] * len(values))
-        for j in span:
-            for value, vector in zip(values, vectors):
-                matrix[i][j] += vector[i] * vector[j] * value**power
+    size = len(values)
+    matrix = [[0.0] * size for _ in values]
+    for value, vector in zip(values, vectors):
+        raised = value**power
+        for i in range(size):
+            for j in range(i + 1):
+                matrix[j][i] = matrix[i][j] = matrix[i][j] + vector[i] * vector[j] * raised
     return matrix
+
+
+def transform(
+    matrix: "Sequence[Sequence[float]]", point: "Sequence[float]", center: "Sequence[float]"
+) -> "tuple[float, ...]":
+    """matrix · (point - center), in the two or three dimensions of `center`.
+
+    It is written out because every corrected reading passes through it.
+    """
+    x = point[0] - center[0]
+    y = point[1] - center[1]
+    if len(center) == 2:
+        (xx, xy), (yx, yy) = matrix
+        return xx * x + xy * y, yx * x + yy * y
+    z = point[2] - center[2]
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix
+    return xx * x + xy * y + xz * z, yx * x + yy * y + yz * z, zx * x + zy * y + zz * z

@@ -1,56 +1,72 @@
-"""How moment sums are laid out, and how they move to a new origin.
+"""How sums of monomials are ordered, and how they move to a new origin or unit.
 
 The monomial x^i y^j z^k has the key i + 5j + 25k, so multiplying monomials adds their keys.
 """
 
+from calib.numerics import const
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-AXES = (1, 5, 25)
+HIGHEST_DEGREE = const(4)
+_BASE = const(5)  # One more than the highest power.
+ONE = const(0)  # The key of the constant monomial.
+AXES = (1, _BASE, _BASE * _BASE)  # The keys of x, y and z.
+
+
+def power(key: int, axis: int) -> int:
+    """The power of one of `AXES` in a monomial."""
+    return key // axis % _BASE
 
 
 def degree(key: int) -> int:
-    return key % 5 + key // 5 % 5 + key // 25
+    return key % _BASE + key // _BASE % _BASE + key // (_BASE * _BASE)
 
 
-def keys(dimensions: int, order: int = 4) -> bytes:
-    """The keys up to degree `order` as they are stored: by degree, then by key."""
-    found = []
-    for wanted in range(order + 1):
-        for key in range(5**dimensions):
-            if degree(key) == wanted:
-                found.append(key)
-    return bytes(found)
+class Layout:
+    """The monomials up to degree `order`, as they are stored: by degree, then by key."""
+
+    def __init__(self, dimensions: int, order: int) -> None:
+        self.axes = AXES[:dimensions]
+        every_key = range(_BASE**dimensions)
+        self.keys = bytes(
+            key for wanted in range(order + 1) for key in every_key if degree(key) == wanted
+        )
+        self.degrees = bytes(map(degree, self.keys))
+        self.places = bytearray(max(self.keys) + 1)  # Where the sum of each key is.
+        for place, key in enumerate(self.keys):
+            self.places[key] = place
+
+    def first_of_degree(self, wanted: int) -> int:
+        """The place at which the monomials of this degree start, or would start."""
+        return sum(found < wanted for found in self.degrees)
+
+    def shift(self, sums: "Any", offset: "Sequence[float]") -> None:
+        """Turn sums of monomials of p into those of p - offset, in place. Exact for integers."""
+        keys, places = self.keys, self.places
+        for axis, distance in zip(AXES, offset):
+            # Each sweep swaps one more factor p for p - offset.
+            for done in range(HIGHEST_DEGREE if distance else 0):
+                for place in range(len(keys) - 1, 0, -1):
+                    key = keys[place]
+                    if key // axis % _BASE > done:
+                        sums[place] -= distance * sums[places[key - axis]]
+
+    def rescale(self, sums: "Any", factor: float) -> None:
+        """Turn sums of monomials of p into those of p * factor, in place."""
+        for place, count in enumerate(self.degrees):
+            # One factor at a time: its fourth power alone may overflow.
+            for _ in range(count):
+                sums[place] *= factor
 
 
-def float_sums(dimensions: int, counts: bool = False) -> "Any":
-    """The class that sums these monomials in floats; not loaded if `counts` will replace it."""
-    if counts:
-        return None
-    if dimensions == 2:
-        from calib.numerics.plane_sums import PlaneSums
-
-        return PlaneSums
-    from calib.numerics.space_sums import SpaceSums
-
-    return SpaceSums
+_LAYOUTS: "dict[tuple[int, int], Layout]" = {}
 
 
-def shift(sums: "list[Any]", layout: bytes, offset: "list[Any]") -> None:
-    """Turn sums of monomials of p into those of p - offset, in place. Exact for integers."""
-    place = dict(zip(layout, range(len(layout))))
-    for axis, distance in zip(AXES, offset):
-        # Each sweep swaps one more factor p for p - offset.
-        for done in range(4 if distance else 0):
-            for index in range(len(layout) - 1, 0, -1):
-                if layout[index] // axis % 5 > done:
-                    sums[index] -= distance * sums[place[layout[index] - axis]]
-
-
-def rescale(sums: "list[float]", layout: bytes, factor: float) -> None:
-    """Turn sums of monomials of p into those of p * factor, in place."""
-    for index, key in enumerate(layout):
-        # One factor at a time: its fourth power alone may overflow.
-        for _ in range(degree(key)):
-            sums[index] *= factor
+def layout_of(dimensions: int, order: int = HIGHEST_DEGREE) -> Layout:
+    """The one `Layout` that all sums of this size share."""
+    if (dimensions, order) not in _LAYOUTS:
+        _LAYOUTS[dimensions, order] = Layout(dimensions, order)
+    return _LAYOUTS[dimensions, order]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from math import comb
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calib import FitError
-from calib.fits.line import LineResult
-from calib.fits.regression import RegressionResult
+from calib.errors import FitError
 from calib.reference.samples import Array, clean, nested, require
+from calib.results.curves import PolynomialResult, RegressionResult
+from calib.results.line import LineResult
+
+Curve = TypeVar("Curve", bound=RegressionResult)
 
 
 def _solve(
@@ -38,7 +40,7 @@ def _solve(
     return coefficients, right / singular[:, None] * (noise if spare else 0), quality
 
 
-def _powers(model: str, rows: Array, weights: Array, degree: int) -> RegressionResult:
+def _powers(kind: type[Curve], rows: Array, weights: Array, degree: int) -> Curve:
     *origin, level = np.average(rows, axis=0, weights=weights)
     reach = np.abs(rows[:, :-1] - origin).max(axis=0)
     if len(rows) > 1 and not np.ptp(rows[:, :-1], axis=0).all():
@@ -57,8 +59,7 @@ def _powers(model: str, rows: Array, weights: Array, degree: int) -> RegressionR
     centered, terms, quality = _solve(np.column_stack(columns), rows[:, -1] - level, weights, 0)
     centered[0] += level
     errors = np.linalg.norm(terms @ expand.T, axis=0)
-    return RegressionResult(
-        model=model,
+    return kind(
         coefficients=nested(expand @ centered),
         errors=nested(errors if quality["degrees_of_freedom"] else errors + np.inf),
         degree=degree,
@@ -72,14 +73,14 @@ def _powers(model: str, rows: Array, weights: Array, degree: int) -> RegressionR
 
 def polynomial(
     points: ArrayLike, degree: int, weights: ArrayLike | None = None
-) -> RegressionResult:
+) -> PolynomialResult:
     """A polynomial through rows of x, y."""
-    return _powers("polynomial", *clean(points, weights, 2), degree)
+    return _powers(PolynomialResult, *clean(points, weights, 2), degree)
 
 
 def regression(points: ArrayLike, weights: ArrayLike | None = None) -> RegressionResult:
     """The last column, regressed on the others and a constant."""
-    return _powers("regression", *clean(points, weights, None), 1)
+    return _powers(RegressionResult, *clean(points, weights, None), 1)
 
 
 def line(
@@ -90,9 +91,9 @@ def line(
     if through_origin:
         (slope,), terms, quality = _solve(rows[:, :1], rows[:, 1], share, 0)
         error = abs(terms.item()) if quality["degrees_of_freedom"] else np.inf
-        coefficients, errors, pivot = (0.0, float(slope)), (0.0, error), (0.0,) * 4
+        coefficients, errors, pivot = (0.0, float(slope)), (0.0, error), (0.0, 0.0, 0.0, 0.0)
     else:
-        fit = _powers("line", rows, share, 1)
+        fit = _powers(RegressionResult, rows, share, 1)
         quality = {
             name: getattr(fit, name)
             for name in ("count", "residual_sd", "r_squared", "degrees_of_freedom")
@@ -100,7 +101,6 @@ def line(
         coefficients, errors = nested(fit.coefficients), nested(fit.errors)
         pivot = (fit.origin[0], 0.0, fit.centered[0], fit.predict_error(fit.origin[0]))
     return LineResult(
-        model="line",
         intercept=coefficients[0],
         slope=coefficients[1],
         intercept_error=errors[0],

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtr
 
-from calib import FitError
-from calib.fits.posterior import Marginal, Posterior, check_prior
+from calib.fits.surface.posterior import check_prior, no_such_radius
 from calib.reference.samples import Array, clean, require
+from calib.results.posterior import Marginal, Posterior
 
 _CELLS = (160, 61)  # Along the arc's axis, and across it.
 
@@ -28,7 +28,17 @@ class _Tabulated(Marginal):
 class ExactPosterior(Posterior):
     """Also has `near_center`: the centre, given that the arc bends the likelier way."""
 
-    near_center: tuple[Marginal, ...]
+    def __init__(
+        self,
+        count: int,
+        residual_sd: float,
+        radius: Marginal,
+        center: tuple[Marginal, ...],
+        mirror: float,
+        near_center: tuple[Marginal, ...],
+    ) -> None:
+        super().__init__(count, residual_sd, radius, center, mirror)
+        self.near_center = near_center
 
 
 class _Likelihood:
@@ -99,7 +109,7 @@ def circle_posterior(
     score = level + np.log(np.maximum(inside, 1e-300))
     kept = (score > score.max() - 20) & (inside > 1e-12)
     if not kept.any():
-        raise FitError("misfit", "The samples fit no radius in that range: check it, and its unit.")
+        raise no_such_radius()
     centers, mean, sd, inside = centers[kept], mean[kept], sd[kept], inside[kept]
     mass = np.exp(score[kept] - score.max())
     mass /= mass.sum()
@@ -112,7 +122,6 @@ def circle_posterior(
     near = centers.real * (ahead - behind) >= 0
     placed = centers * turn + complex(*origin)
     return ExactPosterior(
-        model="posterior",
         count=len(rows),
         radius=_Tabulated((edges[1:] + edges[:-1]) / 2, np.diff(levels)),
         center=tuple(_Tabulated(values, mass) for values in (placed.real, placed.imag)),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib import FitError
+from calib.errors import FitError
 
 Array = NDArray[Any]
 

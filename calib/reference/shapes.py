@@ -7,16 +7,24 @@ maximum likelihood for equal, independent Gaussian noise on each axis.
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from calib import FitError
-from calib.fits.geometry import ShapeResult
+from calib.errors import FitError
 from calib.reference.algebraic import algebraic, symmetric_basis
 from calib.reference.samples import Array, clean, nested, require
+from calib.results.shapes import (
+    CircleResult,
+    EllipseResult,
+    EllipsoidResult,
+    ShapeResult,
+    SphereResult,
+)
+
+Shape = TypeVar("Shape", bound=ShapeResult)
 
 
 class _Surface:
@@ -128,14 +136,14 @@ def _geometric(surface: _Surface, weights: Array, kind: str, radius: float | Non
 
 
 def _fit(
-    model: str,
+    result: type[Shape],
     kind: str,
     points: ArrayLike,
     weights: ArrayLike | None,
     method: str,
     radius: float | None = None,
-) -> ShapeResult:
-    size = 2 if model in ("circle", "ellipse") else 3
+) -> Shape:
+    size = 2 if result.model in ("circle", "ellipse") else 3
     rows, share = clean(points, weights, size)
     require(len(rows), size + len(symmetric_basis(size, kind)))
     mean = np.average(rows, axis=0, weights=share)
@@ -156,7 +164,7 @@ def _fit(
     values = surface.describe(parameters)
     nudged = [surface.describe(parameters + 1e-7 * way) for way in right]
     units = {"center": spread, "radius": spread, "axes": spread, "matrix": 1}
-    if model == "ellipse":
+    if result.model == "ellipse":
         units |= {"angle": 1, "area": spread**2, "eccentricity": 1}
     fields: dict[str, Any] = {}
     for name, unit in units.items():
@@ -167,7 +175,7 @@ def _fit(
         error = np.linalg.norm(slopes, axis=0) * unit
         fields[name] = nested(values[name] * unit + (mean if name == "center" else 0))
         fields[name + "_error"] = nested(error * noise if spare else error + np.inf)
-    return ShapeResult(model=model, count=len(rows), residual_sd=float(noise * spread), **fields)
+    return result(count=len(rows), residual_sd=float(noise * spread), **fields)
 
 
 def circle(
@@ -175,12 +183,12 @@ def circle(
     method: str = "adjusted",
     radius: float | None = None,
     weights: ArrayLike | None = None,
-) -> ShapeResult:
+) -> CircleResult:
     """`method` is "adjusted", "ols", "pratt", "taubin" or, always with `radius`, "geometric".
 
     Points are rows of x, y.
     """
-    return _fit("circle", "round", points, weights, method, radius)
+    return _fit(CircleResult, "round", points, weights, method, radius)
 
 
 def sphere(
@@ -188,9 +196,9 @@ def sphere(
     method: str = "adjusted",
     radius: float | None = None,
     weights: ArrayLike | None = None,
-) -> ShapeResult:
+) -> SphereResult:
     """As `circle`, for rows of x, y, z."""
-    return _fit("sphere", "round", points, weights, method, radius)
+    return _fit(SphereResult, "round", points, weights, method, radius)
 
 
 def ellipse(
@@ -198,9 +206,9 @@ def ellipse(
     method: str = "adjusted",
     axis_aligned: bool = False,
     weights: ArrayLike | None = None,
-) -> ShapeResult:
+) -> EllipseResult:
     """`method` is "adjusted", "ols" or "geometric"."""
-    return _fit("ellipse", "aligned" if axis_aligned else "general", points, weights, method)
+    return _fit(EllipseResult, "aligned" if axis_aligned else "general", points, weights, method)
 
 
 def ellipsoid(
@@ -208,6 +216,6 @@ def ellipsoid(
     method: str = "adjusted",
     axis_aligned: bool = False,
     weights: ArrayLike | None = None,
-) -> ShapeResult:
+) -> EllipsoidResult:
     """As `ellipse`, for rows of x, y, z."""
-    return _fit("ellipsoid", "aligned" if axis_aligned else "general", points, weights, method)
+    return _fit(EllipsoidResult, "aligned" if axis_aligned else "general", points, weights, method)

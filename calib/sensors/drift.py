@@ -2,57 +2,36 @@
 
 from math import sqrt
 
-from calib import FitError
-from calib.fits.regression import RegressionResult, check_determined, check_size, describe
-from calib.numerics import EPSILON, LARGEST
-from calib.numerics.power_sums import PowerSums, as_list
-from calib.numerics.state import get_state, set_state
-from calib.sensors.base import Calibrator, Status
+from calib.errors import FitError
+from calib.fits.curve import check_determined, curve_fields
+from calib.numerics import EPSILON, LARGEST, LARGEST_SETTING
+from calib.numerics.fading import LOG_OF_TWO, check_half_life
+from calib.numerics.scalars import as_list, check_whole
+from calib.results.curves import DriftResult
+from calib.results.status import Status
+from calib.sensors.base import Calibrator
+from calib.sensors.references import Noise, Reference, Residual, vouched_for, with_references
+from calib.sums.powers import PowerSums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Rows = list[list[float]]  # Each is the inputs, then the error.
+    from calib.results.curves import Inputs
 
-_MARGIN = 0.1  # How far past the range seen a curve is followed, as a share of that range.
-
-
-class DriftResult(RegressionResult):
-    """The error, `measured - reference`, as a function of the inputs.
-
-    `correct` holds each input between `low` and `high`; `predict` does not.
-    """
-
-    low: "tuple[float, ...]"
-    high: "tuple[float, ...]"
-
-    @property
-    def intercept(self) -> float:
-        return self.coefficients[0]
-
-    @property
-    def slope(self) -> float:
-        """The coefficient of the first input's first power."""
-        return self.coefficients[1]
-
-    def correct(self, x: "Any", measured: float) -> float:
-        xs = as_list(x)
-        for index, (low, high) in enumerate(zip(self.low, self.high)):
-            xs[index] = low if xs[index] < low else high if xs[index] > high else xs[index]
-        return measured - self.predict(xs)
-
-
-def _miss(sums: PowerSums, row: "list[float]") -> "tuple[float, float]":
-    """A row's residual from the fit, and its leverage."""
-    features = sums.features(row[:-1])
-    fitted = sum(a * b for a, b in zip(features, sums.factor.coefficients()))
-    return (row[-1] - sums.origin[-1]) - fitted, sums.factor.leverage(features)
-
-
-def _limit(spare: float) -> float:
-    """The squared residual, in variances, that is wild: more while the noise is unsure."""
-    return 20 * (1 + 4 / spare) ** 2
+HIGHEST_DEGREE = MOST_INPUTS = 8
+_LARGEST_VALUE = LARGEST_SETTING / 10
+_SUBTRACTION_ROUNDING = 8 * EPSILON  # Of the two values whose difference is the error.
+_FIRST_ROUNDING = 1000 * EPSILON  # Of the largest error, where those values are no longer known.
+_NOISE_MEMORY = 200.0  # References.
+_MOST_FORGOTTEN = 0.5  # Of what is known at one x, for one reference there.
+_LAPSE_EVERY = 4  # Good references. Wild ones pile up only if they are one in five or more.
+_REVIEW_SPARE = 8  # Held references beyond twice the coefficients: enough to judge a change.
+_SIMILAR_NOISE = 9  # Times the variance: noisier references than this show no new curve.
+_FEW_HELD = 2  # References. With more, the status is disturbed.
+_MARGIN = 0.1  # Of the range seen: how far past it a curve is followed.
+_SURE_SLOPE = 10  # Standard errors. A straight line with such a slope is followed anywhere.
+_FIRST_SPARE = 2  # References beyond the coefficients, for a first result.
 
 
 class DriftCorrector(Calibrator):
@@ -63,7 +42,6 @@ class DriftCorrector(Calibrator):
     surprises is held back until others agree with it.
     """
 
-    STATE = "result solve_due skipped held variance spare calm recovering low high last sums"
     result: "DriftResult | None"
 
     def __init__(
@@ -74,10 +52,10 @@ class DriftCorrector(Calibrator):
         inputs: int = 1,
         auto_solve: bool = True,
     ) -> None:
-        check_size("degree", degree, 8)
-        check_size("inputs", inputs, 8)
-        if half_life is not None and not 1 <= half_life < 1e15:
-            raise ValueError("half_life must be 1 or more")
+        check_whole("degree", degree, HIGHEST_DEGREE)
+        check_whole("inputs", inputs, MOST_INPUTS)
+        if half_life is not None:
+            check_half_life(half_life)
         super().__init__(
             degree=degree,
             through_origin=through_origin,
@@ -85,184 +63,199 @@ class DriftCorrector(Calibrator):
             inputs=inputs,
             auto_solve=auto_solve,
         )
-        self.sums = self._new_sums()
-        self.held: Rows = []
-        self.variance = self.spare = 0.0  # The noise, and the degrees of freedom behind it.
-        self.calm = 0
-        self.recovering = False
+
+    def reset(self) -> None:
+        super().reset()
+        inputs = self.options["inputs"]
+        self._parameters = inputs * self.options["degree"] + (not self.options["through_origin"])
+        self.sums, self.noise = self._new_sums(), Noise()
+        self.held: list[Reference] = []
+        self.since_lapse = 0  # Good references since a held one last lapsed.
+        self.recovering = False  # Whether the curve is being relearnt after a change.
+        # Each input's range so far, and its last value.
         self.low, self.high, self.last = [LARGEST] * inputs, [-LARGEST] * inputs, [0.0] * inputs
-        self._parameters = inputs * degree + (not through_origin)
 
-    def _new_sums(self, rows: "Any" = (), base: "PowerSums | None" = None) -> PowerSums:
+    def _new_sums(self) -> PowerSums:
         options = self.options
-        sums = PowerSums(options["inputs"], options["degree"], None, options["through_origin"])
-        if base:
-            set_state(sums, get_state(base))
-        for row in rows:
-            sums.add(row[:-1], row[-1])
-        return sums
+        return PowerSums(options["inputs"], options["degree"], None, options["through_origin"])
 
-    def learn(self, x: "Any", measured: float, reference: float) -> bool:
+    def learn(self, x: "Inputs", measured: float, reference: float) -> bool:
         """Take one reference. `x` is a number or a sequence. False if skipped or held back."""
-        row = as_list(x)
-        if len(row) != self.options["inputs"]:
-            if self.sums.count or self.held:
-                raise ValueError("expected %d inputs, got %d" % (self.options["inputs"], len(row)))
-            self.options["inputs"] = len(row)
-            DriftCorrector.__init__(self, **self.options)
-        if not all(abs(value) < 1e14 for value in row + [measured, reference]):
+        inputs = as_list(x)
+        if len(inputs) != self.options["inputs"]:
+            self._set_inputs(len(inputs))
+        if not all(abs(value) < _LARGEST_VALUE for value in inputs + [measured, reference]):
             return self._skip()
-        row = [value if isinstance(value, int) else float(value) for value in row]
-        row.append(float(measured) - float(reference))
-        # The subtraction's rounding is noise too.
-        floor = (8 * EPSILON * (abs(float(measured)) + abs(float(reference)))) ** 2
+        inputs = [value if isinstance(value, int) else float(value) for value in inputs]
+        measured, reference = float(measured), float(reference)
+        rounding = (_SUBTRACTION_ROUNDING * (abs(measured) + abs(reference))) ** 2
+        return self.learn_reference(Reference(inputs, measured - reference), rounding)
+
+    def _set_inputs(self, count: int) -> None:
+        """The first reference may say how many inputs there are."""
+        if self.sums.count or self.held:
+            raise ValueError("expected %d inputs, got %d" % (self.options["inputs"], count))
+        check_whole("inputs", count, MOST_INPUTS)
+        self.options = self.options.copy()
+        self.options["inputs"] = count
+        self.reset()
+
+    def learn_reference(self, reference: Reference, rounding: float) -> bool:
+        """Learn from one reference, whose rounding has this variance. False if it is held back."""
         if self.sums.count:
-            miss, leverage = _miss(self.sums, row)
-            if miss * miss <= _limit(self.spare) * max(self.variance, floor) * (
-                1 + min(1, leverage)
-            ):
-                self._accept(row, miss, leverage)
+            residual = Residual(self.sums, reference.inputs, reference.error)
+            limit = self.noise.wild_square(rounding) * (1 + min(1, residual.leverage))
+            if residual.value * residual.value <= limit:
+                self._accept(reference, residual)
                 self._request_solve()
                 return True
-        self.held.append(row)
-        self._review(floor)
+        self.held.append(reference)
+        self._admit_new_ground(rounding)
+        if len(self.held) >= 2 * self._parameters + _REVIEW_SPARE:
+            self._review_held(rounding)
         self._request_solve()
-        return not self.sums.count or row not in self.held
+        return not self.sums.count or reference not in self.held
 
-    def _accept(self, row: "list[float]", miss: float, leverage: float) -> None:
-        sums, half_life = self.sums, self.options["half_life"]
+    def _accept(self, reference: Reference, residual: Residual) -> None:
+        half_life, leverage, noise = self.options["half_life"], residual.leverage, self.noise
         if half_life and 0 < leverage < LARGEST:
             # Take out a share of what is known at this very x, by unlearning the fit's own value.
-            share = min(0.5, 0.6931472 * self._parameters / half_life)
-            fitted = (row[-1] - sums.origin[-1]) - miss
-            sums.factor.update(sums.features(row[:-1]) + [fitted], -share / leverage)
-        sums.add(row[:-1], row[-1])
-        self._note([row])
+            share = min(_MOST_FORGOTTEN, LOG_OF_TWO * self._parameters / half_life)
+            self.sums.factor.update(residual.features + [residual.fitted], -share / leverage)
+        self.sums.add(reference.inputs, reference.error)
+        self._note_range([reference])
         if leverage < LARGEST:
-            self.spare = min(self.spare + 1, 200.0)
-            self.variance += (miss * miss / (1 + leverage) - self.variance) / self.spare
-        # Lone wild references lapse, unless they come as often as one in five.
-        self.calm = (self.calm + 1) % 4
-        if not self.calm:
-            for held in self.held:
-                if _miss(sums, held)[1] < 1:
-                    self.held.remove(held)
-                    break
+            noise.degrees_of_freedom = min(noise.degrees_of_freedom + 1, _NOISE_MEMORY)
+            square = residual.value * residual.value / (1 + leverage)
+            noise.variance += (square - noise.variance) / noise.degrees_of_freedom
+        self.since_lapse = (self.since_lapse + 1) % _LAPSE_EVERY
+        if not self.since_lapse:
+            self._lapse_one()
 
-    def _note(self, rows: "Rows") -> None:
-        for row in rows:
-            self.last = row[:-1]
-            self.low = [min(pair) for pair in zip(self.low, row)]
-            self.high = [max(pair) for pair in zip(self.high, row)]
+    def _lapse_one(self) -> None:
+        """Drop the oldest held reference from ground that the fit knows."""
+        for reference in self.held:
+            if Residual(self.sums, reference.inputs).leverage < 1:
+                self.held.remove(reference)
+                return
 
-    def _screen(self, base: "PowerSums | None", floor: float) -> "tuple[Rows, float, float]":
-        """The held rows that others vouch for, with their variance and its degrees of freedom."""
-        rows = self.held[:]
-        while rows:
-            sums = self._new_sums(rows, base)
-            misses = [_miss(sums, row) for row in rows]
-            # What each row adds to the squares. One that the fit must pass through is unchecked.
-            costs = [miss * miss / (1 - own) if own < 0.95 else -1 for miss, own in misses]
-            squares = sum(miss * miss for miss, _ in misses)
-            spare = len(rows) - sum(own for _, own in misses)
-            if base:
-                limit = _limit(self.spare) * max(self.variance, floor)
-            elif spare > 1.5:
-                limit = _limit(spare - 1) * max((squares - max(costs)) / (spare - 1), floor)
-            else:
-                break
-            if min(costs) >= 0 and max(costs) <= limit:
-                return rows, squares / max(spare, 1), spare
-            rows.pop(costs.index(max(costs) if max(costs) > limit else min(costs)))
-        return [], 0.0, 0.0
+    def _note_range(self, references: "list[Reference]") -> None:
+        for reference in references:
+            self.last = reference.inputs
+            self.low = list(map(min, self.low, self.last))
+            self.high = list(map(max, self.high, self.last))
 
-    def _review(self, floor: float) -> None:
-        if self.sums.count and len(self.held) > 1:
-            # References from new ground, where the fit could not have known better.
-            rows = self._screen(self.sums, floor)[0]
-            for row in rows:
-                self.sums.add(row[:-1], row[-1])
-                self.held.remove(row)
-            self._note(rows)
-        if len(self.held) < 2 * self._parameters + 8:
+    def _admit_new_ground(self, rounding: float) -> None:
+        """Take held references that agree, from where the fit could not have known better."""
+        if not (self.sums.count and len(self.held) > 1):
             return
-        rows, variance, spare = self._screen(None, floor)
-        if not rows:
+        agreeing, _ = vouched_for(self.held, self.sums, self.noise, rounding)
+        for reference in agreeing:
+            self.sums.add(reference.inputs, reference.error)
+            self.held.remove(reference)
+        self._note_range(agreeing)
+
+    def _review_held(self, rounding: float) -> None:
+        """Decide what many held references mean: a start, a lasting change, or more noise."""
+        agreeing, noise = vouched_for(self.held, self._new_sums(), None, rounding)
+        if not agreeing:
             self.held.pop(0)
             return
-        if not self.sums.count or variance <= 9 * max(self.variance, floor):
-            # The first references, or a lasting change: start from them.
+        variance = max(self.noise.variance, rounding)
+        if not self.sums.count or noise.variance <= _SIMILAR_NOISE * variance:
             self.recovering = self.sums.count > 0
-            self.sums, self.variance, self.spare = self._new_sums(rows), variance, spare
-            self._note(rows)
+            self.sums, self.noise = with_references(self._new_sums(), agreeing), noise
+            self._note_range(agreeing)
         else:
-            # They agree with nothing: the noise itself may have grown.
-            self.variance = sqrt(max(self.variance, floor)) * sqrt(variance)
+            self.noise.variance = sqrt(variance) * sqrt(noise.variance)
         self.held = []
 
+    def solve(self) -> "DriftResult | None":
+        """Bring `result` up to date, and return it."""
+        self._solve_now()
+        return self.result
+
     def _solve(self) -> None:
-        sums, variance, spare, low, high = self.sums, self.variance, self.spare, self.low, self.high
-        if not sums.count:
-            size = max([abs(row[-1]) for row in self.held] + [0])
-            rows, variance, spare = self._screen(None, (1000 * EPSILON * size) ** 2)
-            sums = self._new_sums(rows)
-            low, high = ([pick(column) for column in zip(*rows)][:-1] for pick in (min, max))
-        try:
-            check_determined(sums)
-            fields = describe(sums, sqrt(variance), model="drift", count=sums.count)
-        except FitError:
-            fields = {}
-        if self.recovering and self.result and not (fields and self._spans_range()):
-            # After a change, the old shape at the new level is better than a guessed slope.
-            fields = dict(self.result.__dict__)
-            if not sums.through_origin:
-                level = -_miss(sums, self.last + [self.result.predict(self.last)])[0]
-                for name in ("centered", "coefficients"):
-                    fields[name] = (fields[name][0] + level,) + fields[name][1:]
-            self.result = DriftResult(**fields)
-        elif fields:
-            self.recovering = False
-            del fields["r_squared"]
-            result = DriftResult(residual_sd=sqrt(variance), degrees_of_freedom=spare, **fields)
-            reaches = [
-                # A straight line whose slope is sure is safe to extend.
-                1e15 if sums.degree == 1 and abs(slope) > 10 * error else _MARGIN * (b - a)
-                for a, b, slope, error in zip(low, high, result.coefficients[1:], result.errors[1:])
-            ]
-            if sums.through_origin:
-                low, high = [min(a, 0) for a in low], [max(b, 0) for b in high]
-            result.low = tuple(a - reach for a, reach in zip(low, reaches))
-            result.high = tuple(b + reach for b, reach in zip(high, reaches))
-            self.result = result
+        if self.sums.count:
+            found = _fit(self.sums, self.noise, self.low, self.high)
+        else:
+            found = self._fit_held()
+        if self.recovering and self.result and not (found and self._spans_range()):
+            self.result = self._at_new_level(self.result)
+        elif found:
+            self.result, self.recovering = found, False
+
+    def _fit_held(self) -> "DriftResult | None":
+        """The first result, from references that are still held."""
+        rounding = (_FIRST_ROUNDING * max([abs(one.error) for one in self.held] + [0])) ** 2
+        agreeing, noise = vouched_for(self.held, self._new_sums(), None, rounding)
+        columns = list(zip(*[one.inputs for one in agreeing]))
+        sums = with_references(self._new_sums(), agreeing)
+        return _fit(sums, noise, list(map(min, columns)), list(map(max, columns)))
+
+    def _at_new_level(self, old: DriftResult) -> DriftResult:
+        """After a change, the old shape at the new level is better than a guessed slope."""
+        if self.sums.through_origin:
+            return old
+        change = -Residual(self.sums, self.last, old.predict(self.last)).value
+        return old.replaced(
+            centered=(old.centered[0] + change,) + old.centered[1:],
+            coefficients=(old.coefficients[0] + change,) + old.coefficients[1:],
+        )
 
     def _spans_range(self) -> bool:
         """Whether the sums alone predict each input's extremes as well as a sample would."""
         return all(
-            _miss(self.sums, self.last[:index] + [end] + self.last[index + 1 :] + [0.0])[1] < 1
+            Residual(self.sums, self.last[:index] + [end] + self.last[index + 1 :]).leverage < 1
             for index in range(len(self.last))
             for end in (self.low[index], self.high[index])
         )
 
-    def correct(self, x: "Any", measured: float) -> float:
+    def restore(self, saved: "dict[str, Any]") -> None:
+        saved["held"] = [Reference(**reference) for reference in saved["held"]]
+        super().restore(saved)
+        if any(len(reference.inputs) != len(self.last) for reference in self.held):
+            raise ValueError("a held reference has the wrong number of inputs")
+
+    def correct(self, x: "Inputs", measured: float) -> float:
         """`measured` less the error expected at `x`; unchanged while there is no result."""
         return self.result.correct(x, measured) if self.result else measured
 
     @property
     def status(self) -> Status:
         """The state is "none", "offset" while the slope is relearnt after a change, or "full"."""
-        unsure = self.sums.count > 0 and len(self.held) > 2
+        disturbed = self.sums.count > 0 and len(self.held) > _FEW_HELD
         if self.result and not self.recovering:
             low, high, message = self.result.low[0], self.result.high[0], "Calibrated."
-            if high - low < 1e15:
+            if high - low < LARGEST_SETTING:
                 message = "Calibrated for x from %.4g to %.4g." % (low, high)
-            return Status("full", 1.0, message, unsure)
-        needed = self._parameters + 2
-        seen = self.sums.count + len(self.held)
-        return Status(
-            "offset" if self.result else "none",
-            0.5 * min(seen / needed, 1),
-            "Give more references."
-            if seen < needed
-            else "Give references over a wider range of x.",
-            unsure,
-        )
+            return Status("full", 1.0, message, disturbed)
+        share = (self.sums.count + len(self.held)) / (self._parameters + _FIRST_SPARE)
+        message = "Give more references." if share < 1 else "Give references at other values of x."
+        return Status("offset" if self.result else "none", min(share, 1) / 2, message, disturbed)
+
+
+def _fit(
+    sums: PowerSums, noise: Noise, low: "list[float]", high: "list[float]"
+) -> "DriftResult | None":
+    """The curve, if the sums determine it, for inputs that were seen from `low` to `high`."""
+    try:
+        check_determined(sums)
+        fields = curve_fields(sums, sqrt(noise.variance))
+    except FitError:
+        return None
+    lowest, highest = [], []
+    for least, most, slope, error in zip(
+        low, high, fields["coefficients"][1:], fields["errors"][1:]
+    ):
+        is_sure_line = sums.degree == 1 and abs(slope) > _SURE_SLOPE * error
+        margin = LARGEST_SETTING if is_sure_line else _MARGIN * (most - least)
+        lowest.append((min(least, 0) if sums.through_origin else least) - margin)
+        highest.append((max(most, 0) if sums.through_origin else most) + margin)
+    return DriftResult(
+        residual_sd=sqrt(noise.variance),
+        degrees_of_freedom=noise.degrees_of_freedom,
+        low=tuple(lowest),
+        high=tuple(highest),
+        **fields,
+    )

@@ -1,53 +1,72 @@
-"""A shape's correction in integers, for raw 16-bit counts."""
+"""A surface's correction in integers, for raw 16-bit counts. Applying it allocates nothing."""
 
-from array import array
+from calib.numerics import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
+    from calib.sensors.surface import Surface
 
-class FixedPoint:
-    """The matrix has 20 fraction bits, used 10 at a time so that every value is a small integer."""
+# A gain has twice this many fraction bits. They are used in halves, to keep every integer small.
+_BITS = const(10)
+_CENTER_BITS = const(6)  # Fraction bits of the centre.
+_LARGEST_GAIN = const(4)
+_LARGEST_OFFSET = const(1 << 29)
+_LARGEST_RADIUS = const(8192)  # Lengths are halved until it fits, so that their squares are small.
+_LARGEST_PART = const(16383)
 
-    def __init__(self, surface: "list[Any]") -> None:
-        """From a surface as `iron` lays it out."""
-        # For each row: three high halves, three low halves, and the offset with 10 fraction bits.
-        self.terms = array("i", bytes(84))
-        self.terms[16] = 1024  # A planar shape leaves z alone.
-        for row, gains in enumerate(surface[2:]):
-            offset = 0
-            for column, gain in enumerate(gains):
-                fixed = round(max(-4, min(4, gain)) * 1048576)
-                self.terms[7 * row + column], self.terms[7 * row + column + 3] = divmod(fixed, 1024)
-                offset -= fixed * round(surface[0][column] * 64)
-            self.terms[7 * row + 6] = max(-(1 << 29), min(1 << 29, (offset >> 16) + 512))
-        radius, self.shift = surface[1][0], 0
-        while radius > 8192:
-            radius, self.shift = radius / 2, self.shift + 1
-        width = radius * surface[1][1] + 1
-        self.inner, self.outer = int(max(radius - width, 0) ** 2), int((radius + width) ** 2)
+
+class _Row:
+    """One row of the matrix, with the offset folded in."""
+
+    def __init__(self, gains: "Sequence[float]", center: "Sequence[float]") -> None:
+        fixed = [
+            round(max(-_LARGEST_GAIN, min(_LARGEST_GAIN, gain)) * (1 << 2 * _BITS))
+            for gain in gains
+        ]
+        offset = -sum(
+            gain * round(value * (1 << _CENTER_BITS)) for gain, value in zip(fixed, center)
+        )
+        offset = (offset >> _BITS + _CENTER_BITS) + (1 << _BITS - 1)  # The half rounds the result.
+        self.offset = max(-_LARGEST_OFFSET, min(_LARGEST_OFFSET, offset))
+        self.x, self.fine_x = divmod(fixed[0], 1 << _BITS)
+        self.y, self.fine_y = divmod(fixed[1], 1 << _BITS)
+        self.z, self.fine_z = divmod(fixed[2] if len(fixed) > 2 else 0, 1 << _BITS)
+
+    def apply(self, x: int, y: int, z: int) -> int:
+        """One corrected axis, rounded and held to 16 bits."""
+        value = self.x * x + self.y * y + self.z * z + self.offset
+        value += (self.fine_x * x + self.fine_y * y + self.fine_z * z) >> _BITS
+        value >>= _BITS
+        return -32768 if value < -32768 else 32767 if value > 32767 else value
+
+
+class FixedPointSurface:
+    def __init__(self, surface: "Surface") -> None:
+        self._rows = [_Row(gains, surface.center) for gains in surface.matrix]
+        radius, self._shift = surface.radius, 0
+        while radius > _LARGEST_RADIUS:
+            radius, self._shift = radius / 2, self._shift + 1
+        width = radius * surface.tolerance + 1
+        self._inner, self._outer = int(max(radius - width, 0) ** 2), int((radius + width) ** 2)
 
     def holds(self, x: int, y: int, z: int) -> bool:
         """Whether a reading is within the surface's tolerance."""
         square = 0
-        for at in range(0, 21, 7):
-            value = min(abs(self.axis(at, x, y, z)) >> self.shift, 16383)
-            square += value * value
-        return self.inner <= square <= self.outer
-
-    def axis(self, at: int, x: int, y: int, z: int) -> int:
-        """One corrected axis, rounded and held to 16 bits. `at` is 0, 7 or 14."""
-        terms = self.terms
-        value = terms[at] * x + terms[at + 1] * y + terms[at + 2] * z + terms[at + 6]
-        value += (terms[at + 3] * x + terms[at + 4] * y + terms[at + 5] * z) >> 10
-        return max(-32768, min(32767, value >> 10))
+        for row in self._rows:
+            part = min(abs(row.apply(x, y, z)) >> self._shift, _LARGEST_PART)
+            square += part * part
+        return self._inner <= square <= self._outer
 
     def correct_into(self, buffer: "Any") -> None:
+        """Correct interleaved x, y, z in place. A surface in the plane leaves z alone."""
         at = 0
         while at < len(buffer):
             x, y, z = buffer[at], buffer[at + 1], buffer[at + 2]
-            buffer[at] = self.axis(0, x, y, z)
-            buffer[at + 1] = self.axis(7, x, y, z)
-            buffer[at + 2] = self.axis(14, x, y, z)
+            place = at
+            for row in self._rows:
+                buffer[place] = row.apply(x, y, z)
+                place += 1
             at += 3

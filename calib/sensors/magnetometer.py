@@ -1,21 +1,51 @@
-"""Hard and soft iron, learnt from everyday movement."""
+"""Hard and soft iron, learnt from a magnetometer alone."""
 
-from calib import FitError
+from math import sqrt
+
+from calib.errors import FitError
+from calib.numerics import const
 from calib.numerics.fading import Fading
-from calib.numerics.monomials import float_sums
-from calib.sensors.base import Calibrator, Status, check_positive
-from calib.sensors.iron import gather, looseness, reach, surface_of, survey
-from calib.sensors.sieve import SIZE, Sieve
+from calib.numerics.scalars import check_positive
+from calib.results.status import Status
+from calib.sensors.base import Calibrator
+from calib.sensors.pose_sieve import RING_POSES, PoseSieve
+from calib.sensors.readings import is_reading
+from calib.sensors.surface import Surface, surface_of
+from calib.sensors.survey import Survey, largest_error, trimmed_sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.fits.geometry import ShapeResult
+    from calib.results.shapes import ShapeResult
+    from calib.sums.moments import MomentSums
 
+# These limits were tuned on the simulated wrist and the recorded tumbles.
 _HALF_LIFE = 300  # Poses: about ten full turns.
-_FULL = ("ellipse", "ellipsoid")
-_BATCH = 16  # Poses between solves.
+_BATCH = const(16)  # Poses between solves.
+# A reading off the surface holds back this many more, up to this many in all.
+_WAIT_PER_MISS, _LONGEST_WAIT = 3, 8
+# After this many readings with no new pose, the spacing shrinks by a quarter. It may have come
+# from a disturbance, or from another unit. A reading off the surface counts this many times.
+_LONGEST_IDLE, _IDLE_PER_MISS = 255, 4
+
+_SPACING_IN_RADII, _SPACING_IN_SPREADS = 0.15, 0.17  # Between poses; the latter with no radius yet.
+_NOISE_STEP = 0.6  # Spreads between poses: any more, and they are noise about one place.
+_SPACING_IN_NOISE = 4  # Spreads of such noise.
+_FLAT_VARIANCE = 0.01  # Of the cloud's: an axis with less is the one to ask for.
+
+# A tolerance of this many radii lets disturbed poses in, and they keep it wide. The recent
+# poses then start new sums, if they give this share of it.
+_WIDE_TOLERANCE, _TIGHTER = 0.12, 0.6
+_FIELD_FACTOR = 2  # How far from `field` a radius may be.
+_STALE_MISS = 0.15  # Radii. The result is stale once most recent poses are this far off it.
+
+# An offset alone replaces a full result only if the centre has moved by this many radii.
+_MOVED_FAR = 0.2
+# Another full result does if its error is under this many times the old one's, or under this
+# many radii, or if the surface has moved by this many times its error.
+_ERROR_GROWTH, _SMALL_ERROR, _CLEAR_MOVE = 1.5, 0.007, 3
+_PROGRESS_WITH_OFFSET, _PROGRESS_TO_FULL = 0.5, 0.45
 
 
 class MagCalibrator(Calibrator):
@@ -29,10 +59,6 @@ class MagCalibrator(Calibrator):
     current surface. When most do not, the recent poses are searched for a new one.
     """
 
-    STATE = (
-        "result solve_due skipped surface settled doubt strays fresh idle stale "
-        "coverage need sieve sums"
-    )
     result: "ShapeResult | None"
 
     def __init__(
@@ -44,17 +70,42 @@ class MagCalibrator(Calibrator):
     ) -> None:
         if field is not None:
             check_positive("field", field)
-        super().__init__(field=field, planar=planar, counts=counts, auto_solve=auto_solve)
         self.planar, self.counts = planar, counts
-        self.sums = self._new_sums()
-        self.sieve = Sieve(counts)
-        self.surface: list[Any] = []
-        self.settled = False  # Whether the surface has earned a result.
-        self.coverage = 0.0
-        self.doubt = 0  # Readings to wait after one off the surface.
-        self.strays = self.fresh = self.idle = self.need = 0
+        super().__init__(field=field, planar=planar, counts=counts, auto_solve=auto_solve)
+
+    def reset(self) -> None:
+        super().reset()
+        self.sieve, self.sums = PoseSieve(self.counts), self._new_sums()
+        self.surface: Surface | None = None
+        self.settled = False  # Whether the surface has earned a full result.
         self.stale = False  # Whether the recent poses have left `result` behind.
-        self._fixed: Any = None
+        self.wait = 0  # Readings still to hold back, after one off the surface.
+        self.idle = 0  # Readings since the last pose.
+        self.strays = 0  # Recent poses off the surface, less those on it.
+        self.unsolved = 0  # Poses since the last solve.
+        self.coverage = 0.0  # From 0 to 1, along the least covered direction,
+        self.needed_axis: int | None = None  # and the axis nearest to that direction.
+        self.wrong_field = False  # Whether the last surface was far from the size of `field`.
+        self._prepare()
+
+    def _new_sums(self) -> "MomentSums":
+        if self.planar:
+            from calib.sums.plane import PlaneSums
+
+            return PlaneSums(Fading(_HALF_LIFE))
+        from calib.sums.space import SpaceSums
+
+        return SpaceSums(Fading(_HALF_LIFE))
+
+    def _prepare(self) -> None:
+        """Set what tests a reading and what corrects a buffer: in integers, for counts."""
+        self._gate: Any = self.surface
+        self._fixed_result: Any = None
+        if self.counts:
+            from calib.sensors.fixed_point import FixedPointSurface
+
+            self._gate = self.surface and FixedPointSurface(self.surface)
+            self._fixed_result = self.result and FixedPointSurface(surface_of(self.result))
 
     def update(self, x: float, y: float, z: float = 0) -> bool:
         """Take one reading. True if that added a pose to the sums."""
@@ -64,110 +115,144 @@ class MagCalibrator(Calibrator):
             if not (-32768 <= x <= 32767 and -32768 <= y <= 32767 and -32768 <= z <= 32767):
                 return self._skip()
             x, y, z = int(x), int(y), int(z)
-        elif abs(x) < 1e15 and abs(y) < 1e15 and abs(z) < 1e15:
+            if not (x or y or z):
+                return self._skip()
+        elif is_reading(x, y, z):
             x, y, z = float(x), float(y), float(z)
         else:
             return self._skip()
-        if not (x or y or z):
-            return self._skip()
-        if self.surface and not self._on_surface(x, y, z):
-            self.doubt = min(self.doubt + 3, 8)
-        elif self.doubt:
-            self.doubt -= 1
+        if self._gate and not self._gate.holds(x, y, z):
+            self.wait = min(self.wait + _WAIT_PER_MISS, _LONGEST_WAIT)
+        elif self.wait:
+            self.wait -= 1
+        if self.sieve.offer(x, y, z):
+            return self.learn_pose(self.sieve.candidate, not self.wait)
+        self.idle += _IDLE_PER_MISS if self.wait else not self.settled
+        if self.idle > _LONGEST_IDLE:
+            self._narrow_spacing()
+        return False
 
-        sieve = self.sieve
-        if not sieve.offer(x, y, z):
-            self.idle += 4 if self.doubt else not self.settled
-            if self.idle > 255:
-                # The spacing may have come from a disturbance, or from another unit.
-                self.idle = 0
-                sieve.spacing -= sieve.spacing // 4 if self.counts else sieve.spacing / 4
-            return False
+    def _narrow_spacing(self) -> None:
+        spacing, self.idle = self.sieve.spacing, 0
+        self.sieve.spacing -= spacing // 4 if self.counts else spacing / 4
+
+    def learn_pose(self, pose: "list[float]", trusted: bool) -> bool:
+        """Learn from one pose, `trusted` if no reading near it was off the surface."""
         self.idle = 0
-        admitted = bool(self.surface) and not self.doubt
+        admitted = trusted and self.surface is not None
         if admitted:
-            self.sums.add(*sieve.recent[3 : 6 - self.planar])
-        self.strays = max(self.strays - 1, 0) if admitted else min(self.strays + 1, 2 * SIZE)
-        self.fresh = min(self.fresh + 1, _BATCH)
-        if self.fresh == _BATCH and (admitted or self._lost()):
+            self.sums.add(*(pose[: self.sums.dimensions] + [1]))
+            self.strays = max(self.strays - 1, 0)
+        else:
+            self.strays = min(self.strays + 1, 2 * RING_POSES)
+        self.unsolved = min(self.unsolved + 1, _BATCH)
+        if self.unsolved == _BATCH and (admitted or self._is_lost()):
             self._request_solve()
         return admitted
 
-    def _new_sums(self) -> "Any":
-        return float_sums(3 - self.planar)(Fading(_HALF_LIFE))
-
-    def _lost(self) -> bool:
+    def _is_lost(self) -> bool:
         # A settled surface is not given up for a passing magnet.
-        return not self.surface or self.strays >= (SIZE if self.settled else _BATCH)
+        return not self.surface or self.strays >= (RING_POSES if self.settled else _BATCH)
 
-    def _on_surface(self, x: "Any", y: "Any", z: "Any") -> bool:
-        if self.counts:
-            return bool(self._gate.holds(x, y, z))
-        return bool(abs(reach(self.surface, (x, y, z)[: 3 - self.planar]) - 1) < self.surface[1][1])
+    def solve(self) -> "ShapeResult | None":
+        """Bring `result` up to date, and return it."""
+        self._solve_now()
+        return self.result
 
     def _solve(self) -> None:
-        self.fresh = 0
-        poses, lost = self.sieve.poses(3 - self.planar), self._lost()
-        sums = gather(self._new_sums, poses) if lost else self.sums
+        self.unsolved = 0
+        poses = self.sieve.poses(self.sums.dimensions)
         try:
-            cloud, surface, found = survey(sums)
-            renewed = sums.count % SIZE < _BATCH  # Once for each new ringful.
-            if not lost and renewed and surface and surface[1][1] > 0.12:
-                # A wide tolerance lets disturbed poses in, and they keep it wide.
-                recent = gather(self._new_sums, poses)
-                second = survey(recent)
-                if second[2] and second[1][1][1] < 0.6 * surface[1][1]:
-                    lost, sums, (cloud, surface, found) = True, recent, second
+            sums, survey = self._best_survey(poses)
         except FitError:
             return
-        thin, field = list(map(abs, cloud.directions[0])), self.options["field"]
-        self.need = 1 + thin.index(max(thin)) if surface or cloud.variances[0] < 0.01 else 0
+        self._note_coverage(survey)
+        restarted = sums is not self.sums
+        if survey.surface or not restarted:
+            if restarted:
+                self.sums, self.strays, self.settled = sums, 0, False
+            self._adopt(survey)
+        spacing = self._spacing(survey, searching=restarted and not survey.surface)
+        self.sieve.spacing = int(spacing) if self.counts else spacing
+        if self.result:
+            misses = map(surface_of(self.result).miss, poses)
+            self.stale = 2 * sum(miss > _STALE_MISS for miss in misses) > len(poses)
+        self._prepare()
+
+    def _best_survey(self, poses: "list[list[float]]") -> "tuple[MomentSums, Survey]":
+        """The survey of the sums, or of new sums of the recent poses if those have taken over."""
+        if self._is_lost():
+            recent = trimmed_sums(self._new_sums, poses)
+            return recent, Survey(recent)
+        survey = Survey(self.sums)
+        ring_is_new = self.sums.count % RING_POSES < _BATCH
+        if ring_is_new and survey.surface and survey.surface.tolerance > _WIDE_TOLERANCE:
+            recent = trimmed_sums(self._new_sums, poses)
+            second = Survey(recent)
+            limit = _TIGHTER * survey.surface.tolerance
+            if second.shape and second.surface and second.surface.tolerance < limit:
+                return recent, second
+        return self.sums, survey
+
+    def _note_coverage(self, survey: Survey) -> None:
+        cloud, surface, field = survey.cloud, survey.surface, self.options["field"]
+        thinnest, parts = cloud.variances[0], list(map(abs, cloud.directions[0]))
+        self.needed_axis = parts.index(max(parts)) if surface or thinnest < _FLAT_VARIANCE else None
         self.coverage = 0.0
         if surface:
-            share = abs(len(thin) * cloud.variances[0]) ** 0.5 * cloud.spread / surface[1][0]
-            self.coverage = min(1.0, share)
-        if found and field and not field / 2 < found.radius < field * 2:
-            found, self.need = None, -1
-        spacing = 0.17 * cloud.spread
-        if lost and not surface:
-            if cloud.stride > 0.6:  # The poses are noise about one place.
-                spacing = 4 * cloud.spread
-            elif self.result:
-                spacing = min(spacing, 0.15 * self.result.radius)
-        else:
-            if lost:
-                self.sums, self.strays, self.settled = sums, 0, False
-            if found and self.strays < _BATCH and self._betters(found):
-                self.result, self.surface = found, surface
-                self.settled = found.model in _FULL
-            elif not self.settled:
-                self.surface = surface
-            if self.settled:
-                spacing = 0.15 * self.surface[1][0]
-        self.sieve.spacing = int(spacing) if self.counts else spacing
-        misses = 0
-        for pose in poses:
-            misses += bool(self.result and abs(reach(surface_of(self.result), pose) - 1) > 0.15)
-        self.stale = 2 * misses > len(poses)
-        self.restored()
+            # A whole sphere has an equal share of its squared radius on each axis.
+            self.coverage = min(
+                1.0, sqrt(abs(len(parts) * thinnest)) * cloud.spread / surface.radius
+            )
+        self.wrong_field = bool(
+            survey.shape
+            and field
+            and not field / _FIELD_FACTOR < survey.shape.radius < field * _FIELD_FACTOR
+        )
 
-    def _betters(self, found: "ShapeResult") -> bool:
+    def _adopt(self, survey: Survey) -> None:
+        shape = survey.shape
+        if shape and not self.wrong_field and self.strays < _BATCH and self._is_better(shape):
+            self.result, self.surface, self.settled = shape, survey.surface, not shape.is_round
+        elif not self.settled:
+            self.surface = survey.surface
+
+    def _is_better(self, found: "ShapeResult") -> bool:
         old = self.result
-        if old is None or old.model not in _FULL:
+        if old is None or old.is_round:
             return True
-        moved = reach(surface_of(old), found.center)
-        if found.model != old.model:
-            return moved > 0.2
+        moved = surface_of(old).distance(found.center)
+        if found.is_round:
+            return moved > _MOVED_FAR
         moved = max(moved, abs(found.radius / old.radius - 1))
-        return looseness(found) < max(1.5 * looseness(old), 0.007, moved / 3)
+        limit = max(_ERROR_GROWTH * largest_error(old), _SMALL_ERROR, moved / _CLEAR_MOVE)
+        return largest_error(found) < limit
 
-    def restored(self) -> None:
-        """Put the surface and the result into integers."""
-        if self.counts:
-            from calib.sensors.fixed_point import FixedPoint
+    def _spacing(self, survey: Survey, searching: bool) -> float:
+        """How far apart poses must be. `searching` means that the recent ones lie on no surface."""
+        cloud = survey.cloud
+        spacing = _SPACING_IN_SPREADS * cloud.spread
+        if not searching:
+            return (
+                _SPACING_IN_RADII * self.surface.radius
+                if self.surface and self.settled
+                else spacing
+            )
+        if cloud.mean_step > _NOISE_STEP:
+            return _SPACING_IN_NOISE * cloud.spread
+        return min(spacing, _SPACING_IN_RADII * self.result.radius) if self.result else spacing
 
-            self._gate: Any = self.surface and FixedPoint(self.surface)
-            self._fixed = self.result and FixedPoint(surface_of(self.result))
+    def restore(self, saved: "dict[str, Any]") -> None:
+        saved["surface"] = saved["surface"] and Surface(**saved["surface"])
+        super().restore(saved)
+        if any(
+            part and len(part.center) != self.sums.dimensions
+            for part in (self.surface, self.result)
+        ):
+            raise ValueError("the surface has the wrong number of axes")
+        if self.needed_axis not in (None, 0, 1, 2):
+            raise ValueError("needed_axis is out of range")
+        self._prepare()
 
     def correct(self, x: float, y: float, z: float = 0) -> "tuple[float, ...]":
         """The corrected x, y, z, in the readings' unit; unchanged while there is no result."""
@@ -179,27 +264,30 @@ class MagCalibrator(Calibrator):
         """Correct an `array("h")` of interleaved x, y, z in place, without allocating."""
         if not self.counts or len(buffer) % 3:
             raise ValueError("correct_into needs counts=True and whole x, y, z readings")
-        if self._fixed:
-            self._fixed.correct_into(buffer)
+        if self._fixed_result:
+            self._fixed_result.correct_into(buffer)
 
     @property
     def status(self) -> Status:
         """The state is "none", "offset" or "full"."""
-        state, progress = "none", 0.5 * self.coverage
-        if self.result:
-            state = "full" if self.result.model in _FULL else "offset"
-            progress = 1.0 if state == "full" else 0.5 + 0.45 * self.coverage
-        disturbed = self.stale or bool(self.result and self.doubt)
-        if self.need < 0:
-            message = "The readings are far from the size of `field`: check its unit."
-        elif disturbed:
-            message = "The field is disturbed: move away from magnets and steel, and keep turning."
-        elif state == "full":
-            message = "Calibrated."
-        elif self.planar:
-            message = "Turn through full circles."
-        elif self.need:
-            message = "Keep turning, and point the %s axis up and down." % "xyz"[self.need - 1]
-        else:
-            message = "Turn the device slowly through every direction."
-        return Status(state, progress, message, disturbed)
+        disturbed = self.stale or bool(self.result and self.wait)
+        message = self._message(disturbed)
+        if self.result is None:
+            return Status("none", _PROGRESS_WITH_OFFSET * self.coverage, message, disturbed)
+        if self.result.is_round:
+            progress = _PROGRESS_WITH_OFFSET + _PROGRESS_TO_FULL * self.coverage
+            return Status("offset", progress, message, disturbed)
+        return Status("full", 1.0, message, disturbed)
+
+    def _message(self, disturbed: bool) -> str:
+        if self.wrong_field:
+            return "The readings are far from the size of `field`: check its unit."
+        if disturbed:
+            return "The field is disturbed: move away from magnets and steel, and keep turning."
+        if self.result and not self.result.is_round:
+            return "Calibrated."
+        if self.planar:
+            return "Turn the device through full circles."
+        if self.needed_axis is not None:
+            return "Keep turning, and point the %s axis up and down." % "xyz"[self.needed_axis]
+        return "Turn the device slowly through every direction."

@@ -1,48 +1,69 @@
-"""The mean and scatter of three axes over a short run of readings."""
+"""The reduce half of the inertial calibrators: the mean and scatter of a run of readings."""
+
+from calib.numerics.stateful import Stateful
 
 
-def is_reading(x: float, y: float, z: float, temperature: "float | None") -> bool:
-    """Finite, and not the zeros of a sleeping logger."""
-    return (
-        abs(x) < 1e15
-        and abs(y) < 1e15
-        and abs(z) < 1e15
-        and (temperature is None or abs(temperature) < 1e9)
-        and bool(x or y or z)
-    )
+class WindowSummary:
+    """Each axis's mean and variance, and the mean temperature if any was given.
 
-
-def new_window() -> "list[float]":
-    """Plain numbers, so that a calibrator saves it as it is.
-
-    0 readings, 1 temperatures and 2 their sum; then for each axis, from 3, 8 and 13: the
-    first reading, the last, and sums of offsets from the first, of their squares, and of steps².
+    `step_variance` is the variance, over all three axes, that the steps between readings imply.
+    For white noise it matches their scatter; for smooth movement it is far smaller.
     """
-    return [0.0] * 18
+
+    def __init__(
+        self,
+        means: "list[float]",
+        variances: "list[float]",
+        step_variance: float,
+        temperature: "float | None",
+    ) -> None:
+        self.means, self.variances = means, variances
+        self.step_variance, self.temperature = step_variance, temperature
 
 
-def add(window: "list[float]", reading: "tuple[float, ...]", temperature: "float | None") -> None:
-    for axis in range(3):
-        at, value = 3 + 5 * axis, float(reading[axis])
-        if not window[0]:
-            window[at] = window[at + 1] = value
-        offset, step = value - window[at], value - window[at + 1]
-        window[at + 1] = value
-        window[at + 2] += offset
-        window[at + 3] += offset * offset
-        window[at + 4] += step * step
-    window[0] += 1
-    if temperature is not None:
-        window[1] += 1
-        window[2] += float(temperature)
+class AxisSums(Stateful):
+    """The sums of one axis's offsets from its `first` reading, their squares, and its steps'."""
+
+    def __init__(self) -> None:
+        self.first = self.last = self.offsets = self.squares = self.squared_steps = 0.0
+
+    def add(self, value: float) -> None:
+        step = value - self.last
+        self.last = value
+        self.squared_steps += step * step
+        value -= self.first
+        self.offsets += value
+        self.squares += value * value
 
 
-def summary(window: "list[float]") -> "tuple[list[float], list[float], float, float | None]":
-    """Each axis's mean and variance, the variance that the steps imply, and the temperature."""
-    count, means, variances = window[0], [], []
-    for at in (3, 8, 13):
-        mean = window[at + 2] / count
-        means.append(window[at] + mean)
-        variances.append(max(window[at + 3] - count * mean * mean, 0.0) / (count - 1))
-    steps = (window[7] + window[12] + window[17]) / (2 * (count - 1))
-    return means, variances, steps, window[2] / window[1] if window[1] else None
+class Window(Stateful):
+    """`count` readings, of which `temperatures` came with a temperature."""
+
+    def __init__(self) -> None:
+        self.count = self.temperatures = 0
+        self.temperature_sum = 0.0
+        self.x, self.y, self.z = AxisSums(), AxisSums(), AxisSums()
+
+    def add(self, x: float, y: float, z: float, temperature: "float | None") -> None:
+        if self.count:
+            self.x.add(float(x))
+            self.y.add(float(y))
+            self.z.add(float(z))
+        else:
+            self.x.first = self.x.last = float(x)
+            self.y.first = self.y.last = float(y)
+            self.z.first = self.z.last = float(z)
+        self.count += 1
+        if temperature is not None:
+            self.temperatures += 1
+            self.temperature_sum += float(temperature)
+
+    def summary(self) -> WindowSummary:
+        count, means, variances, steps = self.count, [], [], 0.0
+        for axis in (self.x, self.y, self.z):
+            mean = axis.offsets / count
+            means.append(axis.first + mean)
+            variances.append(max(axis.squares - count * mean * mean, 0.0) / (count - 1))
+            steps += axis.squared_steps
+        temperature = self.temperature_sum / self.temperatures if self.temperatures else None
+        return WindowSummary(means, variances, steps / (2 * (count - 1)), temperature)

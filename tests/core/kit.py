@@ -51,17 +51,31 @@ def place(direction, soft=None, center=CENTER):
     return [start + 50 * part for start, part in zip(center, direction)]
 
 
+def wander(random, count, center=CENTER):
+    """A magnetometer's readings through a smooth, wandering turn."""
+    way, push = random.direction(), random.direction()
+    for _ in range(count):
+        push = random.blur([0.9 * part for part in push], 0.35)
+        way = [a + 0.2 * b for a, b in zip(way, push)]
+        size = sqrt(sum(part * part for part in way))
+        way = [part / size for part in way]
+        yield random.blur(place(way, SOFT, center), 0.3)
+
+
 def fed(fit, rows):
     fit.extend(rows)
     return fit
 
 
 def distance(a, b):
+    assert len(a) == len(b), "%r and %r differ in length" % (a, b)
     return sqrt(sum((x - y) * (x - y) for x, y in zip(a, b)))
 
 
 def near(got, expected, tolerance):
+    """Two numbers, or nested sequences of the same lengths, agree to within `tolerance`."""
     if isinstance(got, (list, tuple)):
+        assert len(got) == len(expected), "%r and %r differ in length" % (got, expected)
         for a, b in zip(got, expected):
             near(a, b, tolerance)
     else:

@@ -11,7 +11,7 @@ def use_board(bits):
 
     # One of the two boards has no viper, so that both integer kernels are checked.
     board = Board(bits, viper=bits == 32)
-    for name in ("calib.numerics", "calib.codec", "calib.storage"):
+    for name in ("calib.numerics", "calib.state.encoding", "calib.state.records"):
         sys.modules[name] = board.load(name, names=["*"])
     sys.modules["calib"] = board.calib
 

@@ -10,14 +10,14 @@ EDGES = (-32768, -32767, -16384, -1, 0, 1, 181, 16384, 32767)
 
 
 def moments(fit):
-    return fit.sums.exact[1][2:]
+    return fit.sums.totals.monomials
 
 
 def by_hand(fit, rows):
     def power(row, key):
         return row[0] ** (key % 5) * row[1] ** (key // 5 % 5) * row[-1] ** (key // 25)
 
-    return [sum(power(row, key) for row in rows) for key in fit.sums.layout]
+    return [sum(power(row, key) for row in rows) for key in fit.sums.layout.keys]
 
 
 def wild_rows(count, size):

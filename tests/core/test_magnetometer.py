@@ -1,22 +1,11 @@
 """MagCalibrator against the ways a calibrator fails in the field."""
 
 from array import array
-from math import cos, sin, sqrt
+from math import cos, sin
 
-from kit import CENTER, NAN, SOFT, Random, distance, near, place
+from kit import CENTER, NAN, SOFT, Random, distance, near, place, wander
 
 import calib
-
-
-def wander(random, count, center=CENTER):
-    """A smooth, wandering turn."""
-    way, push = random.direction(), random.direction()
-    for _ in range(count):
-        push = random.blur([0.9 * part for part in push], 0.35)
-        way = [a + 0.2 * b for a, b in zip(way, push)]
-        size = sqrt(sum(part * part for part in way))
-        way = [part / size for part in way]
-        yield random.blur(place(way, SOFT, center), 0.3)
 
 
 def tumble(*arguments):
@@ -64,7 +53,7 @@ def test_a_still_or_level_device_gets_nothing():
     assert compass.result is None
     assert "z axis" in compass.status.message
     planar = replayed(level, planar=True)
-    near(planar.result.center, place((0, 0, 0.866), SOFT), 0.3)
+    near(planar.result.center, place((0, 0, 0.866), SOFT)[:2], 0.3)
     assert planar.correct(1, 2, 3)[2] == 3
 
 

@@ -51,10 +51,10 @@ def test_no_spare_samples_give_infinite_errors():
 
 def test_the_default_has_none_of_the_regressions_bias():
     fit = fed(calib.CircleFit(), Random().shell(3000, 2, 45, 2.5))
-    assert distance(fit.solve(method="ols").center, CENTER) > 8
+    assert distance(fit.solve(method="ols").center, CENTER[:2]) > 8
     for method in ("adjusted", "pratt", "taubin"):
-        assert distance(fit.solve(method=method).center, CENTER) < 1.5
-    assert distance(fit.solve(radius=50).center, CENTER) < 0.3
+        assert distance(fit.solve(method=method).center, CENTER[:2]) < 1.5
+    assert distance(fit.solve(radius=50).center, CENTER[:2]) < 0.3
 
 
 def test_unit_and_offset_change_neither_answer_nor_verdict():
@@ -86,7 +86,7 @@ def test_a_level_turn_is_flat_in_space_and_fine_in_the_plane():
     for kind in SPATIAL:
         assert reason(fed(kind(), rows)) == "flat"
     assert reason(fed(calib.SphereFit(), rows), radius=50) == "flat"
-    near(fed(calib.CircleFit(), [row[:2] for row in rows]).solve().center, CENTER, 0.2)
+    near(fed(calib.CircleFit(), [row[:2] for row in rows]).solve().center, CENTER[:2], 0.2)
 
 
 def test_a_constant_axis_is_named():
@@ -125,7 +125,7 @@ def test_usable_data_pass_in_any_order():
     ):
         for ordered in (rows, sorted(rows)):
             result = fed(kind(), ordered).solve()
-            near(result.center, CENTER, 4 * max(result.center_error))
+            near(result.center, CENTER[: kind.width], 4 * max(result.center_error))
 
 
 def test_error_bars_hold():

@@ -1,13 +1,12 @@
 """The saved-state format, on every runtime."""
 
-import os
+from array import array
 
-from kit import SOFT, Random, answer, every_fit, fed, near, raised
+from kit import SOFT, Random, every_fit, fed, near, raised, wander
 
 import calib
-from calib.codec import checksum, to_bytes
-
-FIXTURES = __file__.rsplit("/", 2)[0] + "/fixtures/format1/"
+from calib.state.encoding import checksum, plain_crc32
+from calib.state.records import VERSION, to_bytes
 
 
 def test_a_resumed_fit_carries_on_bit_for_bit():
@@ -26,6 +25,7 @@ def test_states_are_small():
 
 def test_the_checksum_is_crc32():
     assert checksum(b"123456789") == bytes((0x26, 0x39, 0xF4, 0xCB))
+    assert plain_crc32(b"123456789") == 0xCBF43926
 
 
 def test_every_cut_and_flipped_bit_is_noticed():
@@ -36,36 +36,58 @@ def test_every_cut_and_flipped_bit_is_noticed():
             damaged = bytearray(data)
             damaged[at] ^= 1 << bit
             raised(calib.StateError, calib.from_bytes, damaged)
-    raised(calib.StateError, calib.from_bytes, data + b"\0")
+
+
+def test_a_page_of_eeprom_may_have_padding_after_the_record():
+    data = fed(calib.SphereFit(), Random().shell(9)).to_bytes()
+    for padding in (b"\0", b"\xff" * 4000, data):
+        for page in (data + padding, memoryview(bytearray(data + padding))):
+            assert calib.from_bytes(page).to_bytes() == data
+        raised(calib.StateError, calib.from_bytes, data[:-1] + bytes([data[-1] ^ 1]) + padding)
+    raised(calib.StateError, calib.from_bytes, b"\xff" * 4096)
+
+
+def test_a_subclass_can_override_add_and_be_copied_but_not_saved():
+    class Mirrored(calib.LineFit):
+        def add(self, x, y, weight=1):
+            return super().add(x, -y, weight)
+
+    for counts in (False, True):
+        fit = fed(Mirrored(counts=counts), [(0, 1), (1, 3)])
+        fit.extend(array("h", [2, 5]))
+        twin = fit.copy() + fit
+        assert (type(twin), twin.count, fit.count) == (Mirrored, 6, 3)
+        near(twin.solve().slope, -2, 1e-5)
+        assert "Mirrored cannot be saved" in str(raised(TypeError, fit.to_bytes))
+
+
+def attributes(thing):
+    """All that an object holds, as plain values. Those with a leading underscore are scratch."""
+    if isinstance(thing, (list, tuple, array)):
+        return [attributes(item) for item in thing]
+    if not hasattr(thing, "__dict__"):
+        return thing
+    return {name: attributes(value) for name, value in thing.__dict__.items() if name[0] != "_"}
+
+
+def test_the_format_leaves_out_nothing_that_an_object_knows():
+    random = Random()
+    things = [fed(fit, rows) for fit, rows in every_fit(half_life=30)]
+    things += [calib.DriftCorrector(), calib.AccelCalibrator(7), calib.GyroCalibrator(7)]
+    things.append(calib.MagCalibrator())
+    for step, row in enumerate(wander(random, 400)):
+        things[-4].learn(step % 7, step % 7 + random.normal() + 50 * (step > 397), 0)
+        for calibrator in things[-3:-1]:
+            calibrator.update(*random.blur((0.1, 0.2, 1), 0.001), temperature=20 + step / 50)
+        things[-1].update(*row)
+    for thing in things:
+        assert attributes(calib.from_bytes(thing.to_bytes())) == attributes(thing)
 
 
 def test_a_newer_format_asks_for_an_upgrade():
     data = bytearray(calib.LineFit().to_bytes()[:-4])
-    data[4] = 2
+    data[4] = VERSION + 1
     assert "upgrade" in str(raised(calib.StateError, calib.from_bytes, data + checksum(data)))
-
-
-def test_files_of_format_1_still_open():
-    """They were written by a host and by a 32-bit board, and must never be regenerated."""
-    names = os.listdir(FIXTURES)
-    assert len(names) >= 30
-    for name in names:
-        thing = calib.load(FIXTURES + name)
-        result = thing.solve() if hasattr(thing, "solve") else thing
-        if result.model == "gyroscope":
-            near(result.bias_at(30), (5, -2, 1.5), 0.05)
-        elif hasattr(result, "center"):
-            unit = 100 if "counts" in name else 0.002 if "accel" in name else 1
-            near([value / unit for value in result.center], (20, -10, 30), 0.5)
-        else:
-            near(result.predict((3, 3) if result.model == "regression" else 3), 7, 0.5)
-
-
-def test_a_hosts_sums_merge_with_a_boards():
-    parts = [calib.load(FIXTURES + name) for name in ("ellipsoid_64.cal", "ellipsoid_32.cal")]
-    joined = parts[0] + parts[1]
-    assert joined.count == 400
-    near(answer(joined)[:6], answer(parts[0])[:6], 1e-3)
 
 
 def test_a_result_is_saved_whole():

@@ -7,8 +7,7 @@ import micropython
 from kit import CENTER, SOFT, Random, near
 
 import calib
-from calib.fits import counts
-from calib.numerics import kernel, kernel_viper
+from calib.sums import exact, kernel, kernel_viper
 
 
 def locked(action):
@@ -42,12 +41,13 @@ def exact_without_allocating(kind, values):
 def test_both_kernels_give_the_same_sums_without_allocating():
     random = Random()
     values = array("h", [random.whole(65536) - 32768 for _ in range(3600)])
-    assert counts.accumulate is kernel_viper.accumulate
+    assert exact.USES_VIPER
     for kind in (calib.LineFit, calib.CircleFit, calib.EllipsoidFit):
-        fast = exact_without_allocating(kind, values)
-        counts.accumulate = kernel.accumulate
-        assert exact_without_allocating(kind, values) == fast
-        counts.accumulate = kernel_viper.accumulate
+        states = []
+        for module in (kernel, kernel_viper):
+            exact.ExactPlaneSums.add, exact.ExactSpaceSums.add = module.add_pair, module.add
+            states.append(exact_without_allocating(kind, values))
+        assert states[0] == states[1]
 
 
 def test_a_solve_sees_whole_samples_while_an_interrupt_adds():
@@ -55,14 +55,14 @@ def test_a_solve_sees_whole_samples_while_an_interrupt_adds():
 
     def interrupt(_):
         fit.add(3, 0, 0)
-        if fit.sums.words[0] < 5000:
+        if fit.sums.words[kernel.TURN] < 5000:
             micropython.schedule(interrupt, None)
 
     # The interrupt now runs at every jump of the code that reads the sums.
     micropython.schedule(interrupt, None)
     count = 0
     while count < 5000:
-        count, x, _, _, xx = fit.sums.exact[1][2:7]
+        count, x, _, _, xx = fit.sums.totals.monomials[:5]
         assert (x, xx) == (3 * count, 9 * count)
 
 

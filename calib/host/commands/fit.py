@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 import calib
-from calib.fits import Accumulator
+from calib.fits.accumulator import Accumulator
 from calib.host import outliers
 from calib.host.commands.shared import (
     INPUT,
@@ -20,7 +20,7 @@ from calib.host.commands.shared import (
     result_options,
     say,
 )
-from calib.host.feed import FIT_ROLES
+from calib.host.models import FITS, MODELS
 from calib.host.samples import Array, Samples
 
 _ROUND, _OVAL = ("circle", "sphere"), ("ellipse", "ellipsoid")
@@ -76,7 +76,7 @@ def _accumulator(model: str, width: int, options: dict[str, Any]) -> Any:
         given["inputs"] = width - 1
     if options["unsigned"]:
         given["counts"] = True
-    return getattr(calib, model.title() + "Fit")(**given)
+    return getattr(calib, MODELS[model].learner)(**given)
 
 
 def _solve(accumulator: Any, options: dict[str, Any]) -> Any:
@@ -131,14 +131,14 @@ def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
     if found:
         listed = ", ".join(map(str, found[:10])) + ", ..." * (count > 10)
         say(
-            f"Suspect: {count} data row{'s' * (count > 1)} far off the fit, "
-            f"and still in it: {listed}."
+            f"{count} data row{'s are' if count > 1 else ' is'} far off the fit, "
+            f"but not left out of it: {listed}."
         )
     return found
 
 
 @click.command()
-@click.argument("model", type=click.Choice(list(FIT_ROLES)), metavar="MODEL")
+@click.argument("model", type=click.Choice(FITS), metavar="MODEL")
 @log_options
 @click.option("--degree", type=click.IntRange(1, 20), help="Of a polynomial.")
 @click.option("--through-origin", is_flag=True, help="A line with no intercept.")
@@ -167,7 +167,7 @@ def fit(model: str, **options: Any) -> None:
     """
     job = Job(**{name: options.pop(name) for name in Job.__dataclass_fields__})
     _check_options(model, job, options)
-    role, shape = FIT_ROLES[model], model in _ROUND + _OVAL
+    role, shape = MODELS[model].role, model in _ROUND + _OVAL
     with job.reading(role) as (log, samples):
         accumulator = _accumulator(model, samples.width, options)
         count, shown, dropped = _feed(accumulator, samples, shape and not options["keep_outliers"])
@@ -212,7 +212,7 @@ def merge(states: tuple[str, ...], **options: Any) -> None:
         except ValueError as problem:
             raise Unusable(f"{path}: {problem}") from None
     if total.options["half_life"] and len(states) > 1:
-        say("These sums forget: each file counts as later than the one before, which fades.")
+        say("These sums forget old samples. Each file is taken to be later than the one before.")
     job.keep_state(total)
     try:
         job.deliver(total.solve(), {"skipped": total.skipped})

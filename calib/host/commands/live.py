@@ -25,7 +25,7 @@ from calib.host.commands.shared import (
 )
 from calib.host.logs import LONGEST_LINE, Log, LogError
 from calib.host.output import writing
-from calib.sensors.iron import looseness
+from calib.sensors.survey import largest_error
 
 _OPENING = 30  # Lines with digits to infer the layout from.
 _SILENCE = 5  # Seconds before a hint.
@@ -86,7 +86,7 @@ def _is_good(calibrator: Any) -> bool:
     sure = (
         status.state == "full"
         and not status.disturbed
-        and looseness(calibrator.result) < GOOD_ERROR
+        and largest_error(calibrator.result) < GOOD_ERROR
     )
     return bool(sure and calibrator.coverage > GOOD_COVERAGE)
 

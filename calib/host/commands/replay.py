@@ -20,8 +20,8 @@ from calib.host.commands.shared import (
     log_options,
     say,
 )
-from calib.host.feed import feed
 from calib.host.logs import Log
+from calib.host.models import feed
 from calib.host.outliers import shape_filter
 from calib.host.output import writing
 from calib.host.samples import Samples

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
 import calib
-from calib.fits import Accumulator, Result
+from calib.fits.accumulator import Accumulator
 from calib.host import exports
+from calib.host.columns import ROLES
 from calib.host.commands.shared import (
     INPUT,
     OUTPUT,
@@ -22,7 +22,9 @@ from calib.host.commands.shared import (
     say,
 )
 from calib.host.fields import Field
+from calib.host.models import correction_of
 from calib.host.output import writing
+from calib.results.base import Result
 
 
 def _calibration(path: str) -> Any:
@@ -59,20 +61,13 @@ def _cell(field: Field, decimal: str) -> str:
     )
 
 
-def _correction(result: Any) -> tuple[str, int, Callable[[list[float]], Sequence[float]]]:
-    """What to read, how many columns that is (0 for any), and what they become."""
-    if result.model == "drift":
-        return (
-            "measured",
-            len(result.origin) + 1,
-            lambda row: [*row[:-1], result.correct(row[:-1], row[-1])],
+def _check_columns(role: str, arguments: list[str], read: int) -> None:
+    if ROLES[role].widths is None and read != len(arguments):
+        raise Unusable(
+            f"This calibration reads {len(arguments)} of the columns: pass them as --columns."
         )
-    if result.model == "line":
-        return "inputs", 1, lambda row: [result.predict(row[0])]
-    if hasattr(result, "centered"):
-        return "inputs", len(result.origin), lambda row: [result.predict(row)]
-    role = {"accelerometer": "accel", "gyroscope": "gyro", "circle": "plane", "ellipse": "plane"}
-    return role.get(result.model, "space"), 0, lambda row: result.correct(*row)
+    if read < len(arguments):
+        say("No temperature column was read, so the temperature terms are not applied.")
 
 
 @click.command()
@@ -87,19 +82,10 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
     """
     check_outputs([calibration, log], output)
     result = _calibration(calibration)
-    role, width, correct = _correction(result)
-    added = role == "inputs"
-    with opened(log, role, **layout) as source, writing(output) as file:
-        if width and len(source.columns) != width:
-            raise Unusable(
-                f"This calibration reads {width} of the columns: pass them as --columns."
-            )
-        if (
-            role in ("accel", "gyro")
-            and len(source.columns) == 3
-            and len(set(result.temperatures)) > 1
-        ):
-            say("No temperature column was read, so the temperature terms are not applied.")
+    correction = correction_of(result)
+    added = correction.predicts
+    with opened(log, correction.role, **layout) as source, writing(output) as file:
+        _check_columns(correction.role, correction.arguments(result), len(source.columns))
         shape, names, decimal = source.layout.shape, source.layout.names, source.layout.decimal
         # Words that only label a number, as in `Mx 22`, become the header.
         kept = [index for index in range(len(shape)) if index not in source.layout.words]
@@ -108,7 +94,7 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
             writer.writerow([_as_text(names[index]) for index in kept] + ["predicted"] * added)
         for fields, values in source.lines():
             cells = [_cell(field, decimal) for field in fields] + [""] * len(shape)
-            fixed = [f"{value:.12g}" for value in correct(values)]
+            fixed = [f"{value:.12g}" for value in correction.apply(result, values)]
             for index, text, old in zip(
                 [] if added else source.columns, fixed, values, strict=False
             ):

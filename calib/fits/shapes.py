@@ -1,0 +1,167 @@
+"""Circles, ellipses, spheres and ellipsoids."""
+
+from calib.fits.accumulator import PairAccumulator, TripleAccumulator
+from calib.fits.surface.solve import solve_shape
+from calib.numerics.monomials import HIGHEST_DEGREE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from calib.fits.surface.solve import Method, RoundMethod
+    from calib.results.posterior import Posterior
+    from calib.results.shapes import CircleResult, EllipseResult, EllipsoidResult, SphereResult
+    from calib.sums.base import Moments
+
+
+class _PlaneFit(PairAccumulator):
+    def new_sums(self) -> "Any":
+        if self.options["counts"]:
+            from calib.sums.exact import ExactPlaneSums
+
+            return ExactPlaneSums(HIGHEST_DEGREE, self.options["unsigned"])
+        from calib.sums.plane import PlaneSums
+
+        return PlaneSums(self._fading())
+
+
+class _SpaceFit(TripleAccumulator):
+    def new_sums(self) -> "Any":
+        if self.options["counts"]:
+            from calib.sums.exact import ExactSpaceSums
+
+            return ExactSpaceSums(HIGHEST_DEGREE, self.options["unsigned"])
+        from calib.sums.space import SpaceSums
+
+        return SpaceSums(self._fading())
+
+
+def _solve_round(
+    moments: "Moments", method: "RoundMethod", check: bool, radius: "float | None"
+) -> "Any":
+    if radius is not None:
+        if method != "adjusted":
+            raise ValueError("a known radius goes with the default method only")
+        from calib.fits.surface.radial import solve_known_radius
+
+        return solve_known_radius(moments, radius, check)
+    if method == "pratt" or method == "taubin":
+        from calib.fits.surface.radial import solve_pratt_or_taubin
+
+        return solve_pratt_or_taubin(moments, method == "pratt", check)
+    return solve_shape(moments, "round", method, check)
+
+
+def _solve_oval(fit: "_PlaneFit | _SpaceFit", method: "Method", check: bool) -> "Any":
+    moments, aligned = fit.sums.moments(), fit.options["axis_aligned"]
+    return solve_shape(moments, "aligned" if aligned else "general", method, check)
+
+
+def _posterior(
+    moments: "Moments", radius: "tuple[float, float]", noise: "float | None"
+) -> "Posterior":
+    from calib.fits.surface.posterior import posterior
+
+    return posterior(moments, radius, noise)
+
+
+class CircleFit(_PlaneFit):
+    """A circle."""
+
+    def __init__(
+        self, half_life: "float | None" = None, counts: bool = False, unsigned: bool = False
+    ) -> None:
+        super().__init__(half_life=half_life, counts=counts, unsigned=unsigned)
+
+    def solve(
+        self, method: "RoundMethod" = "adjusted", check: bool = True, radius: "float | None" = None
+    ) -> "CircleResult":
+        """The circle so far. Raises `FitError` if the samples cannot determine it.
+
+        `method` is "adjusted" (corrected for noise), "ols" (the textbook regression),
+        "pratt" or "taubin". `check=False` skips the quality gate. `radius` fixes a known radius.
+        """
+        result: CircleResult = _solve_round(self.sums.moments(), method, check, radius)
+        return result
+
+    def posterior(self, radius: "tuple[float, float]", noise: "float | None" = None) -> "Posterior":
+        """What a short arc can say, given that the radius is within (low, high).
+
+        `noise` is the standard deviation across the arc, estimated if None. The
+        samples' errors are taken to be independent.
+        """
+        return _posterior(self.sums.moments(), radius, noise)
+
+
+class SphereFit(_SpaceFit):
+    """A sphere: a sensor's offset."""
+
+    def __init__(
+        self, half_life: "float | None" = None, counts: bool = False, unsigned: bool = False
+    ) -> None:
+        super().__init__(half_life=half_life, counts=counts, unsigned=unsigned)
+
+    def solve(
+        self, method: "RoundMethod" = "adjusted", check: bool = True, radius: "float | None" = None
+    ) -> "SphereResult":
+        """The sphere so far, or a `FitError`. The options are those of `CircleFit.solve`."""
+        result: SphereResult = _solve_round(self.sums.moments(), method, check, radius)
+        return result
+
+    def posterior(self, radius: "tuple[float, float]", noise: "float | None" = None) -> "Posterior":
+        """What a small cap can say, given a range for the radius. See `CircleFit.posterior`."""
+        return _posterior(self.sums.moments(), radius, noise)
+
+
+class EllipseFit(_PlaneFit):
+    """An ellipse, with its axes along x and y if `axis_aligned`."""
+
+    def __init__(
+        self,
+        axis_aligned: bool = False,
+        half_life: "float | None" = None,
+        counts: bool = False,
+        unsigned: bool = False,
+    ) -> None:
+        super().__init__(
+            axis_aligned=axis_aligned, half_life=half_life, counts=counts, unsigned=unsigned
+        )
+
+    def solve(self, method: "Method" = "adjusted", check: bool = True) -> "EllipseResult":
+        """The ellipse so far. Raises `FitError` if the samples cannot determine it.
+
+        `method` is "adjusted" (corrected for noise) or "ols" (the textbook regression).
+        `check=False` skips the quality gate.
+        """
+        result: EllipseResult = _solve_oval(self, method, check)
+        return result
+
+
+class EllipsoidFit(_SpaceFit):
+    """A sensor's offset, gains and, unless `axis_aligned`, cross-axis terms."""
+
+    def __init__(
+        self,
+        axis_aligned: bool = False,
+        half_life: "float | None" = None,
+        counts: bool = False,
+        unsigned: bool = False,
+    ) -> None:
+        super().__init__(
+            axis_aligned=axis_aligned, half_life=half_life, counts=counts, unsigned=unsigned
+        )
+
+    def solve(self, method: "Method" = "adjusted", check: bool = True) -> "EllipsoidResult":
+        """The ellipsoid so far, or a `FitError`. The options are those of `EllipseFit.solve`."""
+        result: EllipsoidResult = _solve_oval(self, method, check)
+        return result
+
+
+def circle_through(
+    p: "Sequence[float]", q: "Sequence[float]", r: "Sequence[float]"
+) -> "CircleResult":
+    """The circle through three points. Its errors are infinite: nothing is left to check it."""
+    fit = CircleFit()
+    fit.extend((p, q, r))
+    return fit.solve()

@@ -1,0 +1,174 @@
+"""The surface p'Ap + b'p + c = 0 that best fits a cloud, corrected for noise.
+
+This is adjusted least squares (Kukush, Markovsky and Van Huffel): take the noise
+out of the moments, at the smallest variance that lets a surface fit exactly. For
+circles it is Al-Sharadqah and Chernov's Hyper fit. Every shape is the same
+problem with a different list of free terms.
+"""
+
+from calib.fits.surface.cloud import mean_product
+from calib.numerics import EPSILON, INFINITY
+from calib.numerics.linear import backward, cholesky, dot, forward, scaled
+from calib.numerics.monomials import ONE, power
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from calib.fits.surface.cloud import Cloud, Polynomial
+    from calib.numerics.linear import Matrix
+
+    # One radius; axes along x, y and z; or axes in any direction.
+    Form = Literal["round", "aligned", "general"]
+
+_MOST_NEWTON_STEPS = 40  # It takes about five; the rest are for bisection, if it falls back on it.
+_NOISE_TOLERANCE = 1000 * EPSILON  # Of the noise variance.
+
+
+def parameter_count(dimensions: int, form: "Form") -> int:
+    """The centre's coordinates, and the free entries of the matrix."""
+    if form == "general":
+        return dimensions + dimensions * (dimensions + 1) // 2
+    return dimensions + (1 if form == "round" else dimensions)
+
+
+def _terms(axes: "tuple[int, ...]", form: "Form", textbook: bool) -> "list[Polynomial]":
+    """1, then each axis, then the quadratic terms. The last has the coefficient one.
+
+    That term is |p|², and the free squares have no trace, which no rotation changes.
+    The textbook regression for an aligned surface fixes x² instead.
+    """
+    x_squared = 2 * axes[0]
+    fixes_x_squared = textbook and form == "aligned"
+    terms: list[Polynomial] = [((key, 1),) for key in (ONE,) + axes]
+    for axis in axes[1:] if form != "round" else ():
+        terms.append(((2 * axis, 1),) if fixes_x_squared else ((2 * axis, 1), (x_squared, -1)))
+        if form == "general":
+            terms += [((axis + other, 1),) for other in axes if other < axis]
+    terms.append([(x_squared, 1)] if fixes_x_squared else [(2 * axis, 1) for axis in axes])
+    return terms
+
+
+def _scatter_matrix(terms: "list[Polynomial]", moments: "dict[int, float]") -> "Matrix":
+    """The lower triangle of the terms' mean products."""
+    return [
+        [mean_product(left, right, moments) for right in terms[: index + 1]]
+        for index, left in enumerate(terms)
+    ]
+
+
+def _next_noise_term(
+    moments: "dict[int, float]", axes: "tuple[int, ...]", order: int
+) -> "dict[int, float]":
+    """Noise of variance s comes out of the moments as exp(-s/2 * Laplacian): a series in s."""
+    following = {}
+    for key in moments:
+        total = 0.0
+        for axis in axes:
+            exponent = power(key, axis)
+            if exponent > 1:
+                total -= moments[key - 2 * axis] * (exponent * (exponent - 1) // 2) / order
+        following[key] = total
+    return following
+
+
+class Equation:
+    """The polynomial p'Ap + b'p + c, with A `quadratic`, b `linear` and c `constant`."""
+
+    def __init__(self, quadratic: "Matrix", linear: "list[float]", constant: float) -> None:
+        self.quadratic, self.linear, self.constant = quadratic, linear, constant
+
+
+class Quadric:
+    """A surface of the given form, in the cloud's frame. `textbook` leaves the noise in.
+
+    `coefficients` are those of `terms`, and empty if the samples leave one of them open.
+    `noise` is the residual variance along the surface's normal, and `algebraic_variance`
+    the mean square of the equation's own residual.
+    """
+
+    def __init__(self, cloud: "Cloud", form: "Form", textbook: bool = False) -> None:
+        self.cloud, self.textbook = cloud, textbook
+        self.form: Form = form
+        self.terms = _terms(cloud.axes, form, textbook)
+        self.parameters = len(self.terms) - 1
+        # The scatter matrix without noise of variance s is raw + first * s + second * s².
+        first = _next_noise_term(cloud.moments, cloud.axes, 1)
+        self._raw = _scatter_matrix(self.terms, cloud.moments)
+        self._first = _scatter_matrix(self.terms, first)
+        self._second = _scatter_matrix(self.terms, _next_noise_term(first, cloud.axes, 2))
+        self.coefficients: list[float] = []
+        self.noise = self.algebraic_variance = 0.0
+        self._factor = self.factor_without(0.0)
+        if self._factor:
+            if textbook:
+                self.noise = max(self._newton_step(0.0), 0.0)
+            else:
+                self._find_noise()
+            self.algebraic_variance = max(self._mean_square(self._raw), 0.0)
+
+    def _find_noise(self) -> None:
+        """Newton's method on the last pivot, which falls through zero as the noise rises."""
+        noise, low, high, factor = 0.0, 0.0, INFINITY, self._factor
+        for _ in range(_MOST_NEWTON_STEPS):
+            step = -INFINITY
+            if factor:
+                self._factor, self.noise = factor, noise
+                step = self._newton_step(noise)
+            low, high = (noise, high) if step > 0 else (low, noise)
+            if min(abs(step), high - low) <= EPSILON + _NOISE_TOLERANCE * noise:
+                break
+            noise = noise + step if low < noise + step < high else (low + high) / 2
+            factor = self.factor_without(noise)
+
+    def _newton_step(self, noise: float) -> float:
+        """Solve the factor for the coefficients, and say how much more noise they call for."""
+        free, fixed = self._factor[:-1], self._factor[-1]
+        self.coefficients = scaled(-1, backward(free, fixed)) + [1.0]
+        slope = -self._mean_square(self._first) - 2 * noise * self._mean_square(self._second)
+        return fixed[-1] / slope if slope > 0 else 0.0
+
+    def _mean_square(self, scatter: "Matrix") -> float:
+        total = 0.0
+        for value, row in zip(self.coefficients, scatter):
+            total += value * (2 * dot(row, self.coefficients) - row[-1] * value)
+        return total
+
+    def factor_without(self, noise: float) -> "Matrix":
+        """The scatter matrix's factor without that noise; empty if a term has no signal left."""
+        matrix, squared = self._raw, noise * noise
+        if noise:
+            # Most entries have no noise in them, and a board allocates for every product.
+            matrix = [
+                [a + noise * b + squared * c if b or c else a for a, b, c in zip(*rows)]
+                for rows in zip(self._raw, self._first, self._second)
+            ]
+        factor = cholesky(matrix)
+        return factor if len(factor) == len(matrix) else []
+
+    def equation(self, coefficients: "list[float]") -> Equation:
+        """The polynomial with these coefficients of the terms."""
+        axes = self.cloud.axes
+        by_key: dict[int, float] = {}
+        for coefficient, term in zip(coefficients, self.terms):
+            for key, value in term:
+                by_key[key] = by_key.get(key, 0.0) + coefficient * value
+        return Equation(
+            [[by_key.get(i + j, 0.0) / (1 + (i != j)) for j in axes] for i in axes],
+            [by_key[axis] for axis in axes],
+            by_key[ONE],
+        )
+
+    def perturbations(self) -> "Matrix":
+        """Independent changes of the coefficients, each one standard error for a residual of one.
+
+        Together they are a square root of the sandwich covariance: noisy moments between two
+        inverses of the corrected ones. Fitting the noise level absorbs about half of the noise's
+        part in the middle.
+        """
+        outer = self._factor[:-1]
+        middle = (not self.textbook and self.factor_without(self.noise / 2)) or self._factor
+        return [
+            backward(outer, forward(outer, [0.0] * j + [row[j] for row in middle[j:-1]]))
+            for j in range(self.parameters)
+        ]

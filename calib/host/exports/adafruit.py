@@ -1,0 +1,67 @@
+"""A calibration as Adafruit's `sensor_calib.json`."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from calib.host.models import MODELS
+
+# Each unit's sensor, and its size in Adafruit's units: µT, m/s² and rad/s.
+UNITS = {
+    "uT": ("mag", 1.0), "nT": ("mag", 1e-3), "gauss": ("mag", 100.0), "mG": ("mag", 0.1),
+    "g": ("accel", 9.80665), "m/s2": ("accel", 1.0),
+    "rad/s": ("gyro", 1.0), "deg/s": ("gyro", math.pi / 180),
+}  # fmt: skip
+# A radius outside these is in another unit. The Earth's field is 22 to 67 µT; a gain may be off.
+_PLAUSIBLE_RADII = {"mag": (15, 90), "accel": (7, 13)}
+_NEUTRAL = {
+    "mag_hardiron": [0, 0, 0],
+    "mag_softiron": [1, 0, 0, 0, 1, 0, 0, 0, 1],
+    "mag_field": 0,
+    "gyro_zerorate": [0, 0, 0],
+    "accel_zerog": [0, 0, 0],
+}
+
+
+def _short(value: float) -> float:
+    """Its reader has a buffer of 512 bytes."""
+    return float(f"{value:.7g}")
+
+
+def _entries(sensor: str, result: Any, factor: float) -> dict[str, Any]:
+    if sensor == "gyro":
+        return {"gyro_zerorate": [_short(value * factor) for value in result.bias]}
+    offset = [_short(value * factor) for value in result.center]
+    if sensor == "accel":
+        return {"accel_zerog": offset}
+    return {
+        "mag_hardiron": offset,
+        "mag_softiron": [_short(value) for row in result.matrix for value in row],
+        "mag_field": _short(result.radius * factor),
+    }
+
+
+def _is_plausible(sensor: str, result: Any, factor: float) -> bool:
+    if sensor not in _PLAUSIBLE_RADII:
+        return True
+    low, high = _PLAUSIBLE_RADII[sensor]
+    return bool(low < result.radius * factor < high)
+
+
+def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str:
+    """A reading times `scale` is in `unit`, which is µT unless given."""
+    sensors, unit = MODELS[result.model].sensors, unit or "uT"
+    if not sensors:
+        raise ValueError(
+            f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}."
+        )
+    sensor, factor = UNITS[unit]
+    if sensor not in sensors or not _is_plausible(sensor, result, factor * scale):
+        choices = ", ".join(name for name, (other, _) in UNITS.items() if other in sensors)
+        raise ValueError(
+            f"These readings are not in {unit}: pass --unit ({choices}), "
+            "and for raw counts --scale with the size of one count."
+        )
+    return json.dumps(_NEUTRAL | _entries(sensor, result, factor * scale)) + "\n"

@@ -1,0 +1,173 @@
+"""Fitted polynomials in one input or several."""
+
+from math import sqrt
+
+from calib.numerics import INFINITY
+from calib.numerics.polynomials import powers
+from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, clamp, plain
+from calib.results.base import Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from calib.results.base import Matrix, Vector
+    from calib.results.text import Table
+
+    Inputs = float | Sequence[float]
+
+
+def length(vector: "Sequence[float]") -> float:
+    """Scaled first: the errors of high powers underflow a board's floats when squared."""
+    size = max(map(abs, vector))
+    if not 0 < size < INFINITY:
+        return size
+    return size * sqrt(sum([(value / size) ** 2 for value in vector]))
+
+
+def _weighted_sum(coefficients: "Vector", terms: "list[float]") -> float:
+    total = coefficients[0]  # Its term is 1.
+    for index in range(1, len(terms)):
+        total = total + coefficients[index] * terms[index]
+    return total
+
+
+class CurveResult(Result):
+    """`coefficients` are the intercept, then the rising powers of each input in turn.
+
+    `errors` are their standard errors, infinite with no spare samples. Far from zero
+    the coefficients cancel each other, so `predict` works from the same model in
+    (x - origin) * scale: `centered` are its coefficients, and the squares of the
+    rows of `error_terms`, taken as coefficients too, add up to its variance.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        residual_sd: float,
+        coefficients: "Vector",
+        errors: "Vector",
+        degrees_of_freedom: float,
+        degree: int,
+        origin: "Vector",
+        scales: "Vector",
+        centered: "Vector",
+        error_terms: "Matrix",
+    ) -> None:
+        super().__init__(count, residual_sd)
+        if not (isinstance(degree, int) and len(coefficients) == 1 + len(origin) * degree):
+            raise ValueError("degree does not match the coefficients")
+        self.coefficients, self.errors = coefficients, errors
+        self.degrees_of_freedom, self.degree = degrees_of_freedom, degree
+        self.origin, self.scales = origin, scales
+        self.centered, self.error_terms = centered, error_terms
+
+    def _terms(self, x: "Inputs") -> "list[float]":
+        xs = list(map(plain, as_list(x))) if FOREIGN_NUMBERS else as_list(x)
+        return powers(xs, self.origin, self.scales, self.degree)
+
+    def predict(self, x: "Inputs") -> float:
+        """The fitted value at `x`: one number, or a sequence with one for each input."""
+        return _weighted_sum(self.centered, self._terms(x))
+
+    def predict_error(self, x: "Inputs") -> float:
+        """The standard error of `predict(x)`. A new sample also scatters by `residual_sd`."""
+        if self.residual_sd == INFINITY:
+            return INFINITY
+        terms = self._terms(x)
+        return length([_weighted_sum(row, terms) for row in self.error_terms])
+
+    def table(self, names: "Sequence[str]" = ()) -> "Table":
+        from calib.results import text
+
+        inputs = len(self.origin)
+        if inputs == 1:
+            names = ["x"]
+        labels = ["intercept"] + [
+            name + ("^%d" % power if power > 1 else "")
+            for name in names[:inputs] or ["x%d" % (index + 1) for index in range(inputs)]
+            for power in range(1, self.degree + 1)
+        ]
+        rows = zip(labels, map(text.in_full, self.coefficients, self.errors))
+        return list(rows) + super().table()
+
+
+class RegressionResult(CurveResult):
+    """A regression on several inputs. `r_squared` is the share of y's variance that it explains."""
+
+    model = "regression"
+
+    def __init__(
+        self,
+        count: int,
+        residual_sd: float,
+        coefficients: "Vector",
+        errors: "Vector",
+        degrees_of_freedom: float,
+        degree: int,
+        origin: "Vector",
+        scales: "Vector",
+        centered: "Vector",
+        error_terms: "Matrix",
+        r_squared: float,
+    ) -> None:
+        super().__init__(
+            count, residual_sd, coefficients, errors, degrees_of_freedom,
+            degree, origin, scales, centered, error_terms,
+        )  # fmt: skip
+        self.r_squared = r_squared
+
+    def table(self, names: "Sequence[str]" = ()) -> "Table":
+        return super().table(names) + [("r squared", "%.6f" % self.r_squared)]
+
+
+class PolynomialResult(RegressionResult):
+    """A regression on the powers of one input."""
+
+    model = "polynomial"
+
+
+class DriftResult(CurveResult):
+    """The error, `measured - reference`, as a function of the inputs.
+
+    `correct` holds each input between `low` and `high`; `predict` does not.
+    """
+
+    model = "drift"
+
+    def __init__(
+        self,
+        count: int,
+        residual_sd: float,
+        coefficients: "Vector",
+        errors: "Vector",
+        degrees_of_freedom: float,
+        degree: int,
+        origin: "Vector",
+        scales: "Vector",
+        centered: "Vector",
+        error_terms: "Matrix",
+        low: "Vector",
+        high: "Vector",
+    ) -> None:
+        super().__init__(
+            count, residual_sd, coefficients, errors, degrees_of_freedom,
+            degree, origin, scales, centered, error_terms,
+        )  # fmt: skip
+        self.low, self.high = low, high
+
+    @property
+    def intercept(self) -> float:
+        return self.coefficients[0]
+
+    @property
+    def slope(self) -> float:
+        """The coefficient of the first input's first power."""
+        return self.coefficients[1]
+
+    def correct(self, x: "Inputs", measured: float) -> float:
+        """`measured`, less the error expected at `x`."""
+        xs = as_list(x)
+        for index in range(min(len(xs), len(self.low))):
+            xs[index] = clamp(xs[index], self.low[index], self.high[index])
+        return measured - self.predict(xs)

@@ -1,0 +1,138 @@
+"""The calibrations of an accelerometer and a gyroscope."""
+
+from calib.numerics import INFINITY
+from calib.numerics.linear import transform
+from calib.numerics.polynomials import evaluate
+from calib.numerics.scalars import FOREIGN_NUMBERS, clamp, plain
+from calib.results.base import Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from calib.results.base import Matrix, Vector
+    from calib.results.text import Table
+
+
+class InertialResult(Result):
+    """A calibration that may follow temperature.
+
+    `temperatures` is (low, reference, high) in °C. The correction holds the temperature
+    between low and high, and measures it from the reference.
+    """
+
+    def __init__(self, count: int, residual_sd: float, temperatures: "Vector") -> None:
+        super().__init__(count, residual_sd)
+        self.temperatures = temperatures
+
+    @property
+    def follows_temperature(self) -> bool:
+        low, _, high = self.temperatures
+        return low < high
+
+    def _above_reference(self, temperature: "float | None") -> "float | None":
+        """T - reference, or None if there is no usable temperature."""
+        if FOREIGN_NUMBERS:
+            temperature = plain(temperature)
+        if temperature is None or (
+            isinstance(temperature, float) and not abs(temperature) < INFINITY
+        ):
+            return None
+        low, reference, high = self.temperatures
+        above: float = clamp(temperature, low, high) - reference
+        return above
+
+    def _temperature_row(self) -> "Table":
+        low, reference, high = self.temperatures
+        return [("temperature", "T0 = %.6g, followed from %.4g to %.4g" % (reference, low, high))]
+
+
+class AccelResult(InertialResult):
+    """The correction is `matrix · (raw - center - temperature_slope * (T - reference))`.
+
+    It makes a reading at rest `radius` long.
+    """
+
+    model = "accelerometer"
+    counted = "poses"
+
+    def __init__(
+        self,
+        count: int,
+        residual_sd: float,
+        center: "Vector",
+        center_error: "Vector",
+        radius: float,
+        matrix: "Matrix",
+        temperature_slope: "Vector",
+        temperatures: "Vector",
+    ) -> None:
+        super().__init__(count, residual_sd, temperatures)
+        self.center, self.center_error, self.radius = center, center_error, radius
+        self.matrix, self.temperature_slope = matrix, temperature_slope
+
+    def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
+        """The corrected x, y, z. With no temperature, that at the reference."""
+        if FOREIGN_NUMBERS:
+            x, y, z = plain(x), plain(y), plain(z)
+        above = None if temperature is None else self._above_reference(temperature)
+        if above is not None:
+            per_x, per_y, per_z = self.temperature_slope
+            x, y, z = x - per_x * above, y - per_y * above, z - per_z * above
+        return transform(self.matrix, (x, y, z), self.center)
+
+    def table(self, names: "Sequence[str]" = ()) -> "Table":
+        from calib.results import text
+
+        rows = [("center", text.vector(self.center, self.center_error))] + text.matrix(self.matrix)
+        rows.append(("gravity", "%.6g" % self.radius))
+        if self.follows_temperature:
+            rows += self._temperature_row() + [("per degree", text.vector(self.temperature_slope))]
+        return rows + super().table()
+
+
+class GyroResult(InertialResult):
+    """The bias, in the readings' unit. The correction subtracts it.
+
+    Each axis has `coefficients` for the rising powers of T - reference. `bias` is the one at
+    the latest rest, and is used when no temperature is given.
+    """
+
+    model = "gyroscope"
+    counted = "windows at rest"
+
+    def __init__(
+        self,
+        count: int,
+        residual_sd: float,
+        bias: "Vector",
+        bias_error: "Vector",
+        coefficients: "Matrix",
+        temperatures: "Vector",
+    ) -> None:
+        super().__init__(count, residual_sd, temperatures)
+        self.bias, self.bias_error, self.coefficients = bias, bias_error, coefficients
+
+    def bias_at(self, temperature: "float | None") -> "Vector":
+        above = None if temperature is None else self._above_reference(temperature)
+        if above is None:
+            return self.bias
+        of_x, of_y, of_z = self.coefficients
+        return evaluate(of_x, above), evaluate(of_y, above), evaluate(of_z, above)
+
+    def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
+        """x, y, z less the bias."""
+        if FOREIGN_NUMBERS:
+            x, y, z = plain(x), plain(y), plain(z)
+        bias_x, bias_y, bias_z = self.bias_at(temperature)
+        return x - bias_x, y - bias_y, z - bias_z
+
+    def table(self, names: "Sequence[str]" = ()) -> "Table":
+        from calib.results import text
+
+        rows = [("bias", text.vector(self.bias, self.bias_error))]
+        if self.follows_temperature:
+            rows += self._temperature_row()
+            for power, terms in enumerate(zip(*self.coefficients)):
+                rows.append(("(T - T0)^%d" % power, text.vector(terms)))
+        return rows + super().table()

@@ -1,0 +1,125 @@
+"""What a magnetometer's poses say about its hard and soft iron.
+
+The limits are stricter than the gate's, since nobody looks at a calibrator's result. They
+were tuned on the simulated wrist and the recorded tumbles. Shares are of the radius.
+"""
+
+from calib.errors import FitError
+from calib.fits.surface.cloud import Cloud
+from calib.fits.surface.geometry import geometry_of
+from calib.fits.surface.measure import measure
+from calib.fits.surface.quadric import Quadric
+from calib.fits.surface.quality import LARGEST_RESIDUAL, passes
+from calib.sensors.surface import WIDEST_TOLERANCE, Surface, surface_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from calib.results.shapes import ShapeResult
+    from calib.sums.moments import MomentSums
+
+_LEAST_POSES = 4  # For each axis, as are the other counts of poses.
+_LARGEST_RESIDUAL = 0.08
+# A general shape's tolerance is this many residuals, plus this many of its largest error.
+_TOLERANCE_RESIDUALS, _TOLERANCE_ERRORS, _NARROWEST_TOLERANCE = 4, 2, 0.03
+
+# For a full result. On a small patch, a few disturbed poses can bend the whole surface.
+_FULL_SPREAD, _FULL_ERROR, _FULL_POSES = 0.72, 0.025, 12
+# For an offset alone. On less than half the sphere, soft iron passes for a large offset.
+_OFFSET_SPREAD, _OFFSET_ERROR, _OFFSET_POSES = 0.8, 0.04, 8
+_OFFSET_THINNEST = 0.1  # Of the cloud's variance.
+_OFFSET_RESIDUAL = 0.025  # For each axis.
+_OFFSET_DISAGREEMENT = 0.1  # With the centre of the surface that chooses the poses.
+_GUESS_SPREAD = 0.25  # Any smaller patch lies on some sphere.
+
+_TRIMMING_ROUNDS, _TRIMMING_POSES = 2, 8
+_TRIMMED_MEDIANS, _TRIMMED_FLOOR = 3.5, 0.01  # A pose further off than their sum is left out.
+
+
+def largest_error(shape: "ShapeResult") -> float:
+    """The largest standard error of the centre, in radii, or of the matrix."""
+    return max(max(shape.center_error) / shape.radius, *map(max, shape.matrix_error))
+
+
+class Survey:
+    """The poses' `cloud`, any `surface` that good readings lie on, and any `shape` worth using.
+
+    Raises `FitError` if the sums have too few poses, or only one.
+    """
+
+    def __init__(self, sums: "MomentSums") -> None:
+        self.cloud = Cloud(sums.moments(), _LEAST_POSES * sums.dimensions)
+        self.surface: Surface | None = None
+        self.shape = self._full_shape() or self._offset_alone()
+
+    def _is_sound(self, quadric: Quadric, shape: "ShapeResult") -> bool:
+        return shape.residual_sd < _LARGEST_RESIDUAL * shape.radius and passes(quadric, shape)
+
+    def _is_covered(self, shape: "ShapeResult", spread: float, error: float, poses: int) -> bool:
+        cloud = self.cloud
+        return (
+            cloud.spread > spread * shape.radius
+            and largest_error(shape) < error
+            and cloud.count >= poses * len(cloud.axes)
+        )
+
+    def _full_shape(self) -> "ShapeResult | None":
+        quadric = Quadric(self.cloud, "general")
+        shape = measure(quadric)
+        if shape is None or not self._is_sound(quadric, shape):
+            return None
+        tolerance = _TOLERANCE_RESIDUALS * shape.residual_sd / shape.radius
+        tolerance += _TOLERANCE_ERRORS * largest_error(shape)
+        self.surface = surface_of(
+            shape, max(_NARROWEST_TOLERANCE, min(WIDEST_TOLERANCE, tolerance))
+        )
+        return shape if self._is_covered(shape, _FULL_SPREAD, _FULL_ERROR, _FULL_POSES) else None
+
+    def _offset_alone(self) -> "ShapeResult | None":
+        cloud = self.cloud
+        quadric = Quadric(cloud, "round")
+        shape = measure(quadric)
+        if shape is None:
+            return None
+        # A still sensor's noise fills a volume, so its residual is as large as its spread.
+        is_shell = shape.residual_sd < LARGEST_RESIDUAL * cloud.spread
+        if not self.surface and is_shell and cloud.spread > _GUESS_SPREAD * shape.radius:
+            self.surface = surface_of(shape)
+        usable = (
+            self.surface
+            and self._is_sound(quadric, shape)
+            and self._is_covered(shape, _OFFSET_SPREAD, _OFFSET_ERROR, _OFFSET_POSES)
+            and cloud.variances[0] > _OFFSET_THINNEST
+            and shape.residual_sd < _OFFSET_RESIDUAL * len(cloud.axes) * shape.radius
+            and self.surface.distance(shape.center) < _OFFSET_DISAGREEMENT
+        )
+        return shape if usable else None
+
+
+def _sphere_through(sums: "MomentSums") -> "Surface | None":
+    try:
+        cloud = Cloud(sums.moments(), _TRIMMING_POSES)
+    except FitError:
+        return None
+    sphere = geometry_of(Quadric(cloud, "round"))
+    if sphere is None:
+        return None
+    center = cloud.in_sample_units(sphere.center)
+    return Surface(center, sphere.radius() * cloud.spread, sphere.correction())
+
+
+def trimmed_sums(new_sums: "Callable[[], MomentSums]", poses: "list[list[float]]") -> "MomentSums":
+    """New sums of the poses that lie near one sphere."""
+    kept = poses
+    for rounds_left in range(_TRIMMING_ROUNDS, -1, -1):
+        sums = new_sums()
+        for pose in kept:
+            sums.add(*(pose + [1]))
+        sphere = _sphere_through(sums) if rounds_left else None
+        if sphere is None:
+            break
+        misses = list(map(sphere.miss, poses))
+        limit = _TRIMMED_MEDIANS * sorted(misses)[len(misses) // 2] + _TRIMMED_FLOOR
+        kept = [pose for pose, miss in zip(poses, misses) if miss < limit]
+    return sums

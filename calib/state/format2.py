@@ -1,0 +1,192 @@
+"""Saved state, format 2: the one that is written. Its names are the classes' attributes.
+
+Once it is released nothing here may change; CONTRIBUTING.md says how to add the next.
+"""
+
+from calib.state.schema import (
+    COUNT,
+    FLAG,
+    INTEGER,
+    NUMBER,
+    NUMBERS,
+    VECTOR,
+    Kind,
+    ListOf,
+    Maybe,
+    Record,
+    SavedResult,
+    settings,
+)
+
+_CALIBRATION_VERSION = 1
+RESULT = SavedResult(_CALIBRATION_VERSION)
+
+
+def _numbers(*names: str) -> Record:
+    return Record(*[(name, NUMBER) for name in names])
+
+
+def _result(*models: str) -> Maybe:
+    return Maybe(SavedResult(_CALIBRATION_VERSION, *models))
+
+
+_LINE_SUMS = Record(
+    ("count", COUNT),
+    ("skipped", COUNT),
+    ("fold_at", COUNT),
+    ("boost", NUMBER),
+    ("x0", NUMBER),
+    ("y0", NUMBER),
+    ("slope", NUMBER),
+    ("totals", _numbers("weight", "xx", "rr")),
+    ("block", _numbers("weight", "xx", "rr", "x", "r", "xr")),
+)
+_MOMENT_SUMS = Record(
+    ("count", COUNT),
+    ("skipped", COUNT),
+    ("fold_at", COUNT),
+    ("boost", NUMBER),
+    ("scale", NUMBER),
+    ("origin", NUMBERS),
+    ("first", NUMBERS),
+    ("last", NUMBERS),
+    ("totals", NUMBERS),
+    ("block", NUMBERS),
+)
+_FACTOR = Record(("cells", NUMBERS), ("carry", NUMBERS))
+_POWER_SUMS = Record(
+    ("count", COUNT),
+    ("skipped", COUNT),
+    ("origin", NUMBERS),
+    ("y_origin", NUMBER),
+    ("scales", NUMBERS),
+    ("factor", _FACTOR),
+)
+_EXACT_TOTALS = Record(
+    ("skipped", COUNT),
+    ("first", ListOf(INTEGER, 3)),
+    ("last", ListOf(INTEGER, 3)),
+    ("path", COUNT),
+    ("monomials", ListOf(INTEGER)),
+)
+_EXACT_SUMS = Record(("totals", _EXACT_TOTALS))
+
+_DRIFT = Record(
+    ("result", _result("drift")),
+    ("solve_due", FLAG),
+    ("skipped", COUNT),
+    ("sums", _POWER_SUMS),
+    ("noise", _numbers("variance", "degrees_of_freedom")),
+    ("held", ListOf(Record(("inputs", NUMBERS), ("error", NUMBER)))),
+    ("since_lapse", COUNT),
+    ("recovering", FLAG),
+    ("low", NUMBERS),
+    ("high", NUMBERS),
+    ("last", NUMBERS),
+)
+
+_SIEVE = Record(
+    ("ring", NUMBERS),
+    ("latest", VECTOR),
+    ("candidate", VECTOR),
+    ("lowest", VECTOR),
+    ("highest", VECTOR),
+    ("spacing", NUMBER),
+    ("head", COUNT),
+    ("filled", COUNT),
+    ("seen", COUNT),
+)
+_SURFACE = Record(
+    ("center", NUMBERS), ("radius", NUMBER), ("matrix", ListOf(NUMBERS)), ("tolerance", NUMBER)
+)
+_MAGNETOMETER = Record(
+    ("result", _result("circle", "ellipse", "sphere", "ellipsoid")),
+    ("solve_due", FLAG),
+    ("skipped", COUNT),
+    ("sieve", _SIEVE),
+    ("sums", _MOMENT_SUMS),
+    ("surface", Maybe(_SURFACE)),
+    ("settled", FLAG),
+    ("stale", FLAG),
+    ("wait", COUNT),
+    ("idle", COUNT),
+    ("strays", COUNT),
+    ("unsolved", COUNT),
+    ("coverage", NUMBER),
+    ("needed_axis", Maybe(COUNT)),
+    ("wrong_field", FLAG),
+)
+
+_AXIS_SUMS = _numbers("first", "last", "offsets", "squares", "squared_steps")
+_WINDOW = Record(
+    ("count", COUNT),
+    ("temperatures", COUNT),
+    ("temperature_sum", NUMBER),
+    ("x", _AXIS_SUMS),
+    ("y", _AXIS_SUMS),
+    ("z", _AXIS_SUMS),
+)
+_POSES = Record(
+    ("recent", ListOf(Record(("point", VECTOR), ("temperature", NUMBER), ("seconds", NUMBER)))),
+    ("older", _FACTOR),
+    ("retired", COUNT),
+    ("coldest", NUMBER),
+    ("warmest", NUMBER),
+)
+_ACCELEROMETER = Record(
+    ("result", _result("accelerometer")),
+    ("solve_due", FLAG),
+    ("skipped", COUNT),
+    ("window", _WINDOW),
+    ("poses", _POSES),
+    ("origin", VECTOR),
+    ("origin_temperature", NUMBER),
+    ("outliers", COUNT),
+    ("resting", FLAG),
+    ("determines_cross_terms", FLAG),
+)
+
+_REST = Record(("rate", VECTOR), ("temperature", NUMBER), ("windows", NUMBER))
+_GYROSCOPE = Record(
+    ("result", _result("gyroscope")),
+    ("solve_due", FLAG),
+    ("skipped", COUNT),
+    ("window", _WINDOW),
+    ("curve", Record(("bands", ListOf(_REST)), ("width", NUMBER))),
+    ("noise", Maybe(NUMBER)),
+    ("pending", _REST),
+    ("latest", _REST),
+    ("quiet", COUNT),
+    ("unexpected", COUNT),
+    ("calmer", COUNT),
+    ("has_temperature", FLAG),
+)
+
+_LINE, _CURVE = Record(("sums", _LINE_SUMS)), Record(("sums", _POWER_SUMS))
+_SHAPE, _EXACT = Record(("sums", _MOMENT_SUMS)), Record(("sums", _EXACT_SUMS))
+_ROUND = settings("half_life", "counts", "unsigned")
+_OVAL = settings("axis_aligned", "half_life", "counts", "unsigned")
+
+# A kind's number in a file is its place here.
+KINDS = (
+    Kind(
+        "LineFit",
+        settings("through_origin", "half_life", "counts", "unsigned"),
+        _LINE,
+        _EXACT,
+    ),
+    Kind("PolynomialFit", settings("degree", "half_life"), _CURVE),
+    Kind("RegressionFit", settings("inputs", "half_life"), _CURVE),
+    Kind("CircleFit", _ROUND, _SHAPE, _EXACT),
+    Kind("SphereFit", _ROUND, _SHAPE, _EXACT),
+    Kind("EllipseFit", _OVAL, _SHAPE, _EXACT),
+    Kind("EllipsoidFit", _OVAL, _SHAPE, _EXACT),
+    Kind(
+        "DriftCorrector",
+        settings("degree", "through_origin", "half_life", "inputs", "auto_solve"),
+        _DRIFT,
+    ),
+    Kind("MagCalibrator", settings("field", "planar", "counts", "auto_solve"), _MAGNETOMETER),
+    Kind("AccelCalibrator", settings("rate", "gravity", "auto_solve"), _ACCELEROMETER),
+    Kind("GyroCalibrator", settings("rate", "auto_solve"), _GYROSCOPE),
+)

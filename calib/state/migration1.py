@@ -1,0 +1,111 @@
+"""From format 1 to format 2, which gives a name to every value that was known by its place."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Named = dict[str, Any]
+
+_END_BIAS = 32768
+
+
+def _renamed(state: "Named", **new_names: str) -> "Named":
+    return {new_names.get(name, name): value for name, value in state.items()}
+
+
+def _power_sums(sums: "Named") -> "Named":
+    sums["y_origin"] = sums["origin"].pop()
+    return sums
+
+
+def _sums(sums: "Named") -> "Named":
+    if "exact" in sums:
+        ends = [value - _END_BIAS for value in sums["exact"]["ends"]]
+        totals = sums["exact"]["totals"]
+        named = {"skipped": totals[0], "path": totals[1], "monomials": totals[2:]}
+        named["last"], named["first"] = ends[:3], ends[3:]
+        return {"totals": named}
+    if "slope" in sums:
+        for part in ("totals", "block"):
+            sums[part] = dict(zip(("weight", "xx", "rr", "x", "r", "xr"), sums[part]))
+    return _power_sums(sums) if "factor" in sums else sums
+
+
+def _drift(state: "Named") -> "Named":
+    state["sums"] = _power_sums(state["sums"])
+    state["held"] = [{"inputs": row[:-1], "error": row[-1]} for row in state["held"]]
+    state["noise"] = {"variance": state.pop("variance"), "degrees_of_freedom": state.pop("spare")}
+    return _renamed(state, calm="since_lapse")
+
+
+def _magnetometer(state: "Named") -> "Named":
+    rows, sieve, need = state["surface"], state["sieve"], state.pop("need")
+    state["surface"] = None
+    if rows:
+        radius, tolerance = rows[1][:2]
+        state["surface"] = {
+            "center": rows[0],
+            "radius": radius,
+            "matrix": rows[2:],
+            "tolerance": tolerance,
+        }
+    recent, extremes = sieve.pop("recent"), sieve.pop("extremes")
+    sieve["latest"], sieve["candidate"] = recent[:3], recent[3:]
+    sieve["lowest"], sieve["highest"] = extremes[:3], extremes[3:]
+    state["needed_axis"], state["wrong_field"] = need - 1 if need > 0 else None, need < 0
+    return _renamed(state, doubt="wait", fresh="unsolved")
+
+
+def _window(values: "list[float]") -> "Named":
+    window: Named = {"count": int(values[0]), "temperatures": int(values[1])}
+    window["temperature_sum"] = values[2]
+    names = ("first", "last", "offsets", "squares", "squared_steps")
+    for index, axis in enumerate("xyz"):
+        window[axis] = dict(zip(names, values[3 + index * len(names) :]))
+    return window
+
+
+def _accelerometer(state: "Named") -> "Named":
+    state["window"] = _window(state["window"])
+    coldest, warmest = state.pop("extremes")
+    state["poses"] = {
+        "recent": [
+            {"point": [x, y, z], "temperature": temperature, "seconds": seconds}
+            for x, y, z, temperature, seconds in state["poses"]
+        ],
+        "older": state.pop("older"),
+        "retired": state.pop("retired"),
+        "coldest": coldest,
+        "warmest": warmest,
+    }
+    state["origin_temperature"] = state["origin"].pop()
+    return _renamed(state, doubted="outliers", tilted="determines_cross_terms")
+
+
+def _rest(x: float, y: float, z: float, temperature: float, windows: float = 1.0) -> "Named":
+    return {"rate": [x, y, z], "temperature": temperature, "windows": windows}
+
+
+def _gyroscope(state: "Named") -> "Named":
+    state["window"] = _window(state["window"])
+    bands = [_rest(*row) for row in state.pop("bins")]
+    state["curve"] = {"bands": bands, "width": state.pop("width")}
+    state["pending"], state["latest"] = _rest(*state["pending"]), _rest(*state["latest"])
+    if state["noise"] < 0:
+        state["noise"] = None
+    return _renamed(state, doubt="unexpected")
+
+
+_CALIBRATORS = {
+    "DriftCorrector": _drift,
+    "MagCalibrator": _magnetometer,
+    "AccelCalibrator": _accelerometer,
+    "GyroCalibrator": _gyroscope,
+}
+
+
+def migrate(kind: str, options: "Named", state: "Named") -> "tuple[Named, Named]":
+    """The options and the state, as the next format names them."""
+    if kind in _CALIBRATORS:
+        return options, _CALIBRATORS[kind](state)
+    return options, {"sums": _sums(state)}

@@ -1,0 +1,92 @@
+"""What all sums share, and the summaries that they hand to a solver."""
+
+from collections import namedtuple
+
+from calib.numerics.stateful import Stateful
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from calib.numerics.fading import Fading
+    from calib.numerics.monomials import Layout
+
+
+class FloatSums(Stateful):
+    """Sums in floats, which can weigh their samples and forget them.
+
+    `count` is the number of samples taken in, and `skipped` the number turned away.
+    """
+
+    def __init__(self, fading: "Fading | None") -> None:
+        self.fading = fading
+        self.count = self.skipped = 0
+
+    def effective_count(self) -> float:
+        """How many samples of equal weight would average noise as well as these do."""
+        return self.fading.effective(self.count) if self.fading else self.count
+
+    def restore(self, saved: "dict[str, Any]") -> None:
+        super().restore(saved)
+        if saved.get("boost", 0) < 0:
+            raise ValueError("boost is negative")
+
+
+def fold(totals: "Any", block: "list[float]", lost: float) -> None:
+    """Move the leading entries of `block` into `totals`, and forget the share `lost` of both.
+
+    What a total is too coarse to take stays in the block: Kahan's compensation
+    with no third array. A small loss goes through the block too, or it would round away.
+    """
+    for index in range(len(block)):
+        part = block[index] * (1 - lost) if lost else block[index]
+        if index < len(totals):
+            if lost > 0.5:
+                totals[index] *= 1 - lost
+            elif lost:
+                part -= totals[index] * lost
+            old = totals[index]
+            totals[index] = old + part
+            part -= totals[index] - old
+        block[index] = part
+
+
+# The best line through some samples. `mean_x` and `mean_y` are measured from the origin (x0, y0).
+# `residual_variance` is the mean square of the residuals, and `weight` the total weight.
+LineSummary = namedtuple(
+    "LineSummary",
+    (
+        "samples",
+        "x0",
+        "y0",
+        "mean_x",
+        "mean_y",
+        "variance_x",
+        "slope",
+        "residual_variance",
+        "weight",
+    ),
+)
+
+
+class Moments:
+    """The sums of the monomials of (p - origin) / unit, at one instant.
+
+    `sums` are in the order of `layout`. `mean_step` is the mean distance from one sample to
+    the next, in the samples' own unit. `effective_count` allows for forgetting.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        effective_count: float,
+        origin: "Sequence[float]",
+        unit: float,
+        layout: "Layout",
+        sums: "Sequence[float]",
+        mean_step: float,
+    ) -> None:
+        self.count, self.effective_count = count, effective_count
+        self.origin, self.unit = origin, unit
+        self.layout, self.sums, self.mean_step = layout, sums, mean_step

@@ -1,0 +1,206 @@
+"""Exact moment sums of 16-bit readings, added without allocating: what `counts=True` does."""
+
+from array import array
+
+from calib.numerics.monomials import degree, layout_of
+from calib.numerics.stateful import Stateful
+from calib.sums import kernel
+from calib.sums.base import LineSummary, Moments
+from calib.sums.kernel import BIAS, CELL, LIMB_BITS, LIMB_MASK, LIMBS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from typing_extensions import Self
+
+_kernel: "Any"
+try:
+    from calib.sums import kernel_viper as _kernel
+except (ImportError, SyntaxError, ValueError, MemoryError):
+    # No MicroPython, no native emitter, an .mpy for another processor, or no room for native code.
+    _kernel = kernel
+USES_VIPER = _kernel is not kernel
+
+_SPARE_BITS = 60  # Kept through an integer division, before it becomes a float.
+
+
+class ExactTotals(Stateful):
+    """Exact sums as ordinary integers.
+
+    `first` and `last` are the path's ends, as signed x, y and z. `path` is its length in
+    fifths of a count. `monomials` are the sums, starting with the count.
+    """
+
+    def __init__(
+        self, skipped: int, first: "list[int]", last: "list[int]", path: int, monomials: "list[int]"
+    ) -> None:
+        self.skipped, self.first, self.last = skipped, first, last
+        self.path, self.monomials = path, monomials
+
+    @property
+    def count(self) -> int:
+        return self.monomials[0]
+
+
+def _new_words(dimensions: int, order: int) -> "array[int]":
+    """Empty sums, with each cell told where its factors are."""
+    layout = layout_of(dimensions, order)
+
+    def cell_of_degree(wanted: int) -> int:
+        return kernel.COUNT_CELL + CELL * layout.first_of_degree(wanted)
+
+    words = array("i", bytes(4 * cell_of_degree(order + 1)))
+    for wanted, word in enumerate((kernel.SQUARES, kernel.CUBES, kernel.FOURTHS, kernel.END), 2):
+        words[word] = cell_of_degree(wanted)
+    linear, squares = layout.first_of_degree(2), layout.first_of_degree(3)
+    factors = {
+        key: kernel.FACTOR_ONE + 2 * place
+        if place < linear
+        else kernel.FACTOR_PRODUCTS + 2 * (place - linear)
+        for place, key in enumerate(layout.keys[:squares])
+    }
+    for place, key in enumerate(layout.keys):
+        for left in factors:
+            if degree(left) == degree(key) // 2 and key - left in factors:
+                words[kernel.COUNT_CELL + CELL * place] = factors[left] | factors[key - left] << 8
+    return words
+
+
+def _cell_value(words: "array[int]", cell: int) -> int:
+    value = 0
+    for limb in range(LIMBS, 0, -1):
+        value = (value << LIMB_BITS) + words[cell + limb]
+    return value
+
+
+class ExactSums(Stateful):
+    """Sums of signed readings. Unsigned ones have `zero`, the middle of their range, taken off."""
+
+    fading = None
+    dimensions: int
+    add: "Any"
+
+    def __init__(self, order: int, unsigned: bool) -> None:
+        self.layout = layout_of(self.dimensions, order)
+        self.zero = BIAS if unsigned else 0
+        self.bias = BIAS - self.zero  # What brings a reading into the range 0 to 65535.
+        self.words = _new_words(self.dimensions, order)
+
+    def add_slowly(self, x: int, y: int, z: int, weight: int) -> bool:
+        """For biased readings that `add` turns away: take whole floats, and skip the rest."""
+        if weight != 1:
+            raise ValueError("counts=True takes no weights")
+        words = self.words
+        if min(x, y, z) >= 0 and max(x, y, z) < 2 * BIAS and x % 1 == y % 1 == z % 1 == 0:
+            bias = self.bias
+            return bool(_kernel.add(self, int(x) - bias, int(y) - bias, int(z) - bias, 1))
+        words[kernel.SKIPPED + 1] += (words[kernel.SKIPPED] + 1) >> LIMB_BITS
+        words[kernel.SKIPPED] = (words[kernel.SKIPPED] + 1) & LIMB_MASK
+        return False
+
+    def _steady_words(self) -> "array[int]":
+        """A copy at one instant. An interrupt that adds meanwhile changes the turn."""
+        words = self.words[:]
+        while words != self.words:
+            words = self.words[:]
+        return words
+
+    def copy(self) -> "Self":
+        twin = super().copy()
+        twin.words = self._steady_words()
+        return twin
+
+    @property
+    def count(self) -> int:
+        return _cell_value(self._steady_words(), kernel.COUNT_CELL)
+
+    @property
+    def skipped(self) -> int:
+        return self.totals.skipped
+
+    def effective_count(self) -> float:
+        return self.count
+
+    @property
+    def totals(self) -> ExactTotals:
+        words = self._steady_words()
+        return ExactTotals(
+            words[kernel.SKIPPED] + (words[kernel.SKIPPED + 1] << LIMB_BITS),
+            [words[kernel.FIRST + axis] - BIAS for axis in range(3)],
+            [words[kernel.LAST + axis] - BIAS for axis in range(3)],
+            _cell_value(words, kernel.PATH_CELL),
+            [_cell_value(words, cell) for cell in range(kernel.COUNT_CELL, len(words), CELL)],
+        )
+
+    def fill(self, totals: ExactTotals) -> None:
+        """Replace the sums with these."""
+        words = self.words
+        words[kernel.HAS_FIRST] = totals.count > 0
+        for axis in range(3):
+            words[kernel.FIRST + axis] = totals.first[axis] + BIAS if totals.count else 0
+            words[kernel.LAST + axis] = totals.last[axis] + BIAS if totals.count else 0
+        words[kernel.SKIPPED + 1], words[kernel.SKIPPED] = divmod(totals.skipped, LIMB_MASK + 1)
+        cell = kernel.PATH_CELL
+        for value in [totals.path] + totals.monomials:
+            for limb in range(1, LIMBS):
+                words[cell + limb] = value & LIMB_MASK
+                value >>= LIMB_BITS
+            words[cell + LIMBS] = value
+            cell += CELL
+
+    def restore(self, saved: "dict[str, Any]") -> None:
+        totals = self.totals
+        totals.restore(saved["totals"])
+        if totals.count < 0:
+            raise ValueError("count is negative")
+        self.fill(totals)
+
+    def merge(self, other: "ExactSums") -> None:
+        """Add the samples of `other`, as if they came later."""
+        totals, later = self.totals, other.totals
+        if totals.count and later.count:
+            totals.path += kernel.path_step(*(abs(a - b) for a, b in zip(totals.last, later.first)))
+        if not totals.count:
+            totals.first = later.first
+        if later.count:
+            totals.last = later.last
+        totals.skipped += later.skipped
+        totals.path += later.path
+        totals.monomials = [a + b for a, b in zip(totals.monomials, later.monomials)]
+        self.fill(totals)
+
+    def moments(self) -> Moments:
+        totals = self.totals
+        count, sums = totals.count, totals.monomials
+        n = count or 1
+        # Centred as big integers, before any float can round them.
+        mean = [(2 * sums[self.layout.places[axis]] + n) // (2 * n) for axis in self.layout.axes]
+        self.layout.shift(sums, mean)
+        origin = [value + self.zero for value in mean]
+        return Moments(count, count, origin, 1.0, self.layout, sums, totals.path / 5 / n)
+
+    def line(self) -> LineSummary:
+        moments: Any = self.moments()
+        (x0, y0), (_, x, y, xx, xy, yy) = moments.origin, moments.sums
+        n = moments.count or 1
+        xx, xy, yy = n * xx - x * x, n * xy - x * y, n * yy - y * y
+        # Divided as integers: the products overflow a board's floats.
+        rr = yy / (n * n)
+        if xx:
+            rr = ((xx * yy - xy * xy) << _SPARE_BITS) // (xx * n * n) / 2**_SPARE_BITS
+        slope = xy / (xx or 1)
+        return LineSummary(moments.count, x0, y0, x / n, y / n, xx / (n * n), slope, rr, n)
+
+
+# Each `add` is the kernel's own, with no call between, since an interrupt may be waiting.
+
+
+class ExactPlaneSums(ExactSums):
+    dimensions = 2
+    add = _kernel.add_pair
+
+
+class ExactSpaceSums(ExactSums):
+    dimensions = 3
+    add = _kernel.add
