@@ -17,9 +17,15 @@ lint: .venv/test.installed .venv/lint.installed .tools/typings
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware_port/mypy.ini
 
-bench: .venv/bench.installed micropython
-	$(WITH_TOOLS) python bench/host_speed.py
-	$(WITH_TOOLS) python bench/device_speed.py micropython
+bench: .tools/bench micropython
+	$(WITH_TOOLS) .tools/bench/bin/python bench/host_speed.py
+	$(WITH_TOOLS) .tools/bench/bin/python bench/device_speed.py micropython
+
+# An environment of its own, since one of the peers needs an old NumPy.
+.tools/bench: pyproject.toml
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check --editable ".[bench]"
+	@touch $@
 
 mpy: .venv/test.installed
 	$(BIN)/python firmware_port/build_mpy.py

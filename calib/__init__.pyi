@@ -13,6 +13,7 @@ from calib.results.base import Result as Result
 from calib.results.curves import DriftResult as DriftResult
 from calib.results.curves import PolynomialResult as PolynomialResult
 from calib.results.curves import RegressionResult as RegressionResult
+from calib.results.imu import ImuResult as ImuResult
 from calib.results.inertial import AccelResult as AccelResult
 from calib.results.inertial import GyroResult as GyroResult
 from calib.results.line import LineResult as LineResult
@@ -27,6 +28,7 @@ from calib.results.status import Status as Status
 from calib.sensors.accelerometer import AccelCalibrator as AccelCalibrator
 from calib.sensors.drift import DriftCorrector as DriftCorrector
 from calib.sensors.gyroscope import GyroCalibrator as GyroCalibrator
+from calib.sensors.imu.calibrator import ImuCalibrator as ImuCalibrator
 from calib.sensors.magnetometer import MagCalibrator as MagCalibrator
 from calib.state.files import load as load
 from calib.state.files import save as save

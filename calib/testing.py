@@ -7,7 +7,6 @@ def test_wrist_log():
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
@@ -17,11 +16,12 @@ from numpy.typing import NDArray
 import calib
 from calib import reference
 from calib.host.board import on_board
+from calib.host.comparison import pairs_of
+from calib.host.frames import rows_of
 from calib.host.logs import Columns, read_log
-from calib.host.models import MODELS, correction_of, feed, model_of, role_of
-from calib.host.outliers import predictions
+from calib.host.models import model_of, role_of
 from calib.results.base import Result
-from calib.state.calibration import result_from
+from calib.state.calibration import fields_of, result_from
 
 if TYPE_CHECKING:
     from calib.errors import Reason
@@ -50,6 +50,8 @@ class Replay(Generic[Solved]):
     def assert_refused(self, reason: Reason | None = None) -> None:
         """Fail if there is a result, or if it was refused for another reason."""
         __tracebackhide__ = True
+        if not len(self.rows):
+            raise AssertionError("expected a refusal, but there were no rows to refuse")
         if self.result is not None:
             raise AssertionError(f"expected a refusal, got {self.result!r}")
         if reason not in (None, self.reason):
@@ -86,53 +88,14 @@ class Replay(Generic[Solved]):
         result = self._require_result()
         if isinstance(expected, (str, os.PathLike)):
             expected = calib.load(expected)
-        pairs = self._pairs(result, expected)
+        pairs = pairs_of(result, expected, self.rows)
         if not pairs:
             raise AssertionError(f"a {result.model} has nothing to compare with {expected!r}")
-        lines = [
-            line
-            for name, pair in pairs.items()
-            if (line := self._difference(name, *pair, tolerance))
-        ]
+        lines = [line for pair in pairs if (line := pair.difference(tolerance))]
         if lines:
             raise AssertionError(
                 "\n".join([f"the {result.model} differs by more than {tolerance:.3%}:", *lines])
             )
-
-    def _pairs(self, result: Any, expected: Any) -> dict[str, tuple[Any, Any]]:
-        """What the two have in common: each name, with the result's value and the expected one."""
-        if isinstance(expected, Mapping):
-            return {name: (getattr(result, name), value) for name, value in expected.items()}
-        if not isinstance(expected, Result) or expected.model not in MODELS:
-            return {}
-        ours, theirs = MODELS[result.model].compared, MODELS[expected.model].compared
-        if ours or theirs:
-            shared = [name for name in ours if name in theirs]
-            return {name: (getattr(result, name), getattr(expected, name)) for name in shared}
-        names = correction_of(result).arguments(result)
-        inputs = self.rows[:, : len(names) - names.count("measured")]
-        return {"prediction": (predictions(result, inputs), predictions(expected, inputs))}
-
-    def _difference(self, name: str, got: Any, expected: Any, tolerance: float) -> str:
-        got, expected = np.asarray(got, dtype=float), np.asarray(expected, dtype=float)
-        if got.shape != expected.shape:
-            return f"  {name}: got {got.tolist()}, expected {expected.tolist()}"
-        scale, gaps = np.abs(expected).max(), np.abs(got - expected)
-        if name in ("center", "radius", "axes", "temperature_slope"):
-            scale = self._require_result().radius / (10 if name == "temperature_slope" else 1)
-        elif name in ("matrix", "prediction"):
-            scale = 1 if name == "matrix" else np.ptp(expected) or scale
-        gap = np.linalg.norm(gaps) if name == "center" else gaps.max()
-        if gap <= tolerance * scale:
-            return ""
-        if name == "prediction":
-            worst = int(gaps.argmax())
-            name, got, expected = f"prediction for row {worst + 1}", got[worst], expected[worst]
-        shown = [
-            np.array2string(values, precision=6, separator=", ").replace("\n", "")
-            for values in (got, expected)
-        ]
-        return f"  {name}: got {shown[0]}, expected {shown[1]}, off by {gap / (scale or 1):.3%}"
 
     def _require_result(self) -> Any:
         __tracebackhide__ = True
@@ -158,16 +121,17 @@ def _copy_for(learner: Any, floats: int) -> tuple[Any, Any]:
 def replay(
     log: Any, learner: Learner[Solved], columns: Columns = None, floats: int = 64, **layout: Any
 ) -> Replay[Solved]:
-    """Feed a log's path, or an array of rows, to a copy of a fit or calibrator, and solve it.
+    """Feed a log's path, a data frame or rows to a copy of a fit or calibrator, and solve it.
 
     `floats` is 64, or 32 or 30 for a board's arithmetic. Every row is fed, one at a time,
     as on a device: no outlier is dropped. `layout` is `prefix` or `decimal`, as in `open_log`.
     """
     from_file = isinstance(log, (str, os.PathLike))
-    rows = read_log(log, columns, role_of(learner), **layout) if from_file else np.asarray(log)
+    role = role_of(learner)
+    rows = read_log(log, columns, role, **layout) if from_file else rows_of(log, columns, role)
     twin, package = _copy_for(learner, floats)
     run: Replay[Any] = Replay(rows, twin)
-    feed(run.learner, rows.tolist())
+    run.learner.extend(rows.tolist())
     try:
         result = run.learner.solve()
     except package.FitError as problem:
@@ -177,5 +141,5 @@ def replay(
             run.reason, run.message = "partial", run.learner.status.message
         else:
             # Of the host's classes, wherever it was solved.
-            run.result = result if package is calib else result_from(vars(result))
+            run.result = result if package is calib else result_from(fields_of(result))
     return run

@@ -1,33 +1,41 @@
-"""A wearable's compass: read, learn, correct, save now and then, and resume after a reset.
+"""A wearable's IMU: read, learn, correct, save now and then, and resume after a reset.
 
-`device.py` is yours. It has `read()`, which waits for the magnetometer's next x, y, z
-in counts, and `show(field, status)`, which uses the corrected reading.
+`device.py` is yours. Its `read()` waits for the next reading, and returns the x, y, z of the
+accelerometer, the gyroscope and the magnetometer; the last is None if it has nothing new.
+Its `show(readings, status)` uses the three corrected readings.
 """
 
 import device
 
 import calib
 
-STATE = "compass.cal"
-SAVE_EVERY = 36_000  # Readings: an hour at 10 Hz, which spares the flash.
+RATE, GYRO_UNIT, GRAVITY = 50, "deg/s", 1.0  # Hz; and 1 g, as your accelerometer reads it.
+STATE = "imu.cal"
+SAVE_EVERY = 3600  # Seconds, which spares the flash.
 
-try:
-    compass = calib.load(STATE)
-except calib.StateError:  # The first start, or a damaged file.
-    compass = calib.MagCalibrator(counts=True)
 
-saved_result, saved_state, waited = compass.result, compass.status.state, 0
-while True:
-    x, y, z = device.read()
-    compass.update(x, y, z)
-    status = compass.status
-    device.show(compass.correct(x, y, z), status)
+def calibrated_sensors(imu: "calib.ImuCalibrator") -> int:
+    return sum(part.result is not None for part in (imu.accel, imu.gyro, imu.mag))
 
-    # Save the first full calibration at once; after that, only news, and only hourly.
-    waited += 1
-    first = status.state == "full" and saved_state != "full"
-    if first or (
-        waited >= SAVE_EVERY and compass.result is not saved_result and status.state == "full"
-    ):
-        calib.save(STATE, compass)
-        saved_result, saved_state, waited = compass.result, status.state, 0
+
+def main() -> None:
+    try:
+        imu = calib.load(STATE)
+    except calib.StateError:  # The first start, or a damaged file.
+        imu = calib.ImuCalibrator(RATE, GYRO_UNIT, GRAVITY)
+    saved_sensors, unsaved_seconds = calibrated_sensors(imu), 0
+    while True:
+        status = imu.status  # Once a second is often enough.
+        for _ in range(RATE):
+            accel, gyro, mag = device.read()
+            imu.update(accel, gyro, mag)
+            device.show(imu.correct(accel, gyro, mag), status)
+
+        # Save each sensor's first result at once, and after that only hourly.
+        unsaved_seconds += 1
+        if calibrated_sensors(imu) > saved_sensors or unsaved_seconds >= SAVE_EVERY:
+            calib.save(STATE, imu)
+            saved_sensors, unsaved_seconds = calibrated_sensors(imu), 0
+
+
+main()

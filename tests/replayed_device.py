@@ -1,5 +1,6 @@
 """Stands in for a board's `device.py`: replays readings.txt, and ends the program with it."""
 
+import json
 import sys
 
 _log = open("readings.txt")  # noqa: SIM115
@@ -7,12 +8,15 @@ _shown = []
 
 
 def read():
-    line = _log.readline()
-    if not line:
-        print(repr(_shown))
+    """A line of three counts, or of an IMU's nine readings."""
+    words = _log.readline().split()
+    if not words:
+        print(json.dumps(_shown))
         sys.exit(0)
-    return [int(word) for word in line.split()]
+    if len(words) == 3:
+        return [int(word) for word in words]
+    return [[float(word) for word in words[at : at + 3]] for at in (0, 3, 6)]
 
 
-def show(field, status=None):
-    _shown[1:] = [(list(field), status and status.state)]
+def show(corrected, status=None):
+    _shown[1:] = [(corrected, status and status.state)]

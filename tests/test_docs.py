@@ -28,8 +28,11 @@ def examples(page):
 def test_the_examples_run(page, command, request, tmp_path):
     shutil.copytree(ROOT / "docs", "docs")
     shutil.copy(ROOT / "tests/replayed_device.py", "device.py")
-    np.savetxt("readings.txt", np.round(simulate.tumble().rows * 10), fmt="%d")
     for language, code in examples(page):
+        if "ImuCalibrator" in code:
+            np.savetxt("readings.txt", simulate.imu(minutes=0.5, rate=50).rows[:, 1:10])
+        else:
+            np.savetxt("readings.txt", np.round(simulate.tumble().rows * 10), fmt="%d")
         (tmp_path / "example.py").write_text(code, encoding="utf-8")
         if language == "console":
             for line in code.splitlines():

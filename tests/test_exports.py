@@ -13,7 +13,7 @@ from kit import fed
 from numpy.testing import assert_allclose
 
 import calib
-from calib.host.report import calibration_json
+from calib.state.calibration import to_json
 
 FIXTURES = ROOT / "tests/fixtures/format1"
 TIME = 1_700_000_000
@@ -50,7 +50,7 @@ def tumbled():
 def case(request, command):
     """Writes cal.json, and gives the arguments and what the library makes of them."""
     result, arguments = calibrations()[request.param]
-    Path("cal.json").write_text(calibration_json(result))
+    Path("cal.json").write_text(to_json(result))
     expected = (
         result.correct(*arguments)
         if hasattr(result, "correct")

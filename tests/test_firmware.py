@@ -3,6 +3,7 @@
 import ast
 import functools
 import http.server
+import json
 import os
 import select
 import shutil
@@ -135,19 +136,18 @@ def test_a_board_has_the_public_names(micropython):
 
 def test_the_wearable_learns_saves_rarely_and_resumes(micropython, tmp_path):
     shutil.copy(ROOT / "tests/replayed_device.py", tmp_path / "device.py")
-    run = simulate.wrist(minutes=20, jump=0)
-    counts = np.round(run.columns("x", "y", "z") * 10)
+    run = simulate.imu(minutes=1, rate=50)
+    rows = run.rows[:, 1:10] / np.repeat([9.80665, 1, 1], 3)
 
     def boot(rows):
-        np.savetxt(tmp_path / "readings.txt", rows, fmt="%d")
-        return ast.literal_eval(
-            micropython(ROOT / "firmware_port/main.py", path=[ROOT, tmp_path], cwd=tmp_path)
-        )
+        np.savetxt(tmp_path / "readings.txt", rows)
+        printed = micropython(ROOT / "firmware_port/main.py", path=[ROOT, tmp_path], cwd=tmp_path)
+        return json.loads(printed)
 
-    first, last = boot(counts)
-    assert (first, last[1]) == ((counts[0].tolist(), "none"), "full")
-    saved = (tmp_path / "compass.cal").read_bytes()
-    field, state = boot(counts[:3000])[0]
-    assert state == "full"
-    assert np.dot(field, run.truth["directions"][0]) / np.linalg.norm(field) > np.cos(np.radians(3))
-    assert (tmp_path / "compass.cal").read_bytes() == saved
+    (readings, state), (_, last_state) = boot(rows)
+    assert (np.ravel(readings).tolist(), state, last_state) == (rows[0].tolist(), "none", "partial")
+    saved = (tmp_path / "imu.cal").read_bytes()
+    (_, _, field), state = boot(rows[:500])[0]
+    assert state == "partial"
+    assert np.linalg.norm(field - run.truth["fields"][0]) < 5
+    assert (tmp_path / "imu.cal").read_bytes() == saved

@@ -73,3 +73,14 @@ def test_stopping_early_keeps_what_was_gathered(session, tmp_path, how):
     (log,) = tmp_path.glob("calib-live-*.log")
     assert log.read_text().count("Raw:") >= 15
     assert isinstance(calib.load(tmp_path / "kept.cal"), calib.MagCalibrator)
+
+
+def test_a_printed_gyroscope_lets_a_walk_calibrate_it(session, tmp_path):
+    run = simulate.imu(minutes=1.5, rate=50)
+    lines = [",".join(f"{value:.3f}" for value in row) + "\n" for row in run.rows[:, :10]]
+    process, _ = session([",".join(run.names[:10]) + "\n", *lines], "--imu", "--save", "cal.json")
+    _, shown = process.communicate(timeout=60)
+    assert process.returncode == 0, shown
+    result = calib.load(tmp_path / "cal.json")
+    assert_allclose(result.mag.center, run.truth["center"], atol=3)
+    assert_allclose(result.gyro.bias, run.truth["bias"], atol=1)

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from kit import Random, every_fit, fed
 
 import calib
-from calib.host.models import feed
 from calib.state import files as storage
 from calib.state.calibration import from_json
 from calib.state.encoding import checksum, decode, encode
@@ -161,6 +160,7 @@ def test_numpy_readings_do_not_leak_into_a_calibrators_state():
         ((rows * 100).astype(np.int16), {"counts": True}),
     ):
         direct, plain = calib.MagCalibrator(**options), calib.MagCalibrator(**options)
-        feed(direct, narrow)
-        feed(plain, narrow.tolist())
+        for row in narrow:
+            direct.update(*row)
+        plain.extend(narrow)
         assert direct.to_bytes() == plain.to_bytes()

@@ -17,6 +17,7 @@ class Role(NamedTuple):
     usage: str
     widths: tuple[int, ...] | None  # None for any number,
     least: int = 1  # from this many.
+    needed: int | None = None  # The columns after this many may be empty, and are then NaN.
 
 
 ROLES = {
@@ -28,6 +29,7 @@ ROLES = {
     "compass": Role("x,y", (2, 3)),
     "accel": Role("x,y,z[,temperature]", (3, 4)),
     "gyro": Role("x,y,z[,temperature]", (3, 4)),
+    "imu": Role("ax,ay,az,gx,gy,gz[,mx,my,mz][,temperature]", (6, 7, 9, 10), needed=6),
     "drift": Role("x[,x2,...],measured,reference", None, 3),
     "inputs": Role("x[,x2,...]", None),
     "measured": Role("x[,x2,...],measured", None, 2),
@@ -35,6 +37,12 @@ ROLES = {
 }
 _SENSORS = {"mag": r"mag|compass|^[mb]$", "accel": r"acc|^a$|^gf$", "gyro": r"gyr|^[gw]$"}
 _COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros|unnamed"
+_TIME_UNITS = (
+    (r"(?<![a-z])ms\b|milli", 1e-3),
+    (r"(?<![a-z])[uµ]s\b|micro", 1e-6),
+    (r"(?<![a-z])s\b|sec", 1.0),
+)
+_SHORTEST_PERIOD, _LONGEST_PERIOD = 5e-4, 0.6  # Steps of this size can only be seconds.
 _AXIS = (r"(?<![a-z])([xyz])(?![a-z])", r"([xyz])$", r"^([xyz])")
 
 
@@ -83,8 +91,8 @@ def _named(layout: Layout, given: str | int) -> int:
     )
 
 
-def _axes(layout: Layout, role: str) -> list[list[int]]:
-    """Each set of columns named as the x, y and perhaps z of one thing."""
+def _named_sets(layout: Layout, role: str) -> dict[str, list[int]]:
+    """Each set of columns named as the x, y and perhaps z of one thing, by the rest of the name."""
     groups: dict[str, dict[str, list[int]]] = {}
     for index in numeric(layout) if layout.names else ():
         name = _bare(layout.names[index])
@@ -92,12 +100,30 @@ def _axes(layout: Layout, role: str) -> list[list[int]]:
             rest = (name[: found.start()] + name[found.end() :]).strip(" _.-")
             groups.setdefault(rest, {}).setdefault(found[1], []).append(index)
     wanted = "xy" if role in ("curve", "plane", "compass") else "xyz"
-    sets = {
+    return {
         rest: [group[axis][0] for axis in wanted]
         for rest, group in groups.items()
         if all(len(group.get(axis, ())) == 1 for axis in wanted)
         and not (role == "curve" and "z" in group)
     }
+
+
+def _sensor_sets(layout: Layout, sensor: str) -> list[list[int]]:
+    sets = _named_sets(layout, sensor)
+    return [columns for rest, columns in sets.items() if re.search(_SENSORS[sensor], rest)]
+
+
+def _imu_columns(layout: Layout) -> list[int] | None:
+    accel, gyro, mag = (_sensor_sets(layout, sensor) for sensor in ("accel", "gyro", "mag"))
+    if len(accel) != 1 or len(gyro) != 1 or len(mag) > 1:
+        return None
+    temperature = _matching(layout, r"temp")
+    return accel[0] + gyro[0] + (mag[0] if mag else []) + temperature * (len(temperature) == 1)
+
+
+def _axes(layout: Layout, role: str) -> list[list[int]]:
+    """The sets of columns that may be the ones for this role."""
+    sets = _named_sets(layout, role)
     sensor = _SENSORS.get("mag" if role == "compass" else role)
     if not sensor:
         return list(sets.values())
@@ -125,6 +151,8 @@ def _guess(layout: Layout, role: str) -> list[int] | None:
     data = [index for index in columns if index not in counters]
     if role == "any":
         return columns
+    if role == "imu":
+        return _imu_columns(layout)
     if role == "regression":
         response = _matching(layout, r"^y$") or (columns[-1:] if not layout.names else [])
         inputs = [index for index in columns if index not in response + unnamed]
@@ -161,7 +189,7 @@ def _guess(layout: Layout, role: str) -> list[int] | None:
 
 def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -> list[int]:
     """The wanted fields' places: `given` by name or number from 1, or else plain from the log."""
-    usage, widths, least = ROLES[role]
+    usage, widths, least, _ = ROLES[role]
     if given is None:
         found = _guess(layout, role)
         if found is None:
@@ -178,21 +206,24 @@ def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -
     return found
 
 
-def sample_rate(layout: Layout) -> float | None:
-    """The rate in Hz, where a time column's unit is stated, or is plainly seconds."""
+def time_column(layout: Layout) -> tuple[int, float] | None:
+    """The time's place and its unit in seconds, where that is stated or is clearly seconds."""
     for index in _matching(layout, r"time|stamp|second|millis|micros|^t$|^[mu]s$"):
         times = layout.values(index)
-        name = layout.names[index].lower()
         if len(times) < 3 or not times[-1] > times[0]:
             continue
-        step = (times[-1] - times[0]) / (len(times) - 1)
-        for pattern, unit in (
-            (r"(?<![a-z])ms\b|milli", 1e-3),
-            (r"(?<![a-z])[uµ]s\b|micro", 1e-6),
-            (r"(?<![a-z])s\b|sec", 1.0),
-        ):
-            if re.search(pattern, name):
-                return 1 / (step * unit)
-        if 5e-4 < step < 0.6:
-            return 1 / step
+        for pattern, unit in _TIME_UNITS:
+            if re.search(pattern, layout.names[index].lower()):
+                return index, unit
+        if _SHORTEST_PERIOD < (times[-1] - times[0]) / (len(times) - 1) < _LONGEST_PERIOD:
+            return index, 1.0
     return None
+
+
+def sample_rate(layout: Layout) -> float | None:
+    """The mean rate of the first lines in Hz, if there is a `time_column`."""
+    found = time_column(layout)
+    if found is None:
+        return None
+    times = layout.values(found[0])
+    return (len(times) - 1) / ((times[-1] - times[0]) * found[1])

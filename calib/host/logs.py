@@ -17,7 +17,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.host.columns import choose, name_of
+from calib.host.columns import ROLES, choose, name_of, time_column
 from calib.host.fields import MISSING, SUMMARIES, Field, printable, split, to_number
 from calib.host.layout import LogError, infer
 
@@ -36,7 +36,8 @@ class Log:
     """The chosen columns of a log's data lines. It can be read once, by one of its iterators.
 
     `rows` counts the data rows so far. `skipped` maps each reason for passing over
-    a line to how many there were, and the number and text of the first.
+    a line to how many there were, and the number and text of the first. With `timed`, any
+    column of times is read too, after the named ones; `time_unit` is then its unit in seconds.
     """
 
     def __init__(
@@ -47,10 +48,15 @@ class Log:
         role: str = "any",
         prefix: str | None = None,
         decimal: str | None = None,
+        timed: bool = False,
     ) -> None:
         self.layout = infer(head[:_HEAD], prefix, decimal)
         self.columns = choose(self.layout, role, columns)
         self.names = [name_of(self.layout, index) for index in self.columns]
+        self._optional = self.columns[ROLES[role].needed or len(self.columns) :]
+        time = time_column(self.layout) if timed else None
+        self.time_unit = time[1] if time else None
+        self.columns += time[:1] if time else ()
         self.rows = 0
         self.skipped: dict[str, tuple[int, int, str]] = {}
         self.doubts: list[str] = []
@@ -86,11 +92,15 @@ class Log:
         if not any(field.text for field in fields):
             return None
         reason = layout.mismatch(fields)
-        if not reason and any(fields[index].text.lower() in MISSING for index in self.columns):
+        empty = [] if reason else [at for at in self.columns if fields[at].text.lower() in MISSING]
+        if not set(empty) <= set(self._optional):
             reason = "an empty field"
         if not reason:
             try:
-                values = [to_number(fields[index].number, layout.decimal) for index in self.columns]
+                values = [
+                    math.nan if index in empty else to_number(fields[index].number, layout.decimal)
+                    for index in self.columns
+                ]
             except ValueError:
                 if (
                     any("," in fields[index].number for index in self.columns)
@@ -102,7 +112,8 @@ class Log:
                     ) from None
                 reason = "a malformed number"
             else:
-                reason = "" if all(map(math.isfinite, values)) else "not finite"
+                needed = (v for at, v in zip(self.columns, values) if at not in self._optional)
+                reason = "" if all(map(math.isfinite, needed)) else "not finite"
         if not reason and not line.endswith("\n") and self._is_cut(fields, number):
             reason = "cut short"
         if reason:
@@ -239,12 +250,13 @@ def open_log(
     prefix: str | None = None,
     decimal: str | None = None,
     progress: Callable[[int], object] | None = None,
+    timed: bool = False,
 ) -> Iterator[Log]:
     """Open a log, or standard input as "-". Raises `LogError` if it cannot be read as one.
 
     `columns` are names, or field numbers from 1. Without them, `role` says what to look
     for: "space" (x, y, z), "plane", "curve", "regression", "mag", "compass", "accel",
-    "gyro", "drift", or "any" for every column of numbers. `prefix` picks one kind of
+    "gyro", "imu", "drift", or "any" for every column of numbers. `prefix` picks one kind of
     line from several, and `decimal` is "." or ",". `progress` is told of characters read.
     """
     piped = path == "-"
@@ -258,7 +270,7 @@ def open_log(
                 break
         if "".join(head[:3]).lstrip()[:2] in ('{"', "[{", "{\n", "[\n"):
             raise LogError("It is JSON: export it as CSV, with one sample a line.")
-        yield Log(head, blocks, columns, role, prefix, decimal)
+        yield Log(head, blocks, columns, role, prefix, decimal, timed)
 
 
 def read_log(

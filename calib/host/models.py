@@ -5,11 +5,16 @@ The commands, the exports, the pictures and the test helpers all go by it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-Rows = Iterable[Sequence[float]]
+from calib.numerics import INFINITY
+from calib.numerics.axes import SAME, parse_axes
+from calib.numerics.linear import as_tuples, identity
+from calib.results.imu import split_row
+from calib.results.shapes import SphereResult
+
 # Numbers, whole columns or symbols: a result's own formula takes any of them.
 Values = Sequence[Any]
 
@@ -20,20 +25,21 @@ class Correction:
 
     `role` is what it reads from a log, and `arguments` names those values. `apply` gives what
     replaces them, or with `predicts` one new value. `constants` names its fields in exported
-    code, and `formula` describes that code.
+    code, and `formula` describes that code. A result of several sensors is exported as its `parts`.
     """
 
     role: str
     arguments: Callable[[Any], list[str]]
     apply: Callable[[Any, Values], Values]
-    constants: Mapping[str, str]
+    constants: Callable[[Any], Mapping[str, str]]
     formula: str
     predicts: bool = False
+    parts: Callable[[Any], dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)
 class Model:
-    """`learner` is the class's public name, `role` what it reads from a log, and `feed` how.
+    """`learner` is the class's public name, and `role` what it reads from a log.
 
     `correction` is for results whose `model` has this name. `compared` are the fields that make
     two results the same; with none, their predictions must match. `sensors` are the entries
@@ -43,28 +49,13 @@ class Model:
     name: str
     learner: str
     role: str
-    feed: Callable[[Any, Rows], None]
     correction: Correction | None = None
     compared: tuple[str, ...] = ()
     sensors: tuple[str, ...] = ()
 
     @property
     def is_fit(self) -> bool:
-        return self.feed is _extend
-
-
-def _extend(fit: Any, rows: Rows) -> None:
-    fit.extend(rows)
-
-
-def _update(calibrator: Any, rows: Rows) -> None:
-    for row in rows:
-        calibrator.update(*row)
-
-
-def _learn(corrector: Any, rows: Rows) -> None:
-    for *inputs, measured, reference in rows:
-        corrector.learn(inputs, measured, reference)
+        return self.learner.endswith("Fit")
 
 
 def _inputs(result: Any) -> list[str]:
@@ -80,6 +71,38 @@ def _correct(result: Any, values: Values) -> Values:
     return list(result.correct(*values))
 
 
+def _imu_arguments(result: Any) -> list[str]:
+    warm = any(part and part.follows_temperature for part in (result.accel, result.gyro))
+    return ["accel", "gyro", "mag"] + ["temperature"] * warm
+
+
+def _correct_imu(result: Any, values: Values) -> Values:
+    return [value for part in result.correct(*split_row(values)) for value in part or ()]
+
+
+def _imu_parts(result: Any) -> dict[str, Any]:
+    """Each sensor that is changed. The magnetometer's matrix takes in the order of its axes."""
+    mag, axes = result.mag, parse_axes(result.mag_axes)
+    if result.mag_axes != SAME:
+        unknown = (INFINITY,) * 3
+        mag = mag or SphereResult(
+            0,
+            INFINITY,
+            (0, 0, 0),
+            unknown,
+            1,
+            INFINITY,
+            unknown,
+            unknown,
+            as_tuples(identity(3)),
+            (),
+        )
+        mag = mag.replaced(matrix=tuple(zip(*map(axes.apply, zip(*mag.matrix)))))
+    parts = {"accel": result.accel, "gyro": result.gyro, "mag": mag}
+    return {name: part for name, part in parts.items() if part}
+
+
+_BIAS = {"bias": "BIAS", "coefficients": "BIAS"}
 _POWERS = {"origin": "ORIGIN", "scales": "SCALE", "centered": "TERMS"}
 _AFFINE = {"center": "OFFSET", "matrix": "MATRIX"}
 _AFFINE_FORMULA = "corrected = MATRIX * (raw - OFFSET); MATRIX is row by row"
@@ -88,7 +111,7 @@ _LINE = Correction(
     "inputs",
     lambda _: ["x"],
     lambda result, values: [result.predict(values[0])],
-    {"pivot": "PIVOT", "slope": "SLOPE"},
+    lambda _: {"pivot": "PIVOT", "slope": "SLOPE"},
     "the fitted value, on a line through the point (PIVOT[0] + PIVOT[1], PIVOT[2])",
     predicts=True,
 )
@@ -96,7 +119,7 @@ _CURVE = Correction(
     "inputs",
     _inputs,
     lambda result, values: [result.predict(values)],
-    _POWERS,
+    lambda _: _POWERS,
     "the fitted value, as a polynomial in (x - ORIGIN) * SCALE",
     predicts=True,
 )
@@ -104,24 +127,34 @@ _DRIFT = Correction(
     "measured",
     lambda result: [*_inputs(result), "measured"],
     lambda result, values: [*values[:-1], result.correct(values[:-1], values[-1])],
-    _POWERS,
+    lambda _: _POWERS,
     "measured less its error, a polynomial in (x - ORIGIN) * SCALE",
 )
-_PLANE = Correction("plane", lambda _: ["x", "y"], _correct, _AFFINE, _AFFINE_FORMULA)
-_SPACE = Correction("space", lambda _: ["x", "y", "z"], _correct, _AFFINE, _AFFINE_FORMULA)
+_PLANE = Correction("plane", lambda _: ["x", "y"], _correct, lambda _: _AFFINE, _AFFINE_FORMULA)
+_SPACE = Correction(
+    "space", lambda _: ["x", "y", "z"], _correct, lambda _: _AFFINE, _AFFINE_FORMULA
+)
 _ACCEL = Correction(
     "accel",
     _axes_and_temperature,
     _correct,
-    _AFFINE | {"temperature_slope": "OFFSET_PER_DEGREE"},
+    lambda _: _AFFINE | {"temperature_slope": "OFFSET_PER_DEGREE"},
     _AFFINE_FORMULA,
 )
 _GYRO = Correction(
     "gyro",
     _axes_and_temperature,
     _correct,
-    {"bias": "BIAS", "coefficients": "BIAS"},
-    "corrected = raw - bias",
+    lambda result: _BIAS | ({"matrix": "MATRIX"} if result.has_gains else {}),
+    "corrected = raw - bias, times any MATRIX, which is row by row",
+)
+_IMU = Correction(
+    "imu",
+    _imu_arguments,
+    _correct_imu,
+    lambda _: {},
+    "every reading in the gyroscope's frame",
+    parts=_imu_parts,
 )
 
 _SHAPE = ("center", "radius", "matrix")
@@ -129,25 +162,27 @@ _SHAPE = ("center", "radius", "matrix")
 MODELS = {
     model.name: model
     for model in (
-        Model("line", "LineFit", "curve", _extend, _LINE),
-        Model("polynomial", "PolynomialFit", "curve", _extend, _CURVE),
-        Model("regression", "RegressionFit", "regression", _extend, _CURVE),
-        Model("circle", "CircleFit", "plane", _extend, _PLANE, _SHAPE),
-        Model("ellipse", "EllipseFit", "plane", _extend, _PLANE, _SHAPE),
-        Model("sphere", "SphereFit", "space", _extend, _SPACE, _SHAPE, ("mag", "accel")),
-        Model("ellipsoid", "EllipsoidFit", "space", _extend, _SPACE, _SHAPE, ("mag", "accel")),
-        Model("drift", "DriftCorrector", "drift", _learn, _DRIFT),
-        Model("magnetometer", "MagCalibrator", "mag", _update),  # Its results are shapes.
+        Model("line", "LineFit", "curve", _LINE),
+        Model("polynomial", "PolynomialFit", "curve", _CURVE),
+        Model("regression", "RegressionFit", "regression", _CURVE),
+        Model("circle", "CircleFit", "plane", _PLANE, _SHAPE),
+        Model("ellipse", "EllipseFit", "plane", _PLANE, _SHAPE),
+        Model("sphere", "SphereFit", "space", _SPACE, _SHAPE, ("mag", "accel")),
+        Model("ellipsoid", "EllipsoidFit", "space", _SPACE, _SHAPE, ("mag", "accel")),
+        Model("drift", "DriftCorrector", "drift", _DRIFT),
+        Model("magnetometer", "MagCalibrator", "mag"),  # Its results are shapes.
         Model(
             "accelerometer",
             "AccelCalibrator",
             "accel",
-            _update,
             _ACCEL,
             (*_SHAPE, "temperature_slope"),
             ("accel",),
         ),
-        Model("gyroscope", "GyroCalibrator", "gyro", _update, _GYRO, ("bias",), ("gyro",)),
+        Model("gyroscope", "GyroCalibrator", "gyro", _GYRO, ("bias", "matrix"), ("gyro",)),
+        Model(
+            "imu", "ImuCalibrator", "imu", _IMU, ("accel", "gyro", "mag"), ("accel", "gyro", "mag")
+        ),
     )
 }
 FITS = [name for name, model in MODELS.items() if model.is_fit]
@@ -165,11 +200,6 @@ def model_of(learner: Any) -> Model:
 def role_of(learner: Any) -> str:
     """What to read from a log for this fit or calibrator."""
     return "compass" if learner.options.get("planar") else model_of(learner).role
-
-
-def feed(learner: Any, rows: Rows) -> None:
-    """Give a log's rows to a fit or a calibrator, as a device would."""
-    model_of(learner).feed(learner, rows)
 
 
 def correction_of(result: Any) -> Correction:

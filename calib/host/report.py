@@ -10,7 +10,6 @@ from typing import Any
 from calib.results import text
 from calib.results.base import Result
 from calib.results.posterior import Marginal
-from calib.state.calibration import FORMAT, VERSION, fields_of
 
 _QUANTILES = (0.05, 0.5, 0.95)
 
@@ -20,6 +19,8 @@ def _plain(value: Any) -> Any:
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
+    if isinstance(value, Result):
+        return _plain(vars(value))
     if isinstance(value, Marginal):
         levels = {str(p): value.quantile(p) for p in _QUANTILES}
         return {"mean": value.mean, "sd": value.sd, "quantiles": levels}
@@ -30,12 +31,6 @@ def to_json(fields: dict[str, Any]) -> str:
     """Strict JSON, one key a line. An infinite error is null."""
     lines = [f"  {json.dumps(name)}: {json.dumps(_plain(value))}" for name, value in fields.items()]
     return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-def calibration_json(result: Result) -> str:
-    """The file that `calib.load` reads back, on a host or a board."""
-    heading = {"format": FORMAT, "version": VERSION, "model": result.model}
-    return to_json(heading | fields_of(result))
 
 
 def to_text(

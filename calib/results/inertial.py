@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from calib.results.base import Matrix, Vector
     from calib.results.text import Table
 
+_IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+_UNKNOWN = ((INFINITY,) * 3,) * 3
+
 
 class InertialResult(Result):
     """A calibration that may follow temperature.
@@ -29,6 +32,10 @@ class InertialResult(Result):
     def follows_temperature(self) -> bool:
         low, _, high = self.temperatures
         return low < high
+
+    def covers(self, temperature: float) -> bool:
+        low, _, high = self.temperatures
+        return low < temperature < high
 
     def _above_reference(self, temperature: "float | None") -> "float | None":
         """T - reference, or None if there is no usable temperature."""
@@ -92,14 +99,15 @@ class AccelResult(InertialResult):
 
 
 class GyroResult(InertialResult):
-    """The bias, in the readings' unit. The correction subtracts it.
+    """The correction is `matrix · (raw - bias)`, in the readings' unit.
 
     Each axis has `coefficients` for the rising powers of T - reference. `bias` is the one at
-    the latest rest, and is used when no temperature is given.
+    the latest temperature, and is used when none is given. Until turns have determined it,
+    `matrix` is the identity, with infinite errors.
     """
 
     model = "gyroscope"
-    counted = "windows at rest"
+    counted = "windows"
 
     def __init__(
         self,
@@ -109,9 +117,28 @@ class GyroResult(InertialResult):
         bias_error: "Vector",
         coefficients: "Matrix",
         temperatures: "Vector",
+        matrix: "Matrix" = _IDENTITY,
+        matrix_error: "Matrix" = _UNKNOWN,
     ) -> None:
         super().__init__(count, residual_sd, temperatures)
         self.bias, self.bias_error, self.coefficients = bias, bias_error, coefficients
+        self.matrix, self.matrix_error = matrix, matrix_error
+
+    @property
+    def has_gains(self) -> bool:
+        return self.matrix != _IDENTITY
+
+    def moved_to(
+        self, bias: "Sequence[float]", errors: "Sequence[float]", temperature: "float | None"
+    ) -> "GyroResult":
+        """The same curve, moved so that it has this bias at this temperature."""
+        coefficients = [
+            (axis[0] + new - old,) + axis[1:]
+            for axis, new, old in zip(self.coefficients, bias, self.bias_at(temperature))
+        ]
+        return self.replaced(
+            bias=tuple(bias), bias_error=tuple(errors), coefficients=tuple(coefficients)
+        )
 
     def bias_at(self, temperature: "float | None") -> "Vector":
         above = None if temperature is None else self._above_reference(temperature)
@@ -121,9 +148,11 @@ class GyroResult(InertialResult):
         return evaluate(of_x, above), evaluate(of_y, above), evaluate(of_z, above)
 
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
-        """x, y, z less the bias."""
+        """The corrected x, y, z."""
         if FOREIGN_NUMBERS:
             x, y, z = plain(x), plain(y), plain(z)
+        if self.matrix != _IDENTITY:
+            return transform(self.matrix, (x, y, z), self.bias_at(temperature))
         bias_x, bias_y, bias_z = self.bias_at(temperature)
         return x - bias_x, y - bias_y, z - bias_z
 
@@ -131,6 +160,8 @@ class GyroResult(InertialResult):
         from calib.results import text
 
         rows = [("bias", text.vector(self.bias, self.bias_error))]
+        if self.has_gains:
+            rows += text.matrix(self.matrix)
         if self.follows_temperature:
             rows += self._temperature_row()
             for power, terms in enumerate(zip(*self.coefficients)):

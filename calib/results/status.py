@@ -4,7 +4,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    State = Literal["none", "offset", "gains", "bias", "full"]
+    State = Literal["none", "offset", "gains", "bias", "partial", "full"]
 
 
 class Status:

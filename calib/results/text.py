@@ -52,7 +52,7 @@ def matrix(rows: "Sequence[Sequence[float]]") -> "Table":
 
 
 def scatter(sd: float) -> str:
-    return "%.4g" % sd if sd < INFINITY else "unknown: no spare samples"
+    return "%.4g" % sd if sd < INFINITY else "unknown"
 
 
 def titled(model: str, count: int, counted: str, table: "Table") -> str:

@@ -5,16 +5,17 @@ from math import sqrt
 from calib.numerics import INFINITY
 from calib.numerics.linear import combine, dot
 from calib.numerics.scalars import check_positive
+from calib.results.inertial import AccelResult
 from calib.results.status import Status
-from calib.sensors.base import Calibrator
+from calib.sensors.base import Calibrator, check_start
 from calib.sensors.gravity_model import TEMPERATURE_UNIT
 from calib.sensors.poses import MOST_RECENT, Pose, Poses
 from calib.sensors.readings import is_reading, is_temperature
+from calib.sensors.refinement import refined
 from calib.sensors.window import Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from calib.results.inertial import AccelResult
     from calib.sensors.window import WindowSummary
 
 _SHORTEST_WINDOW = 5  # Readings. Otherwise a window is one second.
@@ -50,23 +51,42 @@ class AccelCalibrator(Calibrator):
 
     result: "AccelResult | None"
 
-    def __init__(self, rate: float, gravity: float = 1.0, auto_solve: bool = True) -> None:
+    def __init__(
+        self,
+        rate: float,
+        gravity: float = 1.0,
+        auto_solve: bool = True,
+        start: "AccelResult | None" = None,
+    ) -> None:
+        check_start(start, AccelResult, "an accelerometer")
+        if start and gravity == 1:
+            gravity = start.radius
         check_positive("rate", rate)
         check_positive("gravity", gravity)
         self.window_length = max(_SHORTEST_WINDOW, round(rate))
-        super().__init__(rate=rate, gravity=gravity, auto_solve=auto_solve)
+        super().__init__(rate=rate, gravity=gravity, auto_solve=auto_solve, start=start)
 
     def reset(self) -> None:
         super().reset()
         self.window, self.poses = Window(), Poses()
+        self.fitted: AccelResult | None = None  # To the poses. With no `start`, it is the result.
         # The first pose, as it was read. Offsets may be many times gravity.
         self.origin, self.origin_temperature = [0.0] * 3, 0.0
         self.outliers = 0  # Among the recent poses, at the last solve.
         self.resting = False
         self.determines_cross_terms = False
 
-    def update(self, x: float, y: float, z: float, temperature: "float | None" = None) -> bool:
-        """Take one reading. True if it completed a second at rest."""
+    def update(
+        self, x: float, y: float, z: float, temperature: "float | None" = None, moving: bool = False
+    ) -> bool:
+        """Take one reading. True if it completed a second at rest.
+
+        Pass `moving=True` when anything else, such as a gyroscope, knows of movement.
+        """
+        if moving:
+            if self.window.count:
+                self.window = Window()
+            return self._end_rest()
         if not (is_reading(x, y, z) and is_temperature(temperature)):
             return self._skip()
         self.window.add(x, y, z, temperature)
@@ -77,12 +97,13 @@ class AccelCalibrator(Calibrator):
 
     def learn_window(self, window: "WindowSummary") -> bool:
         """Learn from one window of readings. True if it was at rest."""
-        was_resting, limit = self.resting, _STILL * self.options["gravity"]
-        self.resting = max(window.variances) < limit * limit and not self._is_clipped(window)
-        if not self.resting:
-            if was_resting:
-                self._request_solve()
-            return False
+        limit, start = _STILL * self.options["gravity"], self.options["start"]
+        if start:  # The poses then show only what is left to correct.
+            x, y, z = window.means
+            window.means = list(start.correct(x, y, z, window.temperature))
+        if not max(window.variances) < limit * limit or self._is_clipped(window):
+            return self._end_rest()
+        self.resting = True
         if not self.poses.recent:
             self.origin, self.origin_temperature = window.means, window.temperature or 0.0
         point = self._in_g(window.means)
@@ -92,6 +113,12 @@ class AccelCalibrator(Calibrator):
             return False
         self._keep(Pose(point, self._pose_temperature(window.temperature)))
         return True
+
+    def _end_rest(self) -> bool:
+        if self.resting:
+            self.resting = False
+            self._request_solve()
+        return False
 
     def _in_g(self, reading: "list[float]") -> "list[float]":
         gravity = self.options["gravity"]
@@ -125,11 +152,11 @@ class AccelCalibrator(Calibrator):
                     self._request_solve()
                 return
         if len(recent) == MOST_RECENT:
-            if self.result is None:
+            if self.fitted is None:
                 self.poses.drop_most_crowded()  # Nothing can vouch for a pose yet.
             else:
                 oldest = recent.pop(0)
-                if self._agrees(self.result, oldest):
+                if self._agrees(self.fitted, oldest):
                     self.poses.retire(oldest)
         recent.append(second)
         self._request_solve()
@@ -151,7 +178,7 @@ class AccelCalibrator(Calibrator):
         return self.result
 
     def _solve(self) -> None:
-        poses, old = self.poses, self.result
+        poses, old = self.poses, self.fitted
         model, kept = poses.fit(with_older=True)
         residual = model.residual_sd() if model else INFINITY
         suspect = len(poses.recent) - kept > _FEW_OUTLIERS or residual > _SUSPECT_RESIDUAL
@@ -175,8 +202,14 @@ class AccelCalibrator(Calibrator):
         if old and count < 2 * old.count:  # noqa: SIM102
             if residual > _FAR_BETTER * old.residual_sd / gravity + _HARMLESS_WORSENING:
                 return
-        self.result = model.result(self.origin, self.origin_temperature, gravity, count)
+        self.fitted = model.result(self.origin, self.origin_temperature, gravity, count)
         self.determines_cross_terms = model.determines_cross_terms
+        start = self.options["start"]
+        self.result = refined(start, self.fitted) if start else self.fitted
+
+    def has_cross_terms(self) -> bool:
+        start = self.options["start"]
+        return self.determines_cross_terms or bool(start and start.matrix[0][1])
 
     def correct(
         self, x: float, y: float, z: float, temperature: "float | None" = None
@@ -190,7 +223,7 @@ class AccelCalibrator(Calibrator):
         if self.result is None:
             return self._advice()
         disturbed = self.outliers > _FEW_OUTLIERS
-        if self.determines_cross_terms:
+        if self.has_cross_terms():
             return Status("full", 1.0, "Calibrated.", disturbed)
         message = "Calibrated. To add the cross-axis terms, rest the device in tilted poses."
         return Status("gains", _PROGRESS_WITH_GAINS, message, disturbed)

@@ -4,12 +4,14 @@ from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
 
 class Calibrator(Stateful):
     """Learns from a stream in fixed memory. `result` is None until there is one worth using.
 
+    `start` is a result to correct with at once, from the factory or a file, and to improve on.
     With `auto_solve=False` learning never solves: call `solve()` when `solve_due` is
     true and there is time. `skipped` counts readings that are not finite, or all zero.
     """
@@ -21,10 +23,18 @@ class Calibrator(Stateful):
         self.reset()
 
     def reset(self) -> None:
-        """Forget all that was learnt, and keep the options."""
-        self.result = None
+        """Forget all that was learnt, and go back to `start`, if there is one."""
+        self.result = self.options["start"]
         self.solve_due = False
         self.skipped = 0
+
+    def extend(self, rows: "Iterable[Any]") -> None:
+        """Take many readings, as `update` or `learn` would one by one."""
+        for row in rows:
+            self._take_row(row.tolist() if hasattr(row, "tolist") else row)
+
+    def _take_row(self, row: "Sequence[Any]") -> None:
+        self.update(*row)  # type: ignore[attr-defined]
 
     def _solve(self) -> None:
         """Bring `result` up to date. Data that cannot better it leave it alone."""
@@ -48,3 +58,8 @@ class Calibrator(Stateful):
         from calib.state.records import to_bytes
 
         return to_bytes(self)
+
+
+def check_start(start: object, kind: type, name: str) -> None:
+    if start is not None and not isinstance(start, kind):
+        raise ValueError("start must be the result of %s" % name)

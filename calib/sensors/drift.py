@@ -9,12 +9,13 @@ from calib.numerics.fading import LOG_OF_TWO, check_half_life
 from calib.numerics.scalars import as_list, check_whole
 from calib.results.curves import DriftResult
 from calib.results.status import Status
-from calib.sensors.base import Calibrator
+from calib.sensors.base import Calibrator, check_start
 from calib.sensors.references import Noise, Reference, Residual, vouched_for, with_references
 from calib.sums.powers import PowerSums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from calib.results.curves import Inputs
@@ -51,7 +52,11 @@ class DriftCorrector(Calibrator):
         half_life: "float | None" = None,
         inputs: int = 1,
         auto_solve: bool = True,
+        start: "DriftResult | None" = None,
     ) -> None:
+        check_start(start, DriftResult, "a drift corrector")
+        if start:
+            inputs = len(start.origin)
         check_whole("degree", degree, HIGHEST_DEGREE)
         check_whole("inputs", inputs, MOST_INPUTS)
         if half_life is not None:
@@ -62,6 +67,7 @@ class DriftCorrector(Calibrator):
             half_life=half_life,
             inputs=inputs,
             auto_solve=auto_solve,
+            start=start,
         )
 
     def reset(self) -> None:
@@ -74,6 +80,9 @@ class DriftCorrector(Calibrator):
         self.recovering = False  # Whether the curve is being relearnt after a change.
         # Each input's range so far, and its last value.
         self.low, self.high, self.last = [LARGEST] * inputs, [-LARGEST] * inputs, [0.0] * inputs
+        if self.result:  # Its shape stands until new references span its range.
+            self.recovering = True
+            self.low, self.high = _range_of(self.result)
 
     def _new_sums(self) -> PowerSums:
         options = self.options
@@ -91,9 +100,13 @@ class DriftCorrector(Calibrator):
         rounding = (_SUBTRACTION_ROUNDING * (abs(measured) + abs(reference))) ** 2
         return self.learn_reference(Reference(inputs, measured - reference), rounding)
 
+    def _take_row(self, row: "Sequence[Any]") -> None:
+        """`extend` takes what `learn` does, or all of it flat."""
+        self.learn(row[0] if len(row) == 3 else row[:-2], row[-2], row[-1])
+
     def _set_inputs(self, count: int) -> None:
         """The first reference may say how many inputs there are."""
-        if self.sums.count or self.held:
+        if self.sums.count or self.held or self.result:
             raise ValueError("expected %d inputs, got %d" % (self.options["inputs"], count))
         check_whole("inputs", count, MOST_INPUTS)
         self.options = self.options.copy()
@@ -163,7 +176,7 @@ class DriftCorrector(Calibrator):
             return
         variance = max(self.noise.variance, rounding)
         if not self.sums.count or noise.variance <= _SIMILAR_NOISE * variance:
-            self.recovering = self.sums.count > 0
+            self.recovering = self.recovering or self.sums.count > 0
             self.sums, self.noise = with_references(self._new_sums(), agreeing), noise
             self._note_range(agreeing)
         else:
@@ -178,6 +191,8 @@ class DriftCorrector(Calibrator):
     def _solve(self) -> None:
         if self.sums.count:
             found = _fit(self.sums, self.noise, self.low, self.high)
+        elif self.recovering:
+            return
         else:
             found = self._fit_held()
         if self.recovering and self.result and not (found and self._spans_range()):
@@ -225,7 +240,7 @@ class DriftCorrector(Calibrator):
     def status(self) -> Status:
         """The state is "none", "offset" while the slope is relearnt after a change, or "full"."""
         disturbed = self.sums.count > 0 and len(self.held) > _FEW_HELD
-        if self.result and not self.recovering:
+        if self.result and not (self.recovering and self.sums.count):
             low, high, message = self.result.low[0], self.result.high[0], "Calibrated."
             if high - low < LARGEST_SETTING:
                 message = "Calibrated for x from %.4g to %.4g." % (low, high)
@@ -233,6 +248,17 @@ class DriftCorrector(Calibrator):
         share = (self.sums.count + len(self.held)) / (self._parameters + _FIRST_SPARE)
         message = "Give more references." if share < 1 else "Give references at other values of x."
         return Status("offset" if self.result else "none", min(share, 1) / 2, message, disturbed)
+
+
+def _range_of(result: DriftResult) -> "tuple[list[float], list[float]]":
+    """About the range that each input had. A line that is followed anywhere has only its scale."""
+    low, high = [], []
+    for least, most, origin, scale in zip(result.low, result.high, result.origin, result.scales):
+        margin = _MARGIN * (most - least)
+        is_bounded = most - least < LARGEST_SETTING
+        low.append(least + margin if is_bounded else origin - 0.5 / scale)
+        high.append(most - margin if is_bounded else origin + 0.5 / scale)
+    return low, high
 
 
 def _fit(

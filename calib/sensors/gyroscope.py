@@ -5,15 +5,15 @@ from math import sqrt
 from calib.numerics import EPSILON
 from calib.numerics.linear import difference, dot
 from calib.numerics.scalars import check_positive
+from calib.results.inertial import GyroResult
 from calib.results.status import Status
-from calib.sensors.base import Calibrator
+from calib.sensors.base import Calibrator, check_start
 from calib.sensors.bias_curve import BiasCurve, Rest
 from calib.sensors.readings import is_reading, is_temperature
 from calib.sensors.window import Window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from calib.results.inertial import GyroResult
     from calib.sensors.window import WindowSummary
 
 # Variances here are summed over the three axes. The limits were tuned on simulated warm-ups
@@ -31,13 +31,18 @@ _ROUNDING = 16 * EPSILON  # Of a window's mean.
 _STEADY_WANDER, _STEADY_CHANCE = 0.1, 30
 _EXPECTED_GAP = 4  # Times the noise: how far, squared, a rest may be from a known bias.
 _PATIENCE = 60  # Windows of steady rate before a new bias is believed.
-_CLEAR_BIAS = 4  # Standard errors from zero.
-_PROGRESS_PER_QUIET_WINDOW, _PROGRESS_AT_REST, _PROGRESS_AT_ONE_TEMPERATURE = 0.1, 0.3, 0.6
+_SPAN_OVER_START = 0.7  # Of its range of temperature: a curve with this much replaces `start`'s.
+_PROGRESS_PER_QUIET_WINDOW, _PROGRESS_AT_ONE_TEMPERATURE = 0.1, 0.6
 
 
 def _squared_gap(a: Rest, b: Rest) -> float:
     gap = difference(a.rate, b.rate)
     return dot(gap, gap)
+
+
+def _span(result: GyroResult) -> float:
+    low, _, high = result.temperatures
+    return high - low
 
 
 def _thermal_allowance(known: Rest, other: Rest, noise: float) -> float:
@@ -56,10 +61,13 @@ class GyroCalibrator(Calibrator):
 
     result: "GyroResult | None"
 
-    def __init__(self, rate: float, auto_solve: bool = True) -> None:
+    def __init__(
+        self, rate: float, auto_solve: bool = True, start: "GyroResult | None" = None
+    ) -> None:
+        check_start(start, GyroResult, "a gyroscope")
         check_positive("rate", rate)
         self.window_length = max(_SHORTEST_WINDOW, round(rate))
-        super().__init__(rate=rate, auto_solve=auto_solve)
+        super().__init__(rate=rate, auto_solve=auto_solve, start=start)
 
     def reset(self) -> None:
         super().reset()
@@ -122,7 +130,8 @@ class GyroCalibrator(Calibrator):
         self.calmer = self.calmer + 1 if _FAR_CALMER * variance < (self.noise or 0) else 0
         if self.noise is None or self.calmer == _QUIET_WINDOWS:
             # What passed for rest until now was vibration.
-            self.noise, self.curve.bands, self.quiet, self.result = variance, [], 0, None
+            self.noise, self.curve.bands, self.quiet = variance, [], 0
+            self.result = self.options["start"]
         if variance > _NOISIER * self.noise:
             # The sensor itself may have grown noisier.
             self.noise = self.noise * _NOISE_CREEP or variance
@@ -160,24 +169,29 @@ class GyroCalibrator(Calibrator):
             return
         noise_sd = sqrt((self.noise or 0) / 3)
         result = self.curve.fit(self.latest.temperature, noise_sd, self.window_length)
-        # Until the bias stands out from the noise, the raw reading is as good.
-        clear = any(abs(a) > _CLEAR_BIAS * b for a, b in zip(result.bias, result.bias_error))
-        if self.result or clear:
-            self.result = result
+        start = self.options["start"]
+        if start and _span(result) < _SPAN_OVER_START * _span(start):
+            # The start's curve covers more temperatures, so these rests only set its level.
+            temperature = self.latest.temperature if self.has_temperature else None
+            result = start.moved_to(result.bias, result.bias_error, temperature)
+        elif start:
+            result = result.replaced(matrix=start.matrix, matrix_error=start.matrix_error)
+        self.result = result
+
+    def is_resting(self) -> bool:
+        """Whether the last window was learnt from."""
+        return self.quiet == _QUIET_WINDOWS and not self.unexpected
 
     def correct(
         self, x: float, y: float, z: float, temperature: "float | None" = None
     ) -> "tuple[float, ...]":
-        """x, y, z less the bias; unchanged while there is no result."""
+        """The corrected x, y, z; unchanged while there is no result."""
         return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
 
     @property
     def status(self) -> Status:
         """The state is "none", "bias", or "full" once the bias follows temperature."""
         if self.result is None:
-            if self.curve.bands:
-                message = "No bias stands out from the noise yet: keep the device still."
-                return Status("none", _PROGRESS_AT_REST, message)
             progress = self.quiet * _PROGRESS_PER_QUIET_WINDOW
             return Status("none", progress, "Keep the device still for a few seconds.")
         disturbed = self.unexpected > 0

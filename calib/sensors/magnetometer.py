@@ -6,18 +6,18 @@ from calib.errors import FitError
 from calib.numerics import const
 from calib.numerics.fading import Fading
 from calib.numerics.scalars import check_positive
+from calib.results.shapes import ShapeResult
 from calib.results.status import Status
-from calib.sensors.base import Calibrator
+from calib.sensors.base import Calibrator, check_start
 from calib.sensors.pose_sieve import RING_POSES, PoseSieve
 from calib.sensors.readings import is_reading
 from calib.sensors.surface import Surface, surface_of
-from calib.sensors.survey import Survey, largest_error, trimmed_sums
+from calib.sensors.survey import Survey, largest_error, thinnest_share, trimmed_sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.results.shapes import ShapeResult
     from calib.sums.moments import MomentSums
 
 # These limits were tuned on the simulated wrist and the recorded tumbles.
@@ -46,6 +46,14 @@ _MOVED_FAR = 0.2
 # many radii, or if the surface has moved by this many times its error.
 _ERROR_GROWTH, _SMALL_ERROR, _CLEAR_MOVE = 1.5, 0.007, 3
 _PROGRESS_WITH_OFFSET, _PROGRESS_TO_FULL = 0.5, 0.45
+_TUMBLED = 0.1  # The least share of the recent poses' variance along any direction, in a tumble.
+
+WRONG_FIELD = "The readings are far from the size of `field`: check its unit."
+DISTURBED = "The field is disturbed: move away from magnets and steel, and keep turning."
+
+
+def fits_field(shape: ShapeResult, field: "float | None") -> bool:
+    return not field or field / _FIELD_FACTOR < shape.radius < field * _FIELD_FACTOR
 
 
 class MagCalibrator(Calibrator):
@@ -67,16 +75,22 @@ class MagCalibrator(Calibrator):
         planar: bool = False,
         counts: bool = False,
         auto_solve: bool = True,
+        start: "ShapeResult | None" = None,
     ) -> None:
+        check_start(start, ShapeResult, "a magnetometer, or of a fitted shape")
+        if start and len(start.center) != 3 - planar:
+            raise ValueError("start must have two axes with planar=True, and otherwise three")
         if field is not None:
             check_positive("field", field)
         self.planar, self.counts = planar, counts
-        super().__init__(field=field, planar=planar, counts=counts, auto_solve=auto_solve)
+        super().__init__(
+            field=field, planar=planar, counts=counts, auto_solve=auto_solve, start=start
+        )
 
     def reset(self) -> None:
         super().reset()
         self.sieve, self.sums = PoseSieve(self.counts), self._new_sums()
-        self.surface: Surface | None = None
+        self.surface: Surface | None = surface_of(self.result) if self.result else None
         self.settled = False  # Whether the surface has earned a full result.
         self.stale = False  # Whether the recent poses have left `result` behind.
         self.wait = 0  # Readings still to hold back, after one off the surface.
@@ -159,6 +173,13 @@ class MagCalibrator(Calibrator):
         self._solve_now()
         return self.result
 
+    def solve_if_tumbled(self) -> None:
+        """Do a solve that is due only if the recent poses lie all round, and otherwise drop it."""
+        if self.solve_due and thinnest_share(self.sieve.poses(3)) > _TUMBLED:
+            self._solve_now()
+        elif self.solve_due:
+            self.solve_due, self.unsolved = False, 0
+
     def _solve(self) -> None:
         self.unsolved = 0
         poses = self.sieve.poses(self.sums.dimensions)
@@ -204,11 +225,7 @@ class MagCalibrator(Calibrator):
             self.coverage = min(
                 1.0, sqrt(abs(len(parts) * thinnest)) * cloud.spread / surface.radius
             )
-        self.wrong_field = bool(
-            survey.shape
-            and field
-            and not field / _FIELD_FACTOR < survey.shape.radius < field * _FIELD_FACTOR
-        )
+        self.wrong_field = bool(survey.shape and not fits_field(survey.shape, field))
 
     def _adopt(self, survey: Survey) -> None:
         shape = survey.shape
@@ -243,6 +260,7 @@ class MagCalibrator(Calibrator):
         return min(spacing, _SPACING_IN_RADII * self.result.radius) if self.result else spacing
 
     def restore(self, saved: "dict[str, Any]") -> None:
+        self.surface = None
         saved["surface"] = saved["surface"] and Surface(**saved["surface"])
         super().restore(saved)
         if any(
@@ -281,9 +299,9 @@ class MagCalibrator(Calibrator):
 
     def _message(self, disturbed: bool) -> str:
         if self.wrong_field:
-            return "The readings are far from the size of `field`: check its unit."
+            return WRONG_FIELD
         if disturbed:
-            return "The field is disturbed: move away from magnets and steel, and keep turning."
+            return DISTURBED
         if self.result and not self.result.is_round:
             return "Calibrated."
         if self.planar:

@@ -7,6 +7,7 @@ from array import array
 
 from calib.numerics import const
 from calib.numerics.stateful import Stateful
+from calib.sensors.readings import Extremes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class PoseSieve(Stateful):
     """Keeps the last `RING_POSES` poses, passing over rests, repeats, spikes and clipped readings.
 
     A reading is judged one reading late, as the `candidate`, when its other neighbour, the
-    `latest`, is known. `lowest` and `highest` are each axis's extremes. A pose is at least
+    `latest`, is known. A pose is at least
     `spacing` from the recent ones. `ring` holds `filled` poses as x, y, z, the newest at `head`.
     """
 
@@ -39,7 +40,7 @@ class PoseSieve(Stateful):
         self.ring: Any = array("h" if counts else "f", bytes(_RING_VALUES * (2 if counts else 4)))
         zero: Any = 0 if counts else 0.0
         self.latest, self.candidate = [zero] * 3, [zero] * 3
-        self.lowest, self.highest = [zero] * 3, [zero] * 3
+        self.extremes = Extremes()
         self._incoming = [zero] * 3
         self.spacing = zero
         self.head = self.filled = self.seen = 0
@@ -53,7 +54,7 @@ class PoseSieve(Stateful):
         if self.seen < 2:
             self.seen += 1
             return False
-        if self._is_spike() or self._is_clipped() or self._is_repeat():
+        if self._is_spike() or self.extremes.repeated(self.candidate) >= 0 or self._is_repeat():
             return False
         self._keep()
         return True
@@ -66,23 +67,10 @@ class PoseSieve(Stateful):
             and across < _gap(earlier, 0, self.candidate)
         )
 
-    def _is_clipped(self) -> bool:
-        """Whether an axis is at exactly its extreme again, as it is at the end of its range."""
-        clipped = False
-        for axis in range(3):
-            value, low, high = self.candidate[axis], self.lowest[axis], self.highest[axis]
-            if not self.filled:
-                self.lowest[axis] = self.highest[axis] = value
-            elif value < low:
-                self.lowest[axis] = value
-            elif value > high:
-                self.highest[axis] = value
-            elif low < high and (value == low or value == high):
-                clipped = True
-        return clipped
-
     def _is_repeat(self) -> bool:
-        limit = _FIRST_SPACINGS * self.spacing or _gap(self.lowest, 0, self.highest)
+        limit = _FIRST_SPACINGS * self.spacing or _gap(
+            self.extremes.lowest, 0, self.extremes.highest
+        )
         at = self.head
         for _ in range(min(self.filled, _MEMORY)):
             if _FIRST_SPACINGS * _gap(self.ring, at, self.candidate) <= limit:

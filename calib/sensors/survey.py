@@ -10,6 +10,7 @@ from calib.fits.surface.geometry import geometry_of
 from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.quality import LARGEST_RESIDUAL, passes
+from calib.numerics.linear import difference, dot, eigen, transposed
 from calib.sensors.surface import WIDEST_TOLERANCE, Surface, surface_of
 
 TYPE_CHECKING = False
@@ -95,6 +96,13 @@ class Survey:
             and self.surface.distance(shape.center) < _OFFSET_DISAGREEMENT
         )
         return shape if usable else None
+
+
+def thinnest_share(poses: "list[list[float]]") -> float:
+    """The least share of the poses' variance along any direction. A whole sphere has a third."""
+    axes = [difference(axis, [sum(axis) / len(axis)] * len(axis)) for axis in transposed(poses)]
+    variances = eigen([[dot(a, b) for b in axes] for a in axes])[0]
+    return variances[0] / (sum(variances) or 1) if poses else 0.0
 
 
 def _sphere_through(sums: "MomentSums") -> "Surface | None":

@@ -6,12 +6,13 @@ from calib.numerics import INFINITY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from calib.results.base import Result
 
 FORMAT = "calib-calibration"
-VERSION = 1
+VERSION = 2
 
 
 def _model(name: object, version: int) -> "Any":
@@ -41,29 +42,73 @@ def _checked(name: str, value: "Any", shape: "Any", lengths: "dict[str, int]") -
     return value
 
 
-def _checked_fields(fields: "dict[str, Any]", shapes: "Any") -> "dict[str, Any]":
-    checked, lengths = {}, {}  # type: ignore[var-annotated]
+def _checked_fields(
+    fields: "dict[str, Any]", shapes: "Any", convert: "Callable[[Any], Any]"
+) -> "dict[str, Any]":
+    """`convert` reads or writes a result that is a field of this one."""
+    checked: dict[str, Any] = {}
+    lengths: dict[str, int] = {}
     for name, shape in shapes.items():
         if name not in fields:
             raise ValueError(name + " is missing")
-        checked[name] = _checked(name, fields[name], shape, lengths)
+        value = fields[name]
+        if isinstance(shape, tuple):
+            value = _checked(name, value, shape, lengths)
+        elif isinstance(shape, str):
+            if not isinstance(value, str):
+                raise ValueError(name + " is not text")
+        elif value is not None:
+            model = value.get("model") if isinstance(value, dict) else getattr(value, "model", None)
+            if model not in shape:
+                raise ValueError(name + " is not a result of the right model")
+            value = convert(value)
+        checked[name] = value
     return checked
 
 
 def result_from(fields: "dict[str, Any]", version: int = VERSION) -> "Result":
-    """The result that has these fields. Raises `ValueError` unless they are complete and sound."""
+    """The result that has these fields. Raises `ValueError` unless they are complete and sound.
+
+    A field that a later version added takes its constructor's default.
+    """
     public_name, shapes = _model(fields.get("model"), version)
-    result: Result = catalog.find(public_name)(**_checked_fields(fields, shapes))
+    checked = _checked_fields(fields, shapes, lambda part: result_from(part, version))
+    result: Result = catalog.find(public_name)(**checked)
     return result
 
 
 def fields_of(result: "Result", version: int = VERSION) -> "dict[str, Any]":
     """What is saved of a result. Raises `ValueError` if it could not be read back."""
     _, shapes = _model(result.model, version)
-    catalog.check_saveable(result)
-    fields = _checked_fields(result.__dict__, shapes)
+    fields = _checked_fields(result.__dict__, shapes, lambda part: fields_of(part, version))
     fields["model"] = result.model
     return fields
+
+
+def _written(value: "Any") -> "Any":
+    """Strict JSON has no infinity."""
+    if isinstance(value, dict):
+        return {name: _written(item) for name, item in value.items()}
+    if isinstance(value, tuple):
+        return [_written(item) for item in value]
+    return None if value == INFINITY else value
+
+
+def to_json(result: "Result") -> str:
+    """One key a line, in the oldest version that holds the result, so that older boards read it."""
+    import json
+
+    is_new = result.model == "imu" or getattr(result, "has_gains", False)
+    fields = _written(fields_of(result, VERSION if is_new else 1))
+    items = [
+        ("format", FORMAT),
+        ("version", VERSION if is_new else 1),
+        ("model", fields.pop("model")),
+    ]
+    lines = [
+        '  "%s": %s' % (name, json.dumps(value)) for name, value in items + sorted(fields.items())
+    ]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def from_json(text: bytes) -> "Result":

@@ -15,15 +15,12 @@ from calib.state.schema import (
     Maybe,
     Record,
     SavedResult,
+    numbers,
     settings,
 )
 
-_CALIBRATION_VERSION = 1
+_CALIBRATION_VERSION = 2
 RESULT = SavedResult(_CALIBRATION_VERSION)
-
-
-def _numbers(*names: str) -> Record:
-    return Record(*[(name, NUMBER) for name in names])
 
 
 def _result(*models: str) -> Maybe:
@@ -38,8 +35,8 @@ _LINE_SUMS = Record(
     ("x0", NUMBER),
     ("y0", NUMBER),
     ("slope", NUMBER),
-    ("totals", _numbers("weight", "xx", "rr")),
-    ("block", _numbers("weight", "xx", "rr", "x", "r", "xr")),
+    ("totals", numbers("weight", "xx", "rr")),
+    ("block", numbers("weight", "xx", "rr", "x", "r", "xr")),
 )
 _MOMENT_SUMS = Record(
     ("count", COUNT),
@@ -76,7 +73,7 @@ _DRIFT = Record(
     ("solve_due", FLAG),
     ("skipped", COUNT),
     ("sums", _POWER_SUMS),
-    ("noise", _numbers("variance", "degrees_of_freedom")),
+    ("noise", numbers("variance", "degrees_of_freedom")),
     ("held", ListOf(Record(("inputs", NUMBERS), ("error", NUMBER)))),
     ("since_lapse", COUNT),
     ("recovering", FLAG),
@@ -85,12 +82,13 @@ _DRIFT = Record(
     ("last", NUMBERS),
 )
 
+_EXTREMES = Record(("lowest", VECTOR), ("highest", VECTOR), ("started", FLAG))
+_SHAPE_RESULT = _result("circle", "ellipse", "sphere", "ellipsoid")
 _SIEVE = Record(
     ("ring", NUMBERS),
     ("latest", VECTOR),
     ("candidate", VECTOR),
-    ("lowest", VECTOR),
-    ("highest", VECTOR),
+    ("extremes", _EXTREMES),
     ("spacing", NUMBER),
     ("head", COUNT),
     ("filled", COUNT),
@@ -100,7 +98,7 @@ _SURFACE = Record(
     ("center", NUMBERS), ("radius", NUMBER), ("matrix", ListOf(NUMBERS)), ("tolerance", NUMBER)
 )
 _MAGNETOMETER = Record(
-    ("result", _result("circle", "ellipse", "sphere", "ellipsoid")),
+    ("result", _SHAPE_RESULT),
     ("solve_due", FLAG),
     ("skipped", COUNT),
     ("sieve", _SIEVE),
@@ -117,7 +115,7 @@ _MAGNETOMETER = Record(
     ("wrong_field", FLAG),
 )
 
-_AXIS_SUMS = _numbers("first", "last", "offsets", "squares", "squared_steps")
+_AXIS_SUMS = numbers("first", "last", "offsets", "squares", "squared_steps")
 _WINDOW = Record(
     ("count", COUNT),
     ("temperatures", COUNT),
@@ -139,6 +137,7 @@ _ACCELEROMETER = Record(
     ("skipped", COUNT),
     ("window", _WINDOW),
     ("poses", _POSES),
+    ("fitted", _result("accelerometer")),
     ("origin", VECTOR),
     ("origin_temperature", NUMBER),
     ("outliers", COUNT),
@@ -162,6 +161,14 @@ _GYROSCOPE = Record(
     ("has_temperature", FLAG),
 )
 
+
+def _imu() -> Record:
+    from calib.state.format2_imu import imu_record
+
+    return imu_record(_ACCELEROMETER, _GYROSCOPE, _MAGNETOMETER, _EXTREMES, _result)
+
+
+_IMU_OPTIONS = ("rate", "gyro_unit", "gravity", "field", "mag_axes", "counts", "auto_solve")
 _LINE, _CURVE = Record(("sums", _LINE_SUMS)), Record(("sums", _POWER_SUMS))
 _SHAPE, _EXACT = Record(("sums", _MOMENT_SUMS)), Record(("sums", _EXACT_SUMS))
 _ROUND = settings("half_life", "counts", "unsigned")
@@ -183,10 +190,21 @@ KINDS = (
     Kind("EllipsoidFit", _OVAL, _SHAPE, _EXACT),
     Kind(
         "DriftCorrector",
-        settings("degree", "through_origin", "half_life", "inputs", "auto_solve"),
+        settings(
+            "degree", "through_origin", "half_life", "inputs", "auto_solve", start=_result("drift")
+        ),
         _DRIFT,
     ),
-    Kind("MagCalibrator", settings("field", "planar", "counts", "auto_solve"), _MAGNETOMETER),
-    Kind("AccelCalibrator", settings("rate", "gravity", "auto_solve"), _ACCELEROMETER),
-    Kind("GyroCalibrator", settings("rate", "auto_solve"), _GYROSCOPE),
+    Kind(
+        "MagCalibrator",
+        settings("field", "planar", "counts", "auto_solve", start=_SHAPE_RESULT),
+        _MAGNETOMETER,
+    ),
+    Kind(
+        "AccelCalibrator",
+        settings("rate", "gravity", "auto_solve", start=_result("accelerometer")),
+        _ACCELEROMETER,
+    ),
+    Kind("GyroCalibrator", settings("rate", "auto_solve", start=_result("gyroscope")), _GYROSCOPE),
+    Kind("ImuCalibrator", settings(*_IMU_OPTIONS, start=_result("imu")), _imu),
 )

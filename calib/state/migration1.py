@@ -1,4 +1,4 @@
-"""From format 1 to format 2, which gives a name to every value that was known by its place."""
+"""From format 1 to format 2, which names the values that had only a place, and adds `start`."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +51,8 @@ def _magnetometer(state: "Named") -> "Named":
         }
     recent, extremes = sieve.pop("recent"), sieve.pop("extremes")
     sieve["latest"], sieve["candidate"] = recent[:3], recent[3:]
-    sieve["lowest"], sieve["highest"] = extremes[:3], extremes[3:]
+    sieve["extremes"] = {"lowest": extremes[:3], "highest": extremes[3:]}
+    sieve["extremes"]["started"] = sieve["filled"] > 0
     state["needed_axis"], state["wrong_field"] = need - 1 if need > 0 else None, need < 0
     return _renamed(state, doubt="wait", fresh="unsolved")
 
@@ -78,6 +79,7 @@ def _accelerometer(state: "Named") -> "Named":
         "coldest": coldest,
         "warmest": warmest,
     }
+    state["fitted"] = state["result"]
     state["origin_temperature"] = state["origin"].pop()
     return _renamed(state, doubted="outliers", tilted="determines_cross_terms")
 
@@ -107,5 +109,6 @@ _CALIBRATORS = {
 def migrate(kind: str, options: "Named", state: "Named") -> "tuple[Named, Named]":
     """The options and the state, as the next format names them."""
     if kind in _CALIBRATORS:
+        options["start"] = None
         return options, _CALIBRATORS[kind](state)
     return options, {"sums": _sums(state)}

@@ -23,7 +23,9 @@ def to_bytes(thing: "Any") -> bytes:
     """Raises `TypeError` for anything but calib's own classes."""
     schema = _module("format", VERSION)
     if isinstance(thing, Result):
-        return encode(VERSION, schema.RESULT.write(thing))
+        fields = schema.RESULT.write(thing)
+        catalog.check_saveable(thing)
+        return encode(VERSION, fields)
     catalog.check_saveable(thing)
     for number, kind in enumerate(schema.KINDS):
         if kind.name == type(thing).__name__:

@@ -9,6 +9,7 @@ from calib.state.calibration import fields_of, result_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -46,7 +47,7 @@ class _Setting(Type):
 
 
 NUMBER, SETTING = _Number(), _Setting()
-FLAG, INTEGER, COUNT = _Exactly(bool), _Exactly(int), _Exactly(int, 0)
+FLAG, TEXT, INTEGER, COUNT = _Exactly(bool), _Exactly(str), _Exactly(int), _Exactly(int, 0)
 
 
 class Maybe(Type):
@@ -78,6 +79,7 @@ class ListOf(Type):
 
 
 NUMBERS, VECTOR = ListOf(NUMBER), ListOf(NUMBER, 3)
+MATRIX = ListOf(VECTOR, 3)
 
 
 class Record(Type):
@@ -118,21 +120,34 @@ class SavedResult(Type):
         return fields_of(value, self.version)
 
 
-def settings(*names: str) -> Record:
-    return Record(*[(name, SETTING) for name in names])
+def numbers(*names: str) -> Record:
+    return Record(*[(name, NUMBER) for name in names])
+
+
+def settings(*names: str, start: "Type | None" = None) -> Record:
+    """A constructor's options. A calibrator's last is the result that it may `start` from."""
+    fields: list[tuple[str, Type]] = [(name, SETTING) for name in names]
+    return Record(*(fields + [("start", start)] if start else fields))
 
 
 class Kind:
     """A fit or a calibrator: its public name, its options and its state.
 
-    With the option `counts`, a fit's state is `exact_state`.
+    With the option `counts`, a fit's state is `exact_state`. A large `state` may be a function
+    that gives it, so that a board loads it only to save or read that kind.
     """
 
     def __init__(
-        self, name: str, options: Record, state: Record, exact_state: "Record | None" = None
+        self,
+        name: str,
+        options: Record,
+        state: "Record | Callable[[], Record]",
+        exact_state: "Record | None" = None,
     ) -> None:
         self.name, self.options = name, options
         self._state, self._exact_state = state, exact_state
 
     def state(self, options: "dict[str, Any]") -> Record:
-        return self._exact_state if self._exact_state and options["counts"] else self._state
+        if self._exact_state and options["counts"]:
+            return self._exact_state
+        return self._state if isinstance(self._state, Record) else self._state()

@@ -2,6 +2,7 @@
 
 from array import array
 
+from imu_device import RATE, Device, swinging
 from kit import SOFT, Random, every_fit, fed, near, raised, wander
 
 import calib
@@ -80,6 +81,8 @@ def test_the_format_leaves_out_nothing_that_an_object_knows():
         for calibrator in things[-3:-1]:
             calibrator.update(*random.blur((0.1, 0.2, 1), 0.001), temperature=20 + step / 50)
         things[-1].update(*row)
+    for seconds in (2, 20):
+        things.append(fed(calib.ImuCalibrator(RATE, "deg/s"), Device().readings(swinging, seconds)))
     for thing in things:
         assert attributes(calib.from_bytes(thing.to_bytes())) == attributes(thing)
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import calib
-from calib.host.commands import fit, live, replay, use
+from calib.host.commands import fit, imu, live, replay, use
 from calib.host.commands.shared import Refused, Unusable
 
 
@@ -29,11 +29,11 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(calib.__version__, prog_name="calib")
 def main() -> None:
-    """Calibrate a sensor from its log. Start with: calib fit ellipsoid LOG"""
+    """Calibrate a sensor from its log. Start with: calib imu LOG, or calib fit ellipsoid LOG"""
 
 
 for _command in (
-    fit.fit, fit.merge, replay.mag, replay.accel, replay.gyro, replay.drift,
+    fit.fit, fit.merge, imu.imu, replay.mag, replay.accel, replay.gyro, replay.drift,
     replay.simulate, live.live, use.apply, use.export,
 ):  # fmt: skip
     main.add_command(_command)

@@ -21,12 +21,11 @@ from calib.host.commands.shared import (
     say,
 )
 from calib.host.logs import Log
-from calib.host.models import feed
 from calib.host.outliers import shape_filter
 from calib.host.output import writing
 from calib.host.samples import Samples
 
-_rate_option = click.option(
+rate_option = click.option(
     "--rate", type=POSITIVE, help="Samples a second, if the log's times do not say."
 )
 _SIMULATIONS = {
@@ -35,6 +34,7 @@ _SIMULATIONS = {
     "accel": "wear",
     "gyro": "warm_up",
     "drift": "walk",
+    "imu": "imu",
 }
 
 
@@ -42,7 +42,7 @@ def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
     with job.reading(role) as (log, samples):
         calibrator = make(log, samples)
         for chunk in samples.chunks():
-            feed(calibrator, chunk.tolist())
+            calibrator.extend(chunk.tolist())
         result, status, shown = calibrator.solve(), calibrator.status, samples.thinned(8000)
         facts = {
             "rows": log.rows,
@@ -63,7 +63,7 @@ def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
         job.deliver(result, facts, log.names, [("status", str(status))])
 
 
-def _rate(log: Log, given: float | None) -> float:
+def rate_of(log: Log, given: float | None) -> float:
     rate = given or sample_rate(log.layout)
     if rate is None:
         raise Unusable(
@@ -74,7 +74,7 @@ def _rate(log: Log, given: float | None) -> float:
     return rate
 
 
-def _gravity(samples: Samples) -> float:
+def gravity_of(samples: Samples) -> float:
     """1 g in the log's unit: a standard value if the readings are near it, or else their own."""
     rows = samples.thinned()[:, :3]
     radius = float(np.median(np.linalg.norm(rows, axis=1))) if len(rows) else 1.0
@@ -104,7 +104,7 @@ def mag(field: float | None, planar: bool, **options: Any) -> None:
 
 @click.command()
 @log_options
-@_rate_option
+@rate_option
 @click.option(
     "--gravity", type=POSITIVE, help="Roughly 1 g in the readings' unit. Default: from the log."
 )
@@ -113,16 +113,18 @@ def accel(rate: float | None, gravity: float | None, **options: Any) -> None:
     _replay(
         Job(**options),
         "accel",
-        lambda log, samples: calib.AccelCalibrator(_rate(log, rate), gravity or _gravity(samples)),
+        lambda log, samples: calib.AccelCalibrator(
+            rate_of(log, rate), gravity or gravity_of(samples)
+        ),
     )
 
 
 @click.command()
 @log_options
-@_rate_option
+@rate_option
 def gyro(rate: float | None, **options: Any) -> None:
     """Replay a gyroscope's log through GyroCalibrator."""
-    _replay(Job(**options), "gyro", lambda log, _: calib.GyroCalibrator(_rate(log, rate)))
+    _replay(Job(**options), "gyro", lambda log, _: calib.GyroCalibrator(rate_of(log, rate)))
 
 
 @click.command()

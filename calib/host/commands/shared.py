@@ -17,8 +17,9 @@ import click
 from calib.host.fields import printable
 from calib.host.logs import Log, LogError, open_log
 from calib.host.output import writing
-from calib.host.report import calibration_json, to_json, to_text
+from calib.host.report import to_json, to_text
 from calib.host.samples import Array, Samples
+from calib.state import calibration
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -138,7 +139,7 @@ class Job:
     plot: str | None = None
 
     @contextmanager
-    def reading(self, role: str) -> Iterator[tuple[Log, Samples]]:
+    def reading(self, role: str, timed: bool = False) -> Iterator[tuple[Log, Samples]]:
         check_outputs([self.log], self.save, self.state, self.plot)
         if self.plot:
             require("matplotlib", "plot")
@@ -146,7 +147,12 @@ class Job:
                 raise Unusable("--plot needs a name that ends in .png, .svg or .pdf.")
         with tempfile.TemporaryFile() as file:
             with opened(
-                self.log, role, columns=self.columns, prefix=self.prefix, decimal=self.decimal
+                self.log,
+                role,
+                columns=self.columns,
+                prefix=self.prefix,
+                decimal=self.decimal,
+                timed=timed,
             ) as log:
                 samples = Samples(log.chunks(), len(log.columns), file)
             yield log, samples
@@ -155,17 +161,12 @@ class Job:
         self, role: str, rows: Array, dropped: Array, names: list[str], result: Any, verdict: str
     ) -> None:
         if self.plot:
-            from calib.host.plots import plot
+            from calib.host.plots.fits import plot
 
-            plot(
-                self.plot,
-                role,
-                rows,
-                dropped,
-                names,
-                result,
-                f"{printable(Path(self.log).name)}: {verdict}",
-            )
+            plot(self.plot, role, rows, dropped, names, result, self.title(verdict))
+
+    def title(self, verdict: str) -> str:
+        return f"{printable(Path(self.log).name)}: {verdict}"
 
     def keep_state(self, thing: Any) -> None:
         if self.state:
@@ -186,7 +187,7 @@ class Job:
     ) -> None:
         if self.save:
             with writing(self.save) as file:
-                file.write(calibration_json(result))
+                file.write(calibration.to_json(result))
         click.echo(
             to_json(vars(result) | facts) if self.as_json else to_text(result, names, extra),
             nl=False,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import math
 from typing import Any
 
 import click
@@ -66,7 +67,7 @@ def _check_columns(role: str, arguments: list[str], read: int) -> None:
         raise Unusable(
             f"This calibration reads {len(arguments)} of the columns: pass them as --columns."
         )
-    if read < len(arguments):
+    if "temperature" in arguments and not read % 3:
         say("No temperature column was read, so the temperature terms are not applied.")
 
 
@@ -98,7 +99,8 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
             for index, text, old in zip(
                 [] if added else source.columns, fixed, values, strict=False
             ):
-                cells[index] = cells[index] if float(text) == old else text
+                is_changed = math.isfinite(old) and float(text) != old
+                cells[index] = text if is_changed else cells[index]
             writer.writerow([cells[index] for index in kept] + fixed * added)
 
 
@@ -121,8 +123,8 @@ def export(
     result = _calibration(calibration)
     if to == "adafruit":
         text = exports.to_adafruit(result, unit, scale)
-        if unit and exports.UNITS[unit][0] != "mag":
-            say("Adafruit's format holds only the offsets of this sensor, and no other terms.")
+        if result.model == "imu" or (unit and exports.UNITS[unit][0] != "mag"):
+            say("Adafruit's format holds only the offsets of an accelerometer or a gyroscope.")
     elif unit or scale != 1:
         raise click.UsageError("--unit and --scale go with --to adafruit.")
     else:

@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 from calib.host.models import MODELS
+from calib.results.imu import ImuResult
 
 # Each unit's sensor, and its size in Adafruit's units: µT, m/s² and rad/s.
 UNITS = {
@@ -50,13 +51,7 @@ def _is_plausible(sensor: str, result: Any, factor: float) -> bool:
     return bool(low < result.radius * factor < high)
 
 
-def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str:
-    """A reading times `scale` is in `unit`, which is µT unless given."""
-    sensors, unit = MODELS[result.model].sensors, unit or "uT"
-    if not sensors:
-        raise ValueError(
-            f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}."
-        )
+def _in_unit(result: Any, sensors: tuple[str, ...], unit: str, scale: float) -> dict[str, Any]:
     sensor, factor = UNITS[unit]
     if sensor not in sensors or not _is_plausible(sensor, result, factor * scale):
         choices = ", ".join(name for name, (other, _) in UNITS.items() if other in sensors)
@@ -64,4 +59,28 @@ def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str
             f"These readings are not in {unit}: pass --unit ({choices}), "
             "and for raw counts --scale with the size of one count."
         )
-    return json.dumps(_NEUTRAL | _entries(sensor, result, factor * scale)) + "\n"
+    return _entries(sensor, result, factor * scale)
+
+
+def _whole_imu(result: ImuResult, unit: str, scale: float) -> dict[str, Any]:
+    """An IMU knows its other two units, so the one given is the magnetometer's."""
+    entries = _in_unit(result.mag, ("mag",), unit, scale) if result.mag else {}
+    if result.gyro:
+        entries |= _entries("gyro", result.gyro, result.gyro_unit * UNITS["deg/s"][1])
+    if result.accel:
+        entries |= _entries("accel", result.accel, UNITS["g"][1] / result.accel.radius)
+    return entries
+
+
+def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str:
+    """A reading times `scale` is in `unit`, which is µT unless given."""
+    sensors = MODELS[result.model].sensors
+    if not sensors:
+        raise ValueError(
+            f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}."
+        )
+    if isinstance(result, ImuResult):
+        entries = _whole_imu(result, unit or "uT", scale)
+    else:
+        entries = _in_unit(result, sensors, unit or "uT", scale)
+    return json.dumps(_NEUTRAL | entries) + "\n"

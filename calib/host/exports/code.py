@@ -6,28 +6,54 @@ import re
 from typing import Any
 
 from calib.host.exports.trace import Function, Language, Listing, trace
+from calib.host.models import correction_of
 
 _SMALLEST_SINGLE = 1e-37  # A C compiler warns of a smaller constant.
 
 
-def _python_function(function: Function) -> list[str]:
-    listing = Listing(function, Language(repr, str, "min(max({value}, {low}), {high})"))
-    lines = [f"# {function.comment}", ""]
+def _python_function(function: Function, part: str = "") -> list[str]:
+    """`part` names one sensor of several."""
+    prefix, suffix = (f"{part.upper()}_", f"_{part}") if part else ("", "")
+    language = Language(repr, lambda table: prefix + table, "min(max({value}, {low}), {high})")
+    listing, arguments = Listing(function, language), function.arguments
+    lines = [f"# {function.comment}"]
     lines += [f"{name} = {tuple(values)!r}" for name, values in listing.tables.items()]
-    lines += ["", "", f"def correct({', '.join(one.name for one in function.arguments)}):"]
-    lines += [
-        f"    {one.name} = {one.name} - {one.origin}" for one in function.arguments if one.origin
-    ]
+    lines += ["", "", f"def correct{suffix}({', '.join(one.name for one in arguments)}):"]
+    lines += [f"    {one.name} = {one.name} - {one.origin}" for one in arguments if one.origin]
     lines += [f"    {name} = {text}" for name, text in listing.steps.items()]
     if len(listing.results) == 1:
         return [*lines, f"    return {listing.results[0]}"]
     return [*lines, "    return (", *(f"        {text}," for text in listing.results), "    )"]
 
 
+def _call_arguments(part: str, function: Function) -> str:
+    """For one sensor's function, from its reading as a sequence."""
+    axes = [f"{part}[{axis}]" for axis in range(3)]
+    return ", ".join(axes + [one.name for one in function.arguments[3:]])
+
+
+def _python_parts(parts: dict[str, Function], arguments: list[str]) -> list[str]:
+    lines = [line for part, one in parts.items() for line in [*_python_function(one, part), "", ""]]
+    lines.append(f"def correct({', '.join(arguments)}{'=None' * (arguments[-1] == 'mag')}):")
+    for part, function in parts.items():
+        lines.append(f"    if {part} is not None:")
+        lines.append(f"        {part} = correct_{part}({_call_arguments(part, function)})")
+    return [*lines, f"    return {', '.join(arguments[:3])}"]
+
+
+def _traced_parts(result: Any) -> dict[str, Function] | None:
+    parts = correction_of(result).parts
+    return {name: trace(part) for name, part in parts(result).items()} if parts else None
+
+
 def to_micropython(result: Any) -> str:
-    """A module with no imports and one function, `correct`."""
-    title = f"# Written by calib from a fit of kind {result.model}."
-    return "\n".join([title, *_python_function(trace(result)), ""])
+    """A module with no imports, and the function `correct`."""
+    parts = _traced_parts(result)
+    if parts is None:
+        lines = _python_function(trace(result))
+    else:
+        lines = _python_parts(parts, correction_of(result).arguments(result))
+    return "\n".join([f"# Written by calib from a fit of kind {result.model}.", "", *lines, ""])
 
 
 def _c_float(value: float) -> str:
@@ -59,6 +85,24 @@ def _c_function(function: Function, prefix: str) -> list[str]:
     return [*lines, *(f"    corrected[{at}] = {text};" for at, text in enumerate(results)), "}"]
 
 
+def _c_parts(parts: dict[str, Function], arguments: list[str], prefix: str) -> list[str]:
+    lines = [
+        line for part, one in parts.items() for line in [*_c_function(one, f"{prefix}_{part}"), ""]
+    ]
+    declared = [f"float {name}[3]" for name in arguments[:3]] + [
+        f"float {name}" for name in arguments[3:]
+    ]
+    lines.append("/* Corrects each reading in place. Pass NULL for one that is absent. */")
+    lines.append(f"static inline void {prefix}_correct({', '.join(declared)}) {{")
+    for part in arguments[:3]:
+        if part in parts:
+            call = f"{prefix}_{part}_correct({_call_arguments(part, parts[part])}, {part});"
+            lines.append(f"    if ({part}) {call}")
+        else:
+            lines.append(f"    (void){part}; /* It has no calibration. */")
+    return [*lines, "}"]
+
+
 def to_c(result: Any, name: str = "calib") -> str:
     """A C99 header whose names all start with `name`. OFFSET and MATRIX are Fusion's own."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,40}", name):
@@ -66,4 +110,9 @@ def to_c(result: Any, name: str = "calib") -> str:
     guard = f"{name.upper()}_CALIBRATION_H"
     lines = [f"/* Written by calib from a fit of kind {result.model}. */"]
     lines += [f"#ifndef {guard}", f"#define {guard}", ""]
-    return "\n".join([*lines, *_c_function(trace(result), name), "", "#endif", ""])
+    parts = _traced_parts(result)
+    if parts is None:
+        lines += _c_function(trace(result), name)
+    else:
+        lines += _c_parts(parts, correction_of(result).arguments(result), name)
+    return "\n".join([*lines, "", "#endif", ""])

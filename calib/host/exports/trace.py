@@ -162,7 +162,7 @@ def trace(result: Any) -> Function:
     symbolic = result.replaced(
         **{
             field: _as_constants(table, getattr(result, field))
-            for field, table in correction.constants.items()
+            for field, table in correction.constants(result).items()
         }
     )
     values = correction.apply(symbolic, arguments)

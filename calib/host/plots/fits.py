@@ -1,13 +1,10 @@
-"""Pictures of a log and its fit, or of a log that was refused."""
+"""Pictures of one sensor's log, with its fit or calibration."""
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -16,22 +13,13 @@ from matplotlib.patches import Circle
 from numpy.typing import NDArray
 
 from calib.host.outliers import lengths, predictions
-from calib.host.output import writing
+from calib.host.plots.canvas import BAD, FAINT, FIT, dots, picture
 
 Array = NDArray[Any]
 
-RAW, FIT, BAD, FAINT = "#3b6ea5", "#1b7f5c", "#c2402f", "#8a8f98"
-
-
-def _dots(axes: Axes, x: Any, y: Any, color: str = RAW, label: str | None = None) -> None:
-    size = float(np.clip(3000 / max(len(x), 1), 1.5, 20))
-    axes.scatter(
-        x, y, s=size, color=color, alpha=0.7, linewidths=0, label=label, rasterized=len(x) > 3000
-    )
-
 
 def _residuals(axes: Axes, x: Any, misses: Array, xlabel: str, ylabel: str) -> None:
-    _dots(axes, x, misses)
+    dots(axes, x, misses)
     axes.axhline(0, color=FIT, linewidth=1)
     axes.set(xlabel=xlabel, ylabel=ylabel, title="Residuals")
 
@@ -66,7 +54,7 @@ def _curve(figure: Figure, rows: Array, names: Sequence[str], result: Any) -> No
                     label="95% band of " + label,
                 )
         _residuals(panels["b"], x, y - fitted, xlabel, names[-1])
-    _dots(top, x, y, label="samples")
+    dots(top, x, y, label="samples")
     top.set(xlabel=xlabel, ylabel=names[-1])
     top.legend()
 
@@ -88,7 +76,7 @@ def _plane(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
     posterior = result and result.model == "posterior"
     panels = figure.subplot_mosaic("ab" if result else "a")
     left = panels["a"]
-    _dots(left, rows[:, 0], rows[:, 1], label="samples")
+    dots(left, rows[:, 0], rows[:, 1], label="samples")
     _dropped(left, dropped)
     if posterior:
         center = [part.quantile(0.5) for part in result.center]
@@ -174,7 +162,7 @@ def _coverage(axes: Axes, directions: Array, known: bool) -> None:
         edgecolor="#e4e4e4",
         linewidth=0.3,
     )
-    _dots(axes, around, height)
+    dots(axes, around, height)
     axes.set_xticks([-180, -90, 0, 90, 180], ["-x", "-y", "+x", "+y", "-x"])
     axes.set_yticks([-1, 0, 1], ["-z", "level", "+z"])
     axes.set_title(
@@ -195,7 +183,7 @@ def _space(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
         + np.vstack([points, dropped[:, :3]]).max(axis=0)
     ) / 2
     for before, after, (i, j) in zip("abc", "def", ((0, 1), (0, 2), (1, 2)), strict=True):
-        _dots(panels[before], points[:, i], points[:, j])
+        dots(panels[before], points[:, i], points[:, j])
         _dropped(panels[before], dropped[:, [i, j]])
         panels[before].set(
             xlabel=names[i], ylabel=names[j], aspect="equal",
@@ -204,7 +192,7 @@ def _space(figure: Figure, rows: Array, dropped: Array, names: Sequence[str], re
             ylim=(middle[j] - reach, middle[j] + reach),
         )  # fmt: skip
         if fitted:
-            _dots(panels[after], corrected[:, i], corrected[:, j], FIT)
+            dots(panels[after], corrected[:, i], corrected[:, j], FIT)
             panels[after].add_patch(Circle((0, 0), result.radius, fill=False, color=FAINT))
             panels[after].set(xlabel=names[i], ylabel=names[j], aspect="equal", title="After")
             edge = max(1.25 * result.radius, min(reach, 2 * result.radius))
@@ -242,7 +230,7 @@ def _gyroscope(figure: Figure, rows: Array, names: Sequence[str], result: Any) -
     across = rows[:, 3] if warm else np.linspace(0, 100, len(rows))
     panels = figure.subplots(3, 2 if result else 1, squeeze=False, sharex=True)
     for axis, (left, *right) in enumerate(panels):
-        _dots(left, across, rows[:, axis])
+        dots(left, across, rows[:, axis])
         left.set(ylabel=names[axis])
         if result:
             order = np.argsort(across)
@@ -275,14 +263,9 @@ def plot(
     path: str, role: str, rows: Array, dropped: Array, names: Sequence[str], result: Any, title: str
 ) -> None:
     """Draw a log's rows. `result` is None for a refusal, which `title` explains."""
-    # Column names are the user's text, not formulas.
-    with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "axes.titlesize": 10}):
-        spatial = role in ("space", "mag", "accel")
-        figure = Figure(
-            figsize=(10, 9.5 if spatial and result else 6.5 if spatial or role == "gyro" else 5.5),
-            layout="constrained",
-        )
-        figure.suptitle(textwrap.fill(title, 120), color="black" if result else BAD, fontsize=11)
+    spatial = role in ("space", "mag", "accel")
+    height = 9.5 if spatial and result else 6.5 if spatial or role == "gyro" else 5.5
+    with picture(path, title, height, result is None) as figure:
         if len(rows) and role == "gyro":
             _gyroscope(figure, rows, names, result)
         elif len(rows) and spatial:
@@ -294,5 +277,3 @@ def plot(
             _curve(figure, errors, [*names[:-2], "measured - reference"], result)
         elif len(rows):
             _curve(figure, rows, names, result)
-        with writing(path, binary=True) as file:
-            figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)

@@ -1,0 +1,37 @@
+"""What every picture has in common."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from calib.host.output import writing
+
+RAW, FIT, BAD, FAINT = "#3b6ea5", "#1b7f5c", "#c2402f", "#8a8f98"
+
+
+@contextmanager
+def picture(path: str, title: str, height: float, refused: bool) -> Iterator[Figure]:
+    """A figure to draw on, which is then written to `path`. `height` is in inches."""
+    # Column names are the user's text, not formulas.
+    with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "axes.titlesize": 10}):
+        figure = Figure(figsize=(10, height), layout="constrained")
+        figure.suptitle(textwrap.fill(title, 120), color=BAD if refused else "black", fontsize=11)
+        yield figure
+        with writing(path, binary=True) as file:
+            figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)
+
+
+def dots(axes: Axes, x: Any, y: Any, color: str = RAW, label: str | None = None) -> None:
+    size = float(np.clip(3000 / max(len(x), 1), 1.5, 20))
+    axes.scatter(
+        x, y, s=size, color=color, alpha=0.7, linewidths=0, label=label, rasterized=len(x) > 3000
+    )

@@ -1,0 +1,9 @@
+"""Simulated sensors with known truth, for tests, benchmarks and trying things out."""
+
+from calib.host.simulate.sensors import tumble, walk, warm_up, wear, wrist
+from calib.host.simulate.shapes import Simulation, arc, cap, distortion
+from calib.host.simulate.wearer import imu
+
+__all__ = [
+    "Simulation", "arc", "cap", "distortion", "imu", "tumble", "walk", "warm_up", "wear", "wrist",
+]  # fmt: skip
