@@ -27,7 +27,8 @@ ASK = "import sys; print(sys.implementation._mpy >> 10 & 15)"
 def prepare(folder, ask):
     number = int(subprocess.check_output(ask).split()[-1])
     compile_core(ARCHITECTURES[number] if number < len(ARCHITECTURES) else "x64", Path(folder))
-    shutil.copy(BENCH / "plain_sums.py", folder)
+    for helper in ("plain_sums.py", "../tests/core/imu_device.py", "../tests/core/kit.py"):
+        shutil.copy(BENCH / helper, folder)
 
 
 def on_executable(name, folder):

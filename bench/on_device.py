@@ -5,6 +5,7 @@ import math
 import sys
 import time
 
+from imu_device import RATE, Device, swinging
 from plain_sums import PlainLine, plain_moments
 
 import calib
@@ -75,6 +76,17 @@ def measure(name, fit, size, number=float, plain=None):
     return each
 
 
+def measure_imu(seconds=40):
+    imu, times = calib.ImuCalibrator(RATE, "deg/s"), []
+    for row in Device().readings(swinging, seconds):
+        start = time.ticks_us()
+        imu.update(*row)
+        imu.correct(*row)
+        times.append(time.ticks_diff(time.ticks_us(), start))
+    print("\nImuCalibrator at %d Hz, update and correct:" % RATE, end=" ")
+    print("mean %d us, worst %d" % (sum(times) / len(times), max(times)))
+
+
 def main():
     print("| Sums | add, us | Over plain | Bytes allocated | solve, us |\n|---|---|---|---|---|")
     for model, plain, size in (
@@ -91,6 +103,7 @@ def main():
         measure(name + ", counts", kind(counts=True), size, int, baseline)
     measure("cubic", calib.PolynomialFit(3), 2)
     measure("regression", calib.RegressionFit(2), 3)
+    measure_imu()
 
 
 main()
