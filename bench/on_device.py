@@ -77,14 +77,15 @@ def measure(name, fit, size, number=float, plain=None):
 
 
 def measure_imu(seconds=40):
-    imu, times = calib.ImuCalibrator(RATE, "deg/s"), []
+    imu, total, worst = calib.ImuCalibrator(RATE, "deg/s"), 0, 0
     for row in Device().readings(swinging, seconds):
         start = time.ticks_us()
         imu.update(*row)
         imu.correct(*row)
-        times.append(time.ticks_diff(time.ticks_us(), start))
+        taken = time.ticks_diff(time.ticks_us(), start)
+        total, worst = total + taken, max(worst, taken)
     print("\nImuCalibrator at %d Hz, update and correct:" % RATE, end=" ")
-    print("mean %d us, worst %d" % (sum(times) / len(times), max(times)))
+    print("mean %d us, worst %d" % (total / imu.count, worst))
 
 
 def main():
