@@ -99,7 +99,7 @@ def test_nist_regression(logs, name):
     norms = np.linalg.norm(design, axis=0)
     batch = np.linalg.lstsq(design / norms, rows[:, -1], rcond=None)[0] / norms
     for fit in fits:
-        result = fed(fit, rows.tolist()).solve()
+        result = fed(fit, rows.tolist()).solve(method="ols")
         if result.model == "line":
             values = [result.intercept, result.slope][-len(batch) :]
             errors = [result.intercept_error, result.slope_error][-len(batch) :]

@@ -41,8 +41,9 @@ def test_the_main_job(logs, command, model, name):
         < 0.005 * facts[model]["radius"]
     )
     lengths = np.linalg.norm((trials.recorded(name) - result["center"]) @ result["matrix"], axis=1)
-    assert result["spread"] == pytest.approx(lengths.std() / lengths.mean())
-    assert result["spread"] == pytest.approx(facts["spread"][model], rel=0.02)
+    assert lengths.std() / lengths.mean() == pytest.approx(facts["spread"][model], rel=0.02)
+    used = lengths[np.argsort(np.abs(lengths - np.median(lengths)))[: result["count"]]]
+    assert result["spread"] == pytest.approx(used.std() / used.mean())
 
 
 @pytest.mark.parametrize(("model", "name"), MAIN)

@@ -1,6 +1,7 @@
 """From the sums of powers to a curve's coefficients and their errors."""
 
 from calib.errors import FitError
+from calib.fits.dependence import independent_count
 from calib.numerics import EPSILON, INFINITY
 from calib.numerics.linear import as_tuples, identity
 from calib.numerics.polynomials import expanded
@@ -41,6 +42,11 @@ def check_determined(sums: "PowerSums") -> None:
                 name + " changes only with the other inputs: vary it alone, or leave it out.",
             )
         raise FitError("still", name + " never changes: add samples at other values of it.")
+
+
+def independent_samples(sums: "PowerSums") -> float:
+    parameters, squares = sums.factor.size - 1, sums.factor.residual_squares()
+    return independent_count(sums.effective_count(), parameters, sums.squared_steps(), squares)
 
 
 def curve_fields(sums: "PowerSums", noise: float) -> "dict[str, Any]":

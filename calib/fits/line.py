@@ -4,6 +4,7 @@ from math import sqrt
 
 from calib.errors import FitError
 from calib.fits.accumulator import PairAccumulator
+from calib.fits.dependence import check_method, independent_count
 from calib.numerics import EPSILON, INFINITY
 from calib.results.line import LineResult
 from calib.sums.base import LineSummary
@@ -11,6 +12,8 @@ from calib.sums.base import LineSummary
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from calib.fits.dependence import Method
 
 
 def _through_origin(line: LineSummary) -> LineSummary:
@@ -21,7 +24,11 @@ def _through_origin(line: LineSummary) -> LineSummary:
         intercept = y - slope * x
         residual_variance += intercept * (line.variance_x / xx) * intercept
         slope += x * intercept / xx
-    return LineSummary(line.samples, 0, 0, 0.0, 0.0, xx, slope, residual_variance, line.weight)
+    # What the intercept adds to the residuals is a misfit, and is left to count as noise.
+    steps = line.step_variance + 2 * (residual_variance - line.residual_variance)
+    return LineSummary(
+        line.samples, 0, 0, 0.0, 0.0, xx, slope, residual_variance, line.weight, steps
+    )
 
 
 class LineFit(PairAccumulator):
@@ -48,8 +55,13 @@ class LineFit(PairAccumulator):
         fading = self._fading()
         return FadingLineSums(fading) if fading else LineSums()
 
-    def solve(self) -> LineResult:
-        """The line so far. Raises `FitError` if there are too few samples or x never changes."""
+    def solve(self, method: "Method" = "adjusted") -> LineResult:
+        """The line so far. Raises `FitError` if there are too few samples or x never changes.
+
+        The errors allow for noise that is correlated from one sample to the next.
+        `method="ols"` gives the same line with the textbook errors.
+        """
+        check_method(method)
         line, fading = self.sums.line(), self.sums.fading
         through_origin = self.options["through_origin"]
         parameters = 1 if through_origin else 2
@@ -63,13 +75,17 @@ class LineFit(PairAccumulator):
         if not rounding * rounding < xx < INFINITY:
             raise FitError("still", "x never changes: add samples at other values of x.")
         effective = fading.effective(line.samples) if fading else line.samples
-        spare = max(effective - parameters, 0)
-        error = sqrt(rr / spare) if spare else INFINITY
+        independent, scatter = effective, INFINITY
+        if method != "ols":
+            independent = independent_count(effective, parameters, line.step_variance, rr)
+        spare, error = max(independent - parameters, 0), INFINITY
+        if spare:
+            error, scatter = sqrt(rr / spare), sqrt(rr * (effective / (effective - parameters)))
         yy = rr + slope * xx * slope
         pivot = x0, line.mean_x, line.y0 + line.mean_y, 0.0 if through_origin else error
         result = LineResult(
             line.samples,
-            error * sqrt(effective),
+            scatter,
             slope,
             error / sqrt(xx),
             0.0,

@@ -3,7 +3,8 @@
 from math import sqrt
 
 from calib.fits.accumulator import Accumulator, PairAccumulator
-from calib.fits.curve import check_determined, curve_fields
+from calib.fits.curve import check_determined, curve_fields, independent_samples
+from calib.fits.dependence import check_method
 from calib.numerics import INFINITY
 from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, check_whole, plain
 from calib.results.curves import PolynomialResult, RegressionResult
@@ -14,18 +15,23 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from calib.fits.dependence import Method
+
 HIGHEST_DEGREE = 20
 MOST_INPUTS = 100
 
 
-def _solved_fields(sums: PowerSums) -> "dict[str, Any]":
+def _solved_fields(sums: PowerSums, method: "Method") -> "dict[str, Any]":
+    check_method(method)
     check_determined(sums)
     factor, effective = sums.factor, sums.effective_count()
     parameters, squares = factor.size - 1, factor.residual_squares()
-    spare = max(effective - parameters, 0)
-    noise = sqrt(max(squares, 0) / spare) if spare else INFINITY
+    independent = effective if method == "ols" else independent_samples(sums)
+    spare = max(independent - parameters, 0)
+    noise = sqrt(max(squares, 0) / (effective - parameters)) if spare else INFINITY
+    widening = sqrt((effective - parameters) / spare) if spare else 1
     total = sum(map(factor.explained_squares, range(1, parameters))) + squares
-    fields = curve_fields(sums, noise)
+    fields = curve_fields(sums, noise * widening)
     fields["residual_sd"] = noise * sqrt(effective / factor.pivot(CONSTANT))
     fields["degrees_of_freedom"] = spare
     fields["r_squared"] = 1 - squares / total if total > 0 else 1.0
@@ -42,9 +48,12 @@ class PolynomialFit(PairAccumulator):
     def new_sums(self) -> PowerSums:
         return CurveSums(1, self.options["degree"], self._fading())
 
-    def solve(self) -> PolynomialResult:
-        """The fit so far. Raises `FitError` if the samples leave a coefficient open."""
-        return PolynomialResult(**_solved_fields(self.sums))
+    def solve(self, method: "Method" = "adjusted") -> PolynomialResult:
+        """The fit so far. Raises `FitError` if the samples leave a coefficient open.
+
+        `method` is as for `LineFit.solve`.
+        """
+        return PolynomialResult(**_solved_fields(self.sums, method))
 
 
 class RegressionFit(Accumulator):
@@ -77,6 +86,9 @@ class RegressionFit(Accumulator):
         row = super()._arguments(row)
         return [row[:-1], row[-1]]
 
-    def solve(self) -> RegressionResult:
-        """The fit so far. Raises `FitError` if the samples leave a coefficient open."""
-        return RegressionResult(**_solved_fields(self.sums))
+    def solve(self, method: "Method" = "adjusted") -> RegressionResult:
+        """The fit so far. Raises `FitError` if the samples leave a coefficient open.
+
+        `method` is as for `LineFit.solve`.
+        """
+        return RegressionResult(**_solved_fields(self.sums, method))

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.fits.surface.solve import Method, RoundMethod
+    from calib.fits.dependence import Method
+    from calib.fits.surface.solve import RoundMethod
     from calib.results.posterior import Posterior
     from calib.results.shapes import CircleResult, EllipseResult, EllipsoidResult, SphereResult
     from calib.sums.base import Moments

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from calib.numerics import LARGEST
 from calib.numerics.monomials import AXES, degree
+from calib.numerics.polynomials import evaluate
 from calib.numerics.scalars import shifted_origin
 from calib.sums.exact import ExactSums, ExactTotals
 from calib.sums.line import LineSums
 from calib.sums.moments import MomentSums
 from calib.sums.powers import PowerSums
+from calib.sums.tally import End, Tally
 
 Array = NDArray[Any]
 
@@ -122,6 +124,20 @@ def _steps(rows: Array, scratch: Array) -> Array:
     return lengths
 
 
+def _tally(columns: Array, is_new: Array | None, fading: Array | None = None) -> Tally:
+    """`is_new` marks the rows that are no repeat, and is None if all are."""
+    tally = Tally(len(columns))
+    weights = 1 if fading is None else fading
+    if is_new is not None:
+        tally.repeats = np.sum(~is_new * weights).item()
+    for axis, column in enumerate(columns if columns.size else ()):
+        for ends, value in ((tally.lowest, column.min()), (tally.highest, column.max())):
+            hits = column == value if is_new is None else (column == value) & is_new
+            count = int(np.count_nonzero(hits)) if fading is None else fading[hits].sum().item()
+            ends[axis] = End(value.item(), count)
+    return tally
+
+
 def _sum_moments(
     sums: MomentSums, rows: Array, weights: Array | None, fading: Array | None
 ) -> bool:
@@ -136,14 +152,22 @@ def _sum_moments(
     whole = np.ones((len(low), min(MOMENT_TILE, len(rows) + -len(rows) % RUN)))
     for start in range(0, len(rows), MOMENT_TILE):
         span = slice(start, start + MOMENT_TILE)
-        steps = _steps(rows[start : span.stop + 1], whole[size + 1 :].ravel())
-        path += (steps if fading is None else steps * fading[start + 1 : span.stop + 1]).sum()
+        steps = _steps(rows[max(start - 1, 0) : span.stop], whole[size + 1 :].ravel())
+        path += (steps if fading is None else steps * fading[max(start, 1) : span.stop]).sum()
+        is_new = None if steps.all() else np.append([True] * (not start), steps != 0) != 0
         tile = rows[span]
         count, padding = len(tile), -len(tile) % RUN
         table = whole[:, : count + padding]
         table[1 : size + 1, count:] = 0
         for axis in range(size):
             np.subtract(tile[:, axis], origin[axis], out=table[1 + axis, :count], dtype=float)
+        tally = _tally(
+            table[1 : size + 1, :count], is_new, None if fading is None else fading[span]
+        )
+        for axis, column in enumerate(table[1 : size + 1, :count]):
+            for end in (tally.lowest[axis], tally.highest[axis]):  # As read, not from the origin.
+                end.value = float(tile[np.argmax(column == end.value), axis])
+        sums.tally.merge(tally)
         _multiply_out(table, low, size)
         runs = table[1:].reshape(len(low) - 1, -1, RUN).transpose(1, 0, 2)
         # Row by row: a matrix product this thin is slower, and finds most sums twice.
@@ -182,6 +206,10 @@ def _sum_line(sums: LineSums, rows: Array, weights: Array | None) -> None:
     block.weight = float(len(x) if weights is None else weights.sum())
     block.xx, block.rr, block.xr = xx, float(wr @ r), float(wx @ r)
     block.x, block.r = float(wx.sum()), float(wr.sum())
+    steps = np.diff(r)
+    block.steps = float(steps @ (steps if weights is None else weights[1:] * steps))
+    sums.first_x, sums.last_x = x[[0, -1]].tolist()
+    sums.first_r, sums.last_r = r[[0, -1]].tolist()
 
 
 def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
@@ -205,6 +233,17 @@ def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
         triangle = np.asarray(np.linalg.qr(np.hstack([triangle.T, table]).T, mode="r"))
     for row in triangle.tolist():
         sums.factor.update(row, 1.0)
+    residuals, coefficients = columns[-1], sums.factor.coefficients()
+    residuals -= coefficients[0]
+    for index, (column, scale) in enumerate(zip(columns, sums.scales, strict=False)):
+        column *= scale
+        own = coefficients[1 + index * sums.degree :][: sums.degree]
+        residuals -= evaluate([0.0, *own], column)
+    if weights is not None:
+        residuals *= np.sqrt(weights)
+    steps = np.diff(residuals)
+    sums.step_variance = float(steps @ steps) / sums.faded(sums.count)
+    sums.last_residual = float(residuals[-1])
 
 
 def _sum_exactly(sums: ExactSums, rows: Array) -> None:
@@ -232,4 +271,10 @@ def _sum_exactly(sums: ExactSums, rows: Array) -> None:
     steps = np.abs(np.diff(points, axis=0))
     path = int(3 * steps.max(axis=1).sum() + 2 * steps.sum())
     first, last = points[[0, -1]].tolist() if len(points) else ([], [])
-    sums.fill(ExactTotals(len(rows) - len(points), first, last, path, totals))
+    lags, tally = [0, 0, 0], Tally(sums.dimensions)
+    if sums.is_line:
+        products = (points[1:, :2].T @ points[:-1, :2]).tolist()
+        lags = [products[0][0], products[0][1] + products[1][0], products[1][1]]
+    elif len(points):
+        tally = _tally(points.T[: sums.dimensions], np.append(True, steps.any(axis=1)))
+    sums.fill(ExactTotals(len(rows) - len(points), first, last, path, totals, lags, tally))

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 
 import calib
 from calib import FitError
+from calib.fits.surface.cloud import Cloud
+from calib.fits.surface.damage import FEWEST_CLIPPED, clipped_ends
 
 Array = NDArray[Any]
 
 DEVIATIONS = 6  # Robust standard deviations from the surface,
 GROSS = 0.05  # and radii: an outlier is beyond both.
 LARGEST_SHARE = 0.1  # More than this are not outliers: the shape does not fit.
+_USUAL_SHARE, _WILD_INPUT = 0.75, 4  # An input is wild this many times further out than this share.
 
 
 def lengths(result: Any, rows: Array) -> Array:
@@ -33,8 +36,7 @@ def robust_sd(values: Array) -> float:
     return float(1.4826 * np.median(np.abs(values - np.median(values))))
 
 
-def _surface(rows: Array, oval: bool) -> Any:
-    """A surface to measure from. The textbook regression is biased, but spikes sway it less."""
+def _summed(rows: Array, oval: bool) -> Any:
     kinds = (
         (calib.EllipseFit, calib.CircleFit)
         if rows.shape[1] == 2
@@ -42,11 +44,42 @@ def _surface(rows: Array, oval: bool) -> Any:
     )
     fit = kinds[0 if oval else 1]()
     fit.extend(rows)
-    return fit.solve(method="ols", check=False)
+    return fit
+
+
+def _surface(rows: Array, oval: bool) -> Any:
+    """A surface to measure from. The textbook regression is biased, but spikes sway it less."""
+    return _summed(rows, oval).solve(method="ols", check=False)
 
 
 def keep_all(rows: Array) -> Array:
     return np.ones(len(rows), dtype=bool)
+
+
+def _away_from(ends: list[tuple[int, float]]) -> Callable[[Array], Array]:
+    axes, values = [axis for axis, _ in ends], [value for _, value in ends]
+    return lambda rows: np.asarray(np.all(rows[:, axes] != values, axis=1))
+
+
+def clip_filter(sample: Array) -> Callable[[Array], Array]:
+    """A test that is true for rows that are not clipped, by the rule that a fit refuses them by."""
+    with suppress(FitError):
+        cloud = Cloud(_summed(sample, oval=True).sums.moments(), FEWEST_CLIPPED)
+        piles = [
+            (axis, end.value)
+            for ends in (cloud.tally.lowest, cloud.tally.highest)
+            for axis, end in enumerate(ends)
+            if end.hits >= FEWEST_CLIPPED
+        ]
+        if piles:
+            others = sample[_away_from(piles)(sample)]
+            surface = _surface(others[shape_filter(others)(others)], oval=True)
+            misses = lengths(surface, sample) - surface.radius
+            surface.residual_sd = float(np.sqrt(np.mean(np.minimum(misses, 0) ** 2)))
+            # One clipped end shows that the range is too narrow for the other piles too.
+            if clipped_ends(cloud, surface):
+                return _away_from(piles)
+    return keep_all
 
 
 def shape_filter(sample: Array) -> Callable[[Array], Array]:
@@ -86,11 +119,27 @@ def suspects(result: Any, rows: Array, scatter: float) -> Array:
     return np.flatnonzero(np.abs(rows[:, -1] - fitted) > scatter + 1e-9 * np.abs(fitted).max())
 
 
+def without_wild_inputs(fit: Any, result: Any, sample: Array) -> tuple[Any, Array]:
+    """The curve and the rows without any spike in x, which would pull the curve through itself."""
+    distances = np.abs(sample[:, :-1] - np.median(sample[:, :-1], axis=0))
+    usual = np.quantile(distances, _USUAL_SHARE, axis=0) if len(sample) else 0
+    is_usual = np.all((distances <= _WILD_INPUT * usual) | (usual == 0), axis=1)
+    if not is_usual.all():
+        others = type(fit)(**fit.options)
+        others.extend(sample[is_usual])
+        with suppress(FitError):
+            curve = others.solve()
+            # A far input may be sound, as with a calibration in decades. The curve then fits.
+            if result.residual_sd > DEVIATIONS * curve.residual_sd:
+                return curve, sample[is_usual]
+    return result, sample
+
+
 def suspect_limit(result: Any, sample: Array) -> float:
     """The residual that makes a row suspect."""
     misses = sample[:, -1] - predictions(result, sample[:, :-1])
-    if len(sample) < 8:
-        return np.inf
     # Readings with few distinct values have no robust scatter to speak of.
     scatter = max(robust_sd(misses), float(np.quantile(np.abs(misses), 0.8)) / 1.28)
-    return float(4 + np.log10(result.count) / 2) * scatter
+    return float(4 + np.log10(result.count) / 2) * max(
+        scatter, result.residual_sd * (len(sample) < 8)
+    )

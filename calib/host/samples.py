@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _ROWS = 1 << 17
+MOST_SHOWN = 20_000
 
 
 class Samples:
@@ -25,7 +26,7 @@ class Samples:
         while data := self._file.read(8 * self.width * _ROWS):
             yield np.frombuffer(data).reshape(-1, self.width)
 
-    def thinned(self, most: int = 20_000) -> Array:
+    def thinned(self, most: int = MOST_SHOWN) -> Array:
         """Evenly spaced rows, no more than about `most`."""
         step = max(1, -(-self.count // most))
         return np.concatenate(

@@ -55,8 +55,11 @@ class Factor(Stateful):
         new = self.cells[place] = old + change
         self.carry[place] = change - (new - old)
 
-    def update(self, row: "list[float]", weight: float) -> None:
-        """Take in one row, which is used up."""
+    def update(self, row: "list[float]", weight: float) -> float:
+        """Take in one row, which is used up: its last value becomes the prediction's miss.
+
+        Returns the weight with which the square of that miss has joined the residual.
+        """
         cells, carry, size = self.cells, self.carry, self.size
         for i in range(size):
             x = row[i]
@@ -67,6 +70,8 @@ class Factor(Stateful):
                 continue
             gain, kept = weight * x / (old + added), old / (old + added)
             self.nudge(start + i, added)
+            if i == size - 1:
+                break
             gentle = kept > 0.5
             for j in range(i + 1, size):
                 place, value = start + j, row[j]
@@ -81,6 +86,7 @@ class Factor(Stateful):
                     cells[place] = kept * old + gain * value
                     carry[place] *= kept
             weight *= kept
+        return weight
 
     def absorb(self, other: "Factor", columns: "Sequence[int] | None" = None) -> None:
         """Take in all the rows of `other`, or only the given columns of them."""

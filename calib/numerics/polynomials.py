@@ -6,6 +6,7 @@ The terms are in one order everywhere: the constant, then each input's rising po
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 
 def powers(
@@ -42,7 +43,7 @@ def expanded(
     return [constant] + others
 
 
-def evaluate(coefficients: "Sequence[float]", x: float) -> float:
+def evaluate(coefficients: "Sequence[float]", x: "Any") -> "Any":
     """A polynomial in one input, from the coefficients of its rising powers."""
     value = coefficients[-1]
     for power in range(len(coefficients) - 2, -1, -1):

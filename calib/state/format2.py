@@ -35,9 +35,15 @@ _LINE_SUMS = Record(
     ("x0", NUMBER),
     ("y0", NUMBER),
     ("slope", NUMBER),
-    ("totals", numbers("weight", "xx", "rr")),
-    ("block", numbers("weight", "xx", "rr", "x", "r", "xr")),
+    ("first_x", NUMBER),
+    ("first_r", NUMBER),
+    ("last_x", NUMBER),
+    ("last_r", NUMBER),
+    ("totals", numbers("weight", "xx", "rr", "steps")),
+    ("block", numbers("weight", "xx", "rr", "steps", "x", "r", "xr")),
 )
+_ENDS = ListOf(numbers("value", "hits"))
+_TALLY = Record(("lowest", _ENDS), ("highest", _ENDS), ("repeats", NUMBER))
 _MOMENT_SUMS = Record(
     ("count", COUNT),
     ("skipped", COUNT),
@@ -49,6 +55,7 @@ _MOMENT_SUMS = Record(
     ("last", NUMBERS),
     ("totals", NUMBERS),
     ("block", NUMBERS),
+    ("tally", _TALLY),
 )
 _FACTOR = Record(("cells", NUMBERS), ("carry", NUMBERS))
 _POWER_SUMS = Record(
@@ -58,6 +65,8 @@ _POWER_SUMS = Record(
     ("y_origin", NUMBER),
     ("scales", NUMBERS),
     ("factor", _FACTOR),
+    ("step_variance", NUMBER),
+    ("last_residual", NUMBER),
 )
 _EXACT_TOTALS = Record(
     ("skipped", COUNT),
@@ -65,6 +74,8 @@ _EXACT_TOTALS = Record(
     ("last", ListOf(INTEGER, 3)),
     ("path", COUNT),
     ("monomials", ListOf(INTEGER)),
+    ("lags", ListOf(INTEGER, 3)),
+    ("tally", _TALLY),
 )
 _EXACT_SUMS = Record(("totals", _EXACT_TOTALS))
 

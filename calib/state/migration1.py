@@ -1,4 +1,8 @@
-"""From format 1 to format 2, which names the values that had only a place, and adds `start`."""
+"""From format 1 to format 2, which names the values that had only a place, and adds `start`.
+
+Format 1 knew nothing of a curve's correlation, so its samples are given the steps of independent
+ones. A value that a migration leaves out, such as a shape's tally, starts as in a new object.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -7,6 +11,7 @@ if TYPE_CHECKING:
     Named = dict[str, Any]
 
 _END_BIAS = 32768
+_LINE_MONOMIALS = 6
 
 
 def _renamed(state: "Named", **new_names: str) -> "Named":
@@ -15,19 +20,37 @@ def _renamed(state: "Named", **new_names: str) -> "Named":
 
 def _power_sums(sums: "Named") -> "Named":
     sums["y_origin"] = sums["origin"].pop()
+    residual_squares = sums["factor"]["cells"][-1]
+    sums["step_variance"] = 2 * residual_squares / (sums["count"] or 1)
     return sums
+
+
+def _line_sums(sums: "Named") -> "Named":
+    for part in ("totals", "block"):
+        sums[part] = dict(zip(("weight", "xx", "rr", "x", "r", "xr"), sums[part]))
+        sums[part]["steps"] = 2 * sums[part]["rr"]
+    return sums
+
+
+def _exact_sums(exact: "Named") -> "Named":
+    ends, totals = [value - _END_BIAS for value in exact["ends"]], exact["totals"]
+    named = {"skipped": totals[0], "path": totals[1], "monomials": totals[2:]}
+    named["last"], named["first"] = ends[:3], ends[3:]
+    if len(totals[2:]) == _LINE_MONOMIALS and totals[2]:
+        (count, x, y), (last_x, last_y, _, first_x, first_y, _) = totals[2:5], ends
+        named["lags"] = [
+            x * x // count - (first_x * first_x + last_x * last_x + 1) // 2,
+            2 * x * y // count - first_x * first_y - last_x * last_y,
+            y * y // count - (first_y * first_y + last_y * last_y + 1) // 2,
+        ]
+    return {"totals": named}
 
 
 def _sums(sums: "Named") -> "Named":
     if "exact" in sums:
-        ends = [value - _END_BIAS for value in sums["exact"]["ends"]]
-        totals = sums["exact"]["totals"]
-        named = {"skipped": totals[0], "path": totals[1], "monomials": totals[2:]}
-        named["last"], named["first"] = ends[:3], ends[3:]
-        return {"totals": named}
+        return _exact_sums(sums["exact"])
     if "slope" in sums:
-        for part in ("totals", "block"):
-            sums[part] = dict(zip(("weight", "xx", "rr", "x", "r", "xr"), sums[part]))
+        return _line_sums(sums)
     return _power_sums(sums) if "factor" in sums else sums
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from calib.numerics.fading import Fading
     from calib.numerics.monomials import Layout
+    from calib.sums.tally import Tally
 
 
 class FloatSums(Stateful):
@@ -54,6 +55,7 @@ def fold(totals: "Any", block: "list[float]", lost: float) -> None:
 
 # The best line through some samples. `mean_x` and `mean_y` are measured from the origin (x0, y0).
 # `residual_variance` is the mean square of the residuals, and `weight` the total weight.
+# `step_variance` is the mean squared change from one residual to the next.
 LineSummary = namedtuple(
     "LineSummary",
     (
@@ -66,6 +68,7 @@ LineSummary = namedtuple(
         "slope",
         "residual_variance",
         "weight",
+        "step_variance",
     ),
 )
 
@@ -73,8 +76,9 @@ LineSummary = namedtuple(
 class Moments:
     """The sums of the monomials of (p - origin) / unit, at one instant.
 
-    `sums` are in the order of `layout`. `mean_step` is the mean distance from one sample to
-    the next, in the samples' own unit. `effective_count` allows for forgetting.
+    `sums` are in the order of `layout`. `path` is the sum of the distances from one sample to
+    the next, in the samples' own unit, over `steps` of them. With forgetting, those two and the
+    `tally` fade alike, and `effective_count` allows for it.
     """
 
     def __init__(
@@ -85,8 +89,15 @@ class Moments:
         unit: float,
         layout: "Layout",
         sums: "Sequence[float]",
-        mean_step: float,
+        path: float,
+        steps: float,
+        tally: "Tally",
     ) -> None:
+        # A repeat is no spare sample.
+        self.distinct = max(steps - tally.repeats, 1)
         self.count, self.effective_count = count, effective_count
+        if tally.repeats:
+            self.effective_count = effective_count * self.distinct / steps
         self.origin, self.unit = origin, unit
-        self.layout, self.sums, self.mean_step = layout, sums, mean_step
+        self.layout, self.sums, self.tally = layout, sums, tally
+        self.mean_step = path / self.distinct

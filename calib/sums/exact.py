@@ -7,6 +7,7 @@ from calib.numerics.stateful import Stateful
 from calib.sums import kernel
 from calib.sums.base import LineSummary, Moments
 from calib.sums.kernel import BIAS, CELL, LIMB_BITS, LIMB_MASK, LIMBS
+from calib.sums.tally import End, Tally
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +30,22 @@ class ExactTotals(Stateful):
     """Exact sums as ordinary integers.
 
     `first` and `last` are the path's ends, as signed x, y and z. `path` is its length in
-    fifths of a count. `monomials` are the sums, starting with the count.
+    fifths of a count. `monomials` are the sums, starting with the count. A line
+    also has `lags`, as the kernel describes them, and a shape a `tally` of the signed readings.
     """
 
     def __init__(
-        self, skipped: int, first: "list[int]", last: "list[int]", path: int, monomials: "list[int]"
+        self,
+        skipped: int,
+        first: "list[int]",
+        last: "list[int]",
+        path: int,
+        monomials: "list[int]",
+        lags: "list[int]",
+        tally: Tally,
     ) -> None:
         self.skipped, self.first, self.last = skipped, first, last
-        self.path, self.monomials = path, monomials
+        self.path, self.monomials, self.lags, self.tally = path, monomials, lags, tally
 
     @property
     def count(self) -> int:
@@ -64,7 +73,40 @@ def _new_words(dimensions: int, order: int) -> "array[int]":
         for left in factors:
             if degree(left) == degree(key) // 2 and key - left in factors:
                 words[kernel.COUNT_CELL + CELL * place] = factors[left] | factors[key - left] << 8
+    _write_tally(words, Tally(dimensions))
     return words
+
+
+def _read_tally(words: "array[int]", dimensions: int) -> Tally:
+    tally = Tally(dimensions)
+    tally.repeats = words[kernel.REPEATS]
+    for axis in range(dimensions):
+        at = kernel.ENDS + kernel.WORDS_PER_AXIS * axis
+        if words[at + 1]:
+            tally.lowest[axis] = End(words[at] - BIAS, words[at + 1])
+            tally.highest[axis] = End(words[at + 2] - BIAS, words[at + 3])
+    return tally
+
+
+def _write_tally(words: "array[int]", tally: Tally) -> None:
+    words[kernel.REPEATS] = min(int(tally.repeats), kernel.MOST_TALLIED)
+    for axis in range(3):
+        at = kernel.ENDS + kernel.WORDS_PER_AXIS * axis
+        # Empty ends that any reading passes; or for a plane's z, ends that none reaches.
+        ends = [End(BIAS), End(-BIAS)] if axis < len(tally.lowest) else [End(-BIAS), End(BIAS)]
+        if axis < len(tally.lowest) and tally.lowest[axis].hits:
+            ends = [tally.lowest[axis], tally.highest[axis]]
+        for end in ends:
+            words[at], words[at + 1] = (
+                int(end.value) + BIAS,
+                min(int(end.hits), kernel.MOST_TALLIED),
+            )
+            at += 2
+
+
+def _lagged(point: "list[int]", before: "list[int]") -> "list[int]":
+    (x, y), (last_x, last_y) = point[:2], before[:2]
+    return [x * last_x, x * last_y + last_x * y, y * last_y]
 
 
 def _cell_value(words: "array[int]", cell: int) -> int:
@@ -83,6 +125,7 @@ class ExactSums(Stateful):
 
     def __init__(self, order: int, unsigned: bool) -> None:
         self.layout = layout_of(self.dimensions, order)
+        self.is_line = order == 2
         self.zero = BIAS if unsigned else 0
         self.bias = BIAS - self.zero  # What brings a reading into the range 0 to 65535.
         self.words = _new_words(self.dimensions, order)
@@ -131,6 +174,8 @@ class ExactSums(Stateful):
             [words[kernel.LAST + axis] - BIAS for axis in range(3)],
             _cell_value(words, kernel.PATH_CELL),
             [_cell_value(words, cell) for cell in range(kernel.COUNT_CELL, len(words), CELL)],
+            [_cell_value(words, cell) for cell in range(kernel.LAG_CELL, kernel.COUNT_CELL, CELL)],
+            _read_tally(words, self.dimensions),
         )
 
     def fill(self, totals: ExactTotals) -> None:
@@ -141,8 +186,9 @@ class ExactSums(Stateful):
             words[kernel.FIRST + axis] = totals.first[axis] + BIAS if totals.count else 0
             words[kernel.LAST + axis] = totals.last[axis] + BIAS if totals.count else 0
         words[kernel.SKIPPED + 1], words[kernel.SKIPPED] = divmod(totals.skipped, LIMB_MASK + 1)
+        _write_tally(words, totals.tally)
         cell = kernel.PATH_CELL
-        for value in [totals.path] + totals.monomials:
+        for value in [totals.path] + totals.lags + totals.monomials:
             for limb in range(1, LIMBS):
                 words[cell + limb] = value & LIMB_MASK
                 value >>= LIMB_BITS
@@ -159,7 +205,15 @@ class ExactSums(Stateful):
     def merge(self, other: "ExactSums") -> None:
         """Add the samples of `other`, as if they came later."""
         totals, later = self.totals, other.totals
+        totals.tally.merge(later.tally)
+        totals.lags = [a + b for a, b in zip(totals.lags, later.lags)]
         if totals.count and later.count:
+            if self.is_line:
+                totals.lags = [
+                    a + b for a, b in zip(totals.lags, _lagged(later.first, totals.last))
+                ]
+            elif totals.last == later.first:
+                totals.tally.retract_repeat(later.first)
             totals.path += kernel.path_step(*(abs(a - b) for a, b in zip(totals.last, later.first)))
         if not totals.count:
             totals.first = later.first
@@ -171,17 +225,22 @@ class ExactSums(Stateful):
         self.fill(totals)
 
     def moments(self) -> Moments:
-        totals = self.totals
-        count, sums = totals.count, totals.monomials
+        return self._moments(self.totals)
+
+    def _moments(self, totals: ExactTotals) -> Moments:
+        count, sums, tally = totals.count, totals.monomials[:], totals.tally
+        for end in tally.lowest + tally.highest:
+            end.value += self.zero
         n = count or 1
         # Centred as big integers, before any float can round them.
         mean = [(2 * sums[self.layout.places[axis]] + n) // (2 * n) for axis in self.layout.axes]
         self.layout.shift(sums, mean)
         origin = [value + self.zero for value in mean]
-        return Moments(count, count, origin, 1.0, self.layout, sums, totals.path / 5 / n)
+        return Moments(count, count, origin, 1.0, self.layout, sums, totals.path / 5, n, tally)
 
     def line(self) -> LineSummary:
-        moments: Any = self.moments()
+        totals = self.totals
+        moments: Any = self._moments(totals)
         (x0, y0), (_, x, y, xx, xy, yy) = moments.origin, moments.sums
         n = moments.count or 1
         xx, xy, yy = n * xx - x * x, n * xy - x * y, n * yy - y * y
@@ -190,7 +249,21 @@ class ExactSums(Stateful):
         if xx:
             rr = ((xx * yy - xy * xy) << _SPARE_BITS) // (xx * n * n) / 2**_SPARE_BITS
         slope = xy / (xx or 1)
-        return LineSummary(moments.count, x0, y0, x / n, y / n, xx / (n * n), slope, rr, n)
+        steps = _squared_steps(totals, xy, xx or 1) / n
+        return LineSummary(moments.count, x0, y0, x / n, y / n, xx / (n * n), slope, rr, n, steps)
+
+
+def _squared_steps(totals: ExactTotals, rise: int, run: int) -> float:
+    """The sum of the squared changes between residuals, for the slope rise / run."""
+    _, _, _, xx, xy, yy = totals.monomials
+    ends = zip(_lagged(totals.first, totals.first), _lagged(totals.last, totals.last))
+    xx, twice_xy, yy = [
+        2 * (square - lag) - sum(end)
+        for square, lag, end in zip((xx, 2 * xy, yy), totals.lags, ends)
+    ]
+    squares = yy * run * run - twice_xy * rise * run + xx * rise * rise
+    steps: float = (squares << _SPARE_BITS) // (run * run) / 2**_SPARE_BITS
+    return steps
 
 
 # Each `add` is the kernel's own, with no call between, since an interrupt may be waiting.

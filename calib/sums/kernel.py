@@ -34,9 +34,16 @@ FACTOR_X = const(16)
 FACTOR_Y = const(18)
 FACTOR_Z = const(20)
 FACTOR_PRODUCTS = const(22)
-# The cells: the path's length in fifths of a count, then the monomials from 1 on.
-PATH_CELL = const(34)
-COUNT_CELL = const(41)
+# A shape's tally: for each axis, its lowest value and the hits there, then its highest and those.
+ENDS = const(34)
+WORDS_PER_AXIS = const(4)
+REPEATS = const(46)
+MOST_TALLIED = const(1 << 29)  # The hits and the repeats stop here, within a small integer.
+# The cells: the path's length in fifths of a count; a line's sums of xx', xy' + x'y and yy',
+# where the primes mark the sample before; then the monomials from 1 on.
+PATH_CELL = const(47)
+LAG_CELL = const(54)
+COUNT_CELL = const(75)
 
 _ONE = 1
 
@@ -51,6 +58,38 @@ def _add_product(words: "Any", limb: int, a: int, b: int) -> None:
 def path_step(across: int, along: int, up: int) -> int:
     """Five times the length of a step with these sides, within 8%, with no square root."""
     return 3 * max(across, along, up) + 2 * (across + along + up)
+
+
+def _add_lags(words: "Any", x: int, y: int) -> None:
+    _add_product(words, LAG_CELL + 1, x - BIAS, words[LAST] - BIAS)
+    _add_product(words, LAG_CELL + CELL + 1, x - BIAS, words[LAST + 1] - BIAS)
+    _add_product(words, LAG_CELL + CELL + 1, y - BIAS, words[LAST] - BIAS)
+    _add_product(words, LAG_CELL + 2 * CELL + 1, y - BIAS, words[LAST + 1] - BIAS)
+
+
+def _meet(words: "Any", end: int, value: int) -> None:
+    words[end + 1] = min(words[end + 1] + 1, MOST_TALLIED) if value == words[end] else 1
+    words[end] = value
+
+
+def _tally(words: "Any", ends: int, value: int) -> None:
+    if value <= words[ends]:
+        _meet(words, ends, value)
+    if value >= words[ends + 2]:
+        _meet(words, ends + 2, value)
+
+
+def _note_order(words: "Any", x: int, y: int, z: int) -> None:
+    """What the monomials cannot show: a line's lagged products, or a shape's tally."""
+    if words[CUBES] == words[END]:
+        if words[HAS_FIRST]:
+            _add_lags(words, x, y)
+    elif words[HAS_FIRST] and x == words[LAST] and y == words[LAST + 1] and z == words[LAST + 2]:
+        words[REPEATS] = min(words[REPEATS] + 1, MOST_TALLIED)
+    else:
+        _tally(words, ENDS, x)
+        _tally(words, ENDS + WORDS_PER_AXIS, y)
+        _tally(words, ENDS + 2 * WORDS_PER_AXIS, z)
 
 
 def _extend_path(words: "Any", x: int, y: int, z: int) -> None:
@@ -82,6 +121,7 @@ def add_pair(sums: "Any", x: int, y: int, weight: int) -> "Any":
 
 def _accumulate(words: "Any", x: int, y: int, z: int) -> bool:
     """Add a sample of signed readings, each plus BIAS."""
+    _note_order(words, x, y, z)
     _extend_path(words, x, y, z)
     # Here a reading is all low half, and signed.
     words[FACTOR_ONE] = 1

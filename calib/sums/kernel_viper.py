@@ -30,8 +30,13 @@ _FACTOR_X = const(16)
 _FACTOR_Y = const(18)
 _FACTOR_Z = const(20)
 _FACTOR_PRODUCTS = const(22)
-_PATH_CELL = const(34)
-_COUNT_CELL = const(41)
+_ENDS = const(34)
+_WORDS_PER_AXIS = const(4)
+_REPEATS = const(46)
+_MOST_TALLIED = const(1 << 29)
+_PATH_CELL = const(47)
+_LAG_CELL = const(54)
+_COUNT_CELL = const(75)
 
 # Integers as objects, which a literal in viper is not. Nor does it allow `Any` for an object.
 _ONE, _SIXTEEN = 1, 16
@@ -59,6 +64,19 @@ def add_pair(sums, x, y, weight):  # type: ignore[no-untyped-def]
 
 
 @micropython.viper
+def _tally(words: ptr32):  # type: ignore[no-untyped-def]
+    """Note the sample that is in the factors at any end that it has reached."""
+    for end in range(6):  # Each axis's lowest, then its highest.
+        at, value = _ENDS + 2 * end, words[_FACTOR_X + (end & 6)]
+        if value == words[at]:
+            if words[at + 1] < _MOST_TALLIED:
+                words[at + 1] += 1
+        elif (value > words[at]) if end & 1 else (value < words[at]):
+            words[at] = value
+            words[at + 1] = 1
+
+
+@micropython.viper
 def _accumulate(cell: ptr32, a: int, y: int, z: int) -> bool:
     """Add a sample of signed readings, each plus the bias; x arrives in `a`.
 
@@ -70,6 +88,38 @@ def _accumulate(cell: ptr32, a: int, y: int, z: int) -> bool:
     cell[_COUNT_CELL + 2 * _CELL + 1] = cell[_COUNT_CELL + 2 * _CELL + 1] + y - _BIAS
     # In a plane the next cell is another sum's, and z adds zero to it.
     cell[_COUNT_CELL + 3 * _CELL + 1] = cell[_COUNT_CELL + 3 * _CELL + 1] + z - _BIAS
+    cell[_FACTOR_X] = a
+    cell[_FACTOR_Y] = y
+    cell[_FACTOR_Z] = z
+
+    # As `kernel._note_order`.
+    if cell[_CUBES] == cell[_END]:
+        if cell[_HAS_FIRST]:
+            b = cell[_LAST] - _BIAS
+            c = cell[_LAST + 1] - _BIAS
+            low = (a - _BIAS) * b
+            cell[_LAG_CELL + 1] += low & _LIMB_MASK
+            cell[_LAG_CELL + 2] += low >> _LIMB_BITS
+            low = (y - _BIAS) * c
+            cell[_LAG_CELL + 2 * _CELL + 1] += low & _LIMB_MASK
+            cell[_LAG_CELL + 2 * _CELL + 2] += low >> _LIMB_BITS
+            b *= y - _BIAS
+            c *= a - _BIAS
+            cell[_LAG_CELL + _CELL + 1] += (b & _LIMB_MASK) + (c & _LIMB_MASK)
+            cell[_LAG_CELL + _CELL + 2] += (b >> _LIMB_BITS) + (c >> _LIMB_BITS)
+    elif a == cell[_LAST] and y == cell[_LAST + 1] and z == cell[_LAST + 2] and cell[_HAS_FIRST]:
+        if cell[_REPEATS] < _MOST_TALLIED:
+            cell[_REPEATS] += 1
+    elif not (
+        cell[_ENDS] < a
+        and a < cell[_ENDS + 2]
+        and cell[_ENDS + _WORDS_PER_AXIS] < y
+        and y < cell[_ENDS + _WORDS_PER_AXIS + 2]
+        and cell[_ENDS + 2 * _WORDS_PER_AXIS] < z
+        and z < cell[_ENDS + 2 * _WORDS_PER_AXIS + 2]
+    ):
+        _tally(cell)
+
     if not cell[_HAS_FIRST]:
         cell[_HAS_FIRST] = 1
         cell[_LAST] = cell[_FIRST] = a
@@ -80,9 +130,9 @@ def _accumulate(cell: ptr32, a: int, y: int, z: int) -> bool:
     b = a - cell[_LAST]
     c = y - cell[_LAST + 1]
     low = z - cell[_LAST + 2]
-    cell[_LAST] = cell[_FACTOR_X] = a
-    cell[_LAST + 1] = cell[_FACTOR_Y] = y
-    cell[_LAST + 2] = cell[_FACTOR_Z] = z
+    cell[_LAST] = a
+    cell[_LAST + 1] = y
+    cell[_LAST + 2] = z
     if b < 0:
         b = 0 - b
     if c < 0:

@@ -19,24 +19,26 @@ _LARGEST_SIZE = LARGEST / 1e6
 
 
 class LineMoments(Stateful):
-    """The weighted sums of 1, x², r², x, r and xr."""
+    """The weighted sums of 1, x², r², the squared steps from one r to the next, x, r and xr."""
 
     def __init__(self) -> None:
-        self.weight = self.xx = self.rr = self.x = self.r = self.xr = 0.0
+        self.weight = self.xx = self.rr = self.steps = self.x = self.r = self.xr = 0.0
 
 
 class LineSums(FloatSums):
     """With x measured from `x0`, and the residual r = y - y0 - slope * x:
 
-    New samples go into `block`. When `count` reaches `fold_at`, the three sums that only grow
+    New samples go into `block`. When `count` reaches `fold_at`, the four sums that only grow
     are folded into `totals`; the others stay near zero, and stay in the block. `boost` is the
     share by which forgetting has raised the newest sample's weight since the last fold.
+    `last_x` and `last_r` are that sample's, and `first_x` and `first_r` the oldest's.
     """
 
     def __init__(self, fading: "Fading | None" = None) -> None:
         super().__init__(fading)
         self.fold_at = 0
         self.boost = self.x0 = self.y0 = self.slope = 0.0
+        self.first_x = self.first_r = self.last_x = self.last_r = 0.0
         self.totals, self.block = LineMoments(), LineMoments()
 
     def add(self, x: float, y: float, weight: float) -> bool:
@@ -53,24 +55,27 @@ class LineSums(FloatSums):
         else:
             wx = weight * x
             wr = weight * r
-        xr = wx * r
-        x *= wx
-        r *= wr
+        xx = wx * x
+        rr = wr * r
         sums = self.totals
         # A sample that outweighs all before it would cancel later. NaN fails here too.
         if (
             self.count < self.fold_at
-            and x <= sums.xx
-            and r <= sums.rr
+            and xx <= sums.xx
+            and rr <= sums.rr
             and 0 < weight <= sums.weight
         ):
             sums = self.block
             sums.weight = sums.weight + weight
-            sums.xx = sums.xx + x
-            sums.rr = sums.rr + r
+            sums.xx = sums.xx + xx
+            sums.rr = sums.rr + rr
             sums.x = sums.x + wx
             sums.r = sums.r + wr
-            sums.xr = sums.xr + xr
+            sums.xr = sums.xr + wx * r
+            step = r - self.last_r
+            sums.steps = sums.steps + (step * step if weight == 1 else weight * step * step)
+            self.last_x = x
+            self.last_r = r
             self.count += 1
             return True
         return False
@@ -110,6 +115,13 @@ class LineSums(FloatSums):
         block.weight += more.weight + other.totals.weight
         block.xx += more.xx + other.totals.xx
         block.rr += more.rr + other.totals.rr
+        block.steps += more.steps + other.totals.steps
+        if self.count:
+            mean_weight = (more.weight + other.totals.weight) / other.count
+            block.steps += mean_weight * (other.first_r - self.last_r) ** 2
+        else:
+            self.first_x, self.first_r = other.first_x, other.first_r
+        self.last_x, self.last_r = other.last_x, other.last_r
         block.x += more.x
         block.r += more.r
         block.xr += more.xr
@@ -120,11 +132,11 @@ class LineSums(FloatSums):
 
     def _fold(self, lost: float) -> None:
         totals, block = self.totals, self.block
-        grown = [totals.weight, totals.xx, totals.rr]
-        recent = [block.weight, block.xx, block.rr, block.x, block.r, block.xr]
+        grown = [totals.weight, totals.xx, totals.rr, totals.steps]
+        recent = [block.weight, block.xx, block.rr, block.steps, block.x, block.r, block.xr]
         fold(grown, recent, lost)
-        totals.weight, totals.xx, totals.rr = grown
-        block.weight, block.xx, block.rr, block.x, block.r, block.xr = recent
+        totals.weight, totals.xx, totals.rr, totals.steps = grown
+        block.weight, block.xx, block.rr, block.steps, block.x, block.r, block.xr = recent
         block.weight = block.weight or 0  # A board adds whole weights to an integer for free.
 
     def _move(self, x0: float, y0: float, slope: float) -> None:
@@ -143,6 +155,9 @@ class LineSums(FloatSums):
         block.xr -= turned_xr + across * r + up * block.x
         block.xx -= across * (x + block.x)
         block.rr -= up * (r + block.r)
+        self.first_r -= turn * self.first_x + up
+        self.last_r -= turn * self.last_x + up
+        self.first_x, self.last_x = self.first_x - across, self.last_x - across
         self.x0, self.y0, self.slope = x0, y0, slope
 
     def line(self) -> LineSummary:
@@ -155,7 +170,8 @@ class LineSums(FloatSums):
         turn = xr / xx if xx > 0 else 0.0
         rr = max((block.rr + totals.rr) / divisor - r * r - turn * xr, 0.0)
         y = r + self.slope * x
-        return LineSummary(self.count, self.x0, self.y0, x, y, xx, self.slope + turn, rr, weight)
+        slope, steps = self.slope + turn, (block.steps + totals.steps) / divisor
+        return LineSummary(self.count, self.x0, self.y0, x, y, xx, slope, rr, weight, steps)
 
 
 class FadingLineSums(LineSums):

@@ -11,6 +11,7 @@ from math import frexp, ldexp, sqrt
 from calib.numerics import LARGEST, SINGLE_PRECISION, const
 from calib.numerics.monomials import HIGHEST_DEGREE, layout_of
 from calib.sums.base import FloatSums, Moments, fold
+from calib.sums.tally import Tally
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class MomentSums(FloatSums):
         self._set_scale(ldexp(1, _FINEST_UNIT))
         self.origin: Sequence[float] = (0.0,) * self.dimensions
         self.first = self.last = self.origin
+        self.tally = Tally(self.dimensions)
         self.block = [0.0] * (len(self.layout.keys) + 1)
         # An array is a quarter of a list's size, but slower; the block is read far more often.
         self.totals = array("f" if SINGLE_PRECISION else "d", self.block)
@@ -67,13 +69,17 @@ class MomentSums(FloatSums):
                 return 0
             if not self.count:
                 step = 0.0
-        self.last = point
-        self.count += 1
         if self._growth:
             self.boost += self._growth * (1 + self.boost)
             weight += weight * self.boost
             step += step * self.boost
-        self.block[_PATH] += step
+        if step or not self.count:
+            self.tally.note(point)
+            self.block[_PATH] += step
+        else:
+            self.tally.repeats += 1 + self.boost
+        self.last = point
+        self.count += 1
         return weight
 
     def _make_room(self, point: "tuple[float, ...]", weight: float) -> bool:
@@ -87,9 +93,14 @@ class MomentSums(FloatSums):
         self._end_block(distance if self.count else 0)
         return True
 
+    def _fold(self, lost: float) -> None:
+        fold(self.totals, self.block, lost)
+        if lost:
+            self.tally.forget(lost)
+
     def _end_block(self, distance: float) -> None:
         """Fold, and pick an origin and unit that can also hold a sample `distance` away."""
-        fold(self.totals, self.block, self.boost / (1 + self.boost))
+        self._fold(self.boost / (1 + self.boost))
         self.boost = 0.0
         # Short blocks at first, while the origin may still sit on a stray sample.
         longest = min(self.fading.half_life, _LONGEST_BLOCK) if self.fading else _LONGEST_BLOCK
@@ -134,7 +145,7 @@ class MomentSums(FloatSums):
         self._end_block(gap)
         other._end_block(gap)
         if self.fading:
-            fold(self.totals, self.block, self.fading.lost(other.count))
+            self._fold(self.fading.lost(other.count))
         share = other.totals[_WEIGHT] / ((self.totals[_WEIGHT] + other.totals[_WEIGHT]) or 1)
         origin = [a + share * (b - a) for a, b in zip(self.origin, other.origin)]
         scale = min(self.scale, other.scale)
@@ -144,6 +155,9 @@ class MomentSums(FloatSums):
             self.block[place] += other.block[place] + other.totals[place]
         step = sqrt(self.squared_step(other.first))
         self.block[_PATH] += step * (1 - self.fading.lost(other.count - 1) if self.fading else 1)
+        self.tally.merge(other.tally)
+        if self.count and not step:
+            self.tally.retract_repeat(other.first)
         self.last = other.last
         self.count += other.count
         self._end_block(0)
@@ -170,7 +184,9 @@ class MomentSums(FloatSums):
             1 / self.scale,
             self.layout,
             sums[:_PATH],
-            sums[_PATH] / (steps or 1),
+            sums[_PATH],
+            steps,
+            self.tally,
         )
 
     def restore(self, saved: "dict[str, Any]") -> None:

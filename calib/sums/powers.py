@@ -1,6 +1,6 @@
 """A triangular factor over the powers of one or more inputs, about a moving origin."""
 
-from math import frexp, ldexp
+from math import frexp, ldexp, sqrt
 
 from calib.numerics import LARGEST, const
 from calib.numerics.factor import Factor
@@ -25,6 +25,7 @@ class PowerSums(FloatSums):
     """Rows of 1, the powers of each (x - origin) * scale, and y - y_origin.
 
     With `through_origin` the constant column is zero and the origins stay at zero.
+    `step_variance` is the mean squared change from one weighted residual to the next.
     """
 
     def __init__(
@@ -32,11 +33,12 @@ class PowerSums(FloatSums):
     ) -> None:
         super().__init__(fading)
         self.inputs, self.degree, self.through_origin = inputs, degree, through_origin
-        self._loss = fading and fading.lost(1)
+        self._loss = fading.lost(1) if fading else 0
         self.origin = [0.0] * inputs
         self.y_origin = 0.0
         self.scales = [ldexp(1, _FINEST_UNIT)] * inputs
         self.factor = Factor(inputs * degree + 2)
+        self.step_variance = self.last_residual = 0.0
 
     def features(self, xs: "Sequence[float]") -> "list[float]":
         row = powers(xs, self.origin, self.scales, self.degree)
@@ -62,9 +64,19 @@ class PowerSums(FloatSums):
             self.factor.forget(self._loss)
         row = self.features(xs)
         row.append(float(y - self.y_origin))
-        self.factor.update(row, weight)
+        weight = self.factor.update(row, weight)
+        residual = row[-1] * sqrt(weight)
+        step, self.last_residual = residual - self.last_residual, residual
         self.count += 1
+        self.step_variance += (step * step - self.step_variance) / self.faded(self.count)
         return True
+
+    def faded(self, count: int) -> float:
+        """The total weight of this many samples of weight one."""
+        return self.fading.lost(count) / self._loss if self.fading else count
+
+    def squared_steps(self) -> float:
+        return self.step_variance * self.faded(self.count)
 
     def _can_hold(self, xs: "Sequence[float]", y: float, weight: float) -> bool:
         # Integers may be as far from zero as they like; their spread counts from the first.
@@ -147,8 +159,16 @@ class PowerSums(FloatSums):
                     part._rescale(index, scale)
         self._move(origin, y_origin)
         other._move(origin, y_origin)
+        kept = 1 - self.fading.lost(other.count) if self.fading else 1
+        steps = kept * self.squared_steps() + other.squared_steps()
+        apart = self.factor.residual_squares() + other.factor.residual_squares()
         self.factor.absorb(other.factor)
         self.count += other.count
+        # Each part's steps leave out the samples that fixed its own curve.
+        free = self.faded(self.count) - 2 * (self.factor.size - 1)
+        missing = 2 * (self.factor.residual_squares() - apart)
+        steps += min(missing, steps * self.factor.size / free) if free > 0 and steps else missing
+        self.step_variance, self.last_residual = steps / self.faded(self.count), other.last_residual
 
 
 class CurveSums(PowerSums):

@@ -124,6 +124,7 @@ def answer(fit):
         # The sums resolve the residual's square, relative to the radius's.
         scatter = result.residual_sd**2 / result.radius
         return list(result.center + result.axes + result.center_error) + [scatter]
+    result = fit.solve(method="ols")  # Correlation is estimated on the way, so only roughly alike.
     if hasattr(result, "slope"):
         return [result.slope, result.intercept, result.slope_error, result.residual_sd]
     return list(result.coefficients + result.errors) + [result.residual_sd]

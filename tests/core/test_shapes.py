@@ -154,7 +154,8 @@ def test_the_posterior_agrees_with_a_well_determined_fit():
     for kind, size in ((calib.CircleFit, 2), (calib.SphereFit, 3)):
         for degrees in (50, 180):
             fit = fed(kind(), Random().shell(300, size, degrees))
-            result, belief = fit.solve(), fit.posterior((1, 1000))
+            # Like the posterior, an unchecked fit does not allow for soft iron.
+            result, belief = fit.solve(check=False), fit.posterior((1, 1000))
             assert belief.mirror < 1e-6
             parts = zip(
                 belief.center + (belief.radius,),

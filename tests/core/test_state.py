@@ -19,7 +19,7 @@ def test_a_resumed_fit_carries_on_bit_for_bit():
 
 def test_states_are_small():
     rows = Random().shell(300)
-    for kind, limit in ((calib.LineFit, 192), (calib.CircleFit, 384), (calib.EllipsoidFit, 768)):
+    for kind, limit in ((calib.LineFit, 256), (calib.CircleFit, 512), (calib.EllipsoidFit, 896)):
         fit = fed(kind(half_life=1234.5), (row[: kind.width] for row in rows * 60))
         assert len(fit.to_bytes()) <= limit
 

@@ -67,6 +67,7 @@ class Cloud:
         if not (self.variances[0] > _LEAST_VARIANCE and _LEAST_FOURTH_MOMENTS < fourth < INFINITY):
             raise FitError("misfit", "Some samples are far larger than the rest: remove spikes.")
         self.mean_step = source.mean_step / self.spread
+        self.tally, self.distinct = source.tally, source.distinct
         # The share of the samples that count as independent. Neighbours share their
         # errors, so no more count than the path is long, in spreads.
         self.independence = min(1, max(self.mean_step, 1 / self.effective_count))

@@ -36,6 +36,7 @@ _LEAST_SIGNAL = 0.25  # Of such a variance: what is left of it, whatever the noi
 # Only the thinnest axis may be lost in the noise. The next must have this many times its
 # variance, and more than rounding.
 _SECOND_AXIS_NOISES, _SECOND_AXIS_ROUNDING = 3, 100 * EPSILON
+_NOT_A_LINE = 0.2  # That next axis's variance, over the widest.
 # The scatter may be this many times the best fit's variance, plus this over the count,
 _SCATTER_RATIO, _SCATTER_RATIO_SAMPLES = 2, 40
 _SCATTER_FLOOR = 1e-5  # plus this, for the approximation of the distances.
@@ -155,6 +156,9 @@ def posterior(
     cloud = Cloud(moments, len(moments.origin) + (1 if noise else 3))
     free, unit, count = Quadric(cloud, "round"), cloud.spread, cloud.effective_count
     least = _SECOND_AXIS_NOISES * free.noise + _SECOND_AXIS_ROUNDING
+    # With the noise given, a cloud that is all noise has an answer too: a wide one.
+    if noise and cloud.variances[1] > _NOT_A_LINE * cloud.variances[-1]:
+        least = 0
     if cloud.variances[1] < least or quality.flickers(cloud):
         raise refusal(free)
     low, high = radius[0] / unit, min(radius[1] / unit, 1 / sqrt(EPSILON))

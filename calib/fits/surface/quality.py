@@ -6,6 +6,7 @@ depends on unit or offset. The limits were tuned on the simulated sweeps in benc
 
 from math import sqrt
 
+from calib.fits.surface.damage import wrap
 from calib.numerics import EPSILON
 
 TYPE_CHECKING = False
@@ -18,6 +19,8 @@ LARGEST_RESIDUAL = 0.15  # Of the radius.
 LARGEST_ERROR = 0.15  # Of the radius, for the centre along any axis.
 THINNEST = 0.22  # In 3-D: the cloud's narrowest spread over its widest.
 _EXACT_THICKNESS = 100  # Times the noise: a cloud this thick is curved, however thin it looks.
+
+_FACES_THINNEST, _FACES_SPREAD = 0.5, 0.97  # Of the widest variance, and of the radius.
 
 _LEAST_HOP = 0.1  # Spreads between samples. A flickering bit jumps; movement does not.
 _LEAST_FLICKER = 0.02  # Of the whole variance: an axis with less does not shape the fit.
@@ -58,11 +61,15 @@ def flickers(cloud: "Cloud") -> bool:
 def passes(quadric: "Quadric", result: "ShapeResult", textbook: bool = False) -> bool:
     """Whether `result` can be trusted. `textbook` takes every sample as independent."""
     cloud = quadric.cloud
-    if is_flat(cloud, quadric.noise) or flickers(cloud):
+    if is_flat(cloud, quadric.noise) or flickers(cloud) or wrap(cloud):
         return False
     if cloud.count == 3:
         # The circle through three points is a question of geometry. Its errors are infinite.
         return True
+    if quadric.form == "aligned" and cloud.effective_count == quadric.parameters:
+        # So is the shape through a sensor's faces, if the samples lie all round it.
+        is_even = cloud.variances[0] > _FACES_THINNEST * cloud.variances[-1]
+        return is_even and cloud.spread > _FACES_SPREAD * result.radius
     noise = max(quadric.noise, cloud.rounding_variance)
     residual = max(result.residual_sd, sqrt(noise) * cloud.spread) / result.radius
     error = max(result.center_error) / result.radius * sqrt(cloud.independence if textbook else 1)

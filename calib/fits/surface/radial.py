@@ -8,11 +8,13 @@ from math import sqrt
 from calib.errors import FitError
 from calib.fits.surface import quality
 from calib.fits.surface.cloud import Cloud
+from calib.fits.surface.damage import clipping, wrap
 from calib.fits.surface.measure import round_result
 from calib.fits.surface.principal import PrincipalMoments
 from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.refusal import refusal
-from calib.fits.surface.solve import compare_with_general, solve_shape
+from calib.fits.surface.soft_iron import compare_with_general
+from calib.fits.surface.solve import solve_shape
 from calib.numerics import EPSILON, INFINITY, LARGEST
 from calib.numerics.linear import as_tuples, combine, compose, dot, eigen, identity
 
@@ -152,9 +154,12 @@ class _KnownRadius:
 
     def check(self, result: "ShapeResult") -> None:
         cloud, free = self.cloud, self.free
-        shapeless = quality.is_flat(cloud, free.noise) or quality.flickers(cloud)
+        shapeless = quality.is_flat(cloud, free.noise) or quality.flickers(cloud) or wrap(cloud)
+        problem = clipping(cloud, result)
         if shapeless or free.noise > _LARGEST_NOISE or not self.spare:
             raise refusal(free)
+        if problem:
+            raise problem
         if self._is_wrong_radius(result.residual_sd):
             raise FitError("misfit", _WRONG_RADIUS)
         if self._may_be_mirrored():
@@ -165,7 +170,7 @@ class _KnownRadius:
             )
         if max(result.center_error) > quality.LARGEST_ERROR * self.radius:
             raise refusal(free)
-        compare_with_general(cloud, result)
+        compare_with_general(cloud, result, None)
 
 
 def solve_known_radius(moments: "Moments", radius: float, check: bool) -> "ShapeResult":

@@ -6,11 +6,14 @@ Variances are shares of the whole cloud's, and thinness is the least over the gr
 
 from calib.errors import FitError
 from calib.fits.surface import quality
+from calib.fits.surface.damage import clipping, wrap
+from calib.fits.surface.measure import measure
+from calib.fits.surface.quadric import Quadric
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from calib.fits.surface.cloud import Cloud
-    from calib.fits.surface.quadric import Quadric
+    from calib.results.shapes import ShapeResult
 
 _FEW_SPARE = 8  # Degrees of freedom: with no more than these, nothing else can be told.
 _SPIKED_KURTOSIS = 8  # Only outliers give tails this heavy.
@@ -22,6 +25,7 @@ _ROUND_THINNESS = 0.36
 _ROUND_NOISE_KURTOSIS, _THIN_NOISE_KURTOSIS = 0.3, 0.7  # A thin cloud may be a noisy arc instead.
 _COARSE_ROUNDING = 0.02  # The cloud is only a few counts across.
 
+_ALL_ROUND = 0.9  # The spread, in radii.
 _LINE_THINNESS = 0.0025
 _ALONG_AN_AXIS = 0.98  # The cosine of the angle from it.
 _MISFIT_THINNESS, _MISFIT_VARIANCE = 0.2, 0.012  # Wide enough to show the shape, and yet off it.
@@ -42,7 +46,29 @@ def _flat(cloud: "Cloud") -> FitError:
     return FitError("flat", text % detail)
 
 
-def refusal(quadric: "Quadric") -> FitError:
+def aligned_would_do(cloud: "Cloud") -> "FitError | None":
+    """The refusal of a general shape, for samples that show all but its cross-axis terms."""
+    aligned = Quadric(cloud, "aligned")
+    shape = measure(aligned)
+    if not (shape and quality.passes(aligned, shape) and cloud.spread > _ALL_ROUND * shape.radius):
+        return None
+    return FitError(
+        "partial" if cloud.count > aligned.parameters else "too_few",
+        "The samples show the offsets and gains, but not the cross-axis terms: add tilted "
+        "poses, or fit with axis_aligned=True (--axis-aligned).",
+    )
+
+
+def refusal(quadric: Quadric, shape: "ShapeResult | None" = None) -> FitError:
+    cloud = quadric.cloud
+    is_general = quadric.form == "general"
+    plain = _plain_refusal(quadric)
+    if plain.reason == "still" or wrap(cloud, is_refused=True):
+        return plain
+    return (shape and clipping(cloud, shape)) or (is_general and aligned_would_do(cloud)) or plain
+
+
+def _plain_refusal(quadric: Quadric) -> FitError:
     cloud = quadric.cloud
     noise = max(quadric.noise, cloud.rounding_variance)
     thinness, kurtosis = cloud.variances[0] / cloud.variances[-1], _kurtosis(cloud)
@@ -55,10 +81,17 @@ def refusal(quadric: "Quadric") -> FitError:
         > (_ROUND_NOISE_KURTOSIS if thinness > _ROUND_THINNESS else _THIN_NOISE_KURTOSIS)
         and not spiked
     )
-    if only_noise or quality.flickers(cloud) or cloud.rounding_variance > _COARSE_ROUNDING:
+    if (
+        (only_noise and not wrap(cloud))
+        or quality.flickers(cloud)
+        or cloud.rounding_variance > _COARSE_ROUNDING
+    ):
         return FitError(
             "still", "The sensor has hardly moved: turn it slowly through many directions."
         )
+    wrapped = wrap(cloud, is_refused=True)
+    if wrapped:
+        return wrapped
     # With nothing to spare, any cloud may be thin by chance.
     judged = spare > 0 or not quadric.coefficients
     flat = thinness < (quality.THINNEST**2 if len(cloud.axes) == 3 else _LINE_THINNESS)

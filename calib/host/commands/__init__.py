@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import calib
-from calib.host.commands import fit, imu, live, replay, use
+from calib.host.commands import fit, imu, live, merge, replay, use
 from calib.host.commands.shared import Refused, Unusable
 
 
@@ -33,7 +33,7 @@ def main() -> None:
 
 
 for _command in (
-    fit.fit, fit.merge, imu.imu, replay.mag, replay.accel, replay.gyro, replay.drift,
+    fit.fit, merge.merge, imu.imu, replay.mag, replay.accel, replay.gyro, replay.drift,
     replay.simulate, live.live, use.apply, use.export,
 ):  # fmt: skip
     main.add_command(_command)

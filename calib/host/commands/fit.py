@@ -1,4 +1,4 @@
-"""`calib fit` and `calib merge`."""
+"""`calib fit`."""
 
 from __future__ import annotations
 
@@ -8,20 +8,17 @@ import click
 import numpy as np
 
 import calib
-from calib.fits.accumulator import Accumulator
 from calib.host import outliers
 from calib.host.commands.shared import (
-    INPUT,
     POSITIVE,
     Job,
-    Unusable,
-    check_outputs,
     log_options,
-    result_options,
     say,
 )
 from calib.host.models import FITS, MODELS
+from calib.host.offset_change import find_change
 from calib.host.samples import Array, Samples
+from calib.host.screening import Screen
 
 _ROUND, _OVAL = ("circle", "sphere"), ("ellipse", "ellipsoid")
 _APPLIES = {
@@ -30,7 +27,6 @@ _APPLIES = {
     "axis_aligned": _OVAL,
     "radius": _ROUND,
     "noise": _ROUND,
-    "method": _ROUND + _OVAL,
     "no_check": _ROUND + _OVAL,
     "keep_outliers": _ROUND + _OVAL,
     "counts": ("line", *_ROUND, *_OVAL),
@@ -88,37 +84,37 @@ def _solve(accumulator: Any, options: dict[str, Any]) -> Any:
     return accumulator.solve(**{name: value for name, value in given.items() if value is not None})
 
 
-def _feed(accumulator: Any, samples: Samples, drop: bool) -> tuple[int, Array, Array]:
-    """Add the samples. Returns how many were outliers, and some kept and some dropped rows."""
-    shown = samples.thinned()
-    keep = outliers.shape_filter(shown) if drop else outliers.keep_all
-    count, dropped = 0, shown[:0]
-    for chunk in samples.chunks():
-        good = keep(chunk)
-        accumulator.extend(chunk[good])
-        count += int(np.count_nonzero(~good))
-        dropped = np.concatenate([dropped, chunk[~good]])[:2000]
-    if count:
-        say(
-            f"Dropped {count} outlier{'s' * (count > 1)} far off the surface; "
-            "--keep-outliers keeps them."
-        )
+def _feed(accumulator: Any, screen: Screen) -> None:
+    for chunk in screen.chunks():
+        accumulator.extend(chunk)
+    for note in screen.notes():
+        say(note)
     if accumulator.skipped:
         say(f"Skipped {accumulator.skipped} rows that are out of range for these sums.")
-    return count, shown[keep(shown)], dropped
 
 
-def _spread(result: Any, samples: Samples) -> float:
-    """The standard deviation of the corrected lengths over their mean, for every row."""
-    total = square = 0.0
-    for chunk in samples.chunks():
+def _check_one_offset(screen: Screen) -> None:
+    if change := find_change(screen.sample, screen.is_used):
+        row = screen.places[change.at] + 1
+        raise calib.FitError(
+            "misfit",
+            f"The offset changed near data row {row}, by about {change.shift:.0%} of the radius. "
+            "Fit the rows after that alone, or follow the change with calib mag or --half-life.",
+        )
+
+
+def _spread(result: Any, screen: Screen) -> float:
+    """The standard deviation of the corrected lengths over their mean, for the rows used."""
+    total = square = count = 0.0
+    for chunk in screen.chunks():
         misses = outliers.lengths(result, chunk) / result.radius - 1
-        total, square = total + misses.sum(), square + misses @ misses
-    mean = total / samples.count
-    return float(np.sqrt(max(square / samples.count - mean * mean, 0)) / (1 + mean))
+        total, square, count = total + misses.sum(), square + misses @ misses, count + len(chunk)
+    mean = total / count
+    return float(np.sqrt(max(square / count - mean * mean, 0)) / (1 + mean))
 
 
-def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
+def _suspect_rows(accumulator: Any, result: Any, samples: Samples, shown: Array) -> list[int]:
+    result, shown = outliers.without_wild_inputs(accumulator, result, shown)
     limit, start, count = outliers.suspect_limit(result, shown), 1, 0
     found: list[int] = []
     for chunk in samples.chunks():
@@ -154,7 +150,7 @@ def _suspect_rows(result: Any, samples: Samples, shown: Array) -> list[int]:
     "--method", type=click.Choice(["adjusted", "ols", "pratt", "taubin"]), help="Default: adjusted."
 )
 @click.option("--no-check", is_flag=True, help="Skip the quality gate.")
-@click.option("--keep-outliers", is_flag=True, help="Do not drop a shape's gross outliers.")
+@click.option("--keep-outliers", is_flag=True, help="Fit a shape to every row.")
 @click.option(
     "--half-life", type=click.FloatRange(1), help="Forget old samples, halving over this many."
 )
@@ -170,15 +166,20 @@ def fit(model: str, **options: Any) -> None:
     role, shape = MODELS[model].role, model in _ROUND + _OVAL
     with job.reading(role) as (log, samples):
         accumulator = _accumulator(model, samples.width, options)
-        count, shown, dropped = _feed(accumulator, samples, shape and not options["keep_outliers"])
+        screen = Screen(samples, shape and not options["keep_outliers"])
+        _feed(accumulator, screen)
+        shown, dropped = screen.sample[screen.is_used], screen.sample[~screen.is_used]
         facts: dict[str, Any] = {
             "rows": log.rows,
-            "skipped": log.skipped_lines + accumulator.skipped,
+            "skipped": log.skipped_lines + accumulator.skipped + screen.passed_over["zeros"],
         }
-        facts |= {"outliers": count} if shape else {}
+        if shape:
+            facts |= {name: screen.passed_over[name] for name in ("outliers", "clipped", "resting")}
         # Sums that are refused alone may do once they are merged.
         job.keep_state(accumulator)
         try:
+            if shape and not (options["no_check"] or options["half_life"]):
+                _check_one_offset(screen)
             result = _solve(accumulator, options)
         except calib.FitError as problem:
             job.draw(
@@ -187,34 +188,11 @@ def fit(model: str, **options: Any) -> None:
             raise job.refuse(problem.reason, str(problem), facts) from None
         extra = []
         if not shape:
-            facts["suspect_rows"] = _suspect_rows(result, samples, shown)
+            facts["suspect_rows"] = _suspect_rows(accumulator, result, samples, shown)
         elif result.model != "posterior":
-            facts["spread"] = _spread(result, samples)
-            extra = [("spread", f"{facts['spread']:.2%} of the corrected length, over every row")]
+            facts["spread"] = _spread(result, screen)
+            extra = [
+                ("spread", f"{facts['spread']:.2%} of the corrected length, over the rows used")
+            ]
         job.draw(role, shown, dropped, log.names, result, f"{model} from {result.count} samples")
         job.deliver(result, facts, log.names, extra)
-
-
-@click.command()
-@click.argument("states", type=INPUT, nargs=-1, required=True)
-@result_options
-def merge(states: tuple[str, ...], **options: Any) -> None:
-    """Combine saved sums from many devices or runs, and solve them."""
-    job = Job(**options)
-    check_outputs(states, job.save, job.state)
-    total: Any = None
-    for path in states:
-        try:
-            part = calib.load(path)
-            if not isinstance(part, Accumulator):
-                raise ValueError("This is not a fit's sums: write those with calib fit --state.")
-            total = part if total is None else total + part
-        except ValueError as problem:
-            raise Unusable(f"{path}: {problem}") from None
-    if total.options["half_life"] and len(states) > 1:
-        say("These sums forget old samples. Each file is taken to be later than the one before.")
-    job.keep_state(total)
-    try:
-        job.deliver(total.solve(), {"skipped": total.skipped})
-    except calib.FitError as problem:
-        raise job.refuse(problem.reason, str(problem), {"count": total.count}) from None

@@ -1,0 +1,89 @@
+"""Readings that were damaged on their way from the sensor: wrapped round, or clipped.
+
+Either can lie close to some surface, so the gate alone would let them through.
+"""
+
+from math import frexp, sqrt
+
+from calib.errors import FitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from calib.fits.surface.cloud import Cloud
+    from calib.results.shapes import ShapeResult
+
+# An axis's variance, over the most that its range and mean allow. It is a third on a sphere, a
+# half on a circle, and one if every reading is at an end. These are suspect, and beyond doubt.
+_SPLIT, _WHOLLY_SPLIT, _IMPOSSIBLE = 0.55, 0.9, 1.01
+_NEAR_SEAM = 0.03  # Of the range.
+_NARROWEST_WORD = 128  # Counts.
+_DOMINANT = 0.7  # Of the cloud's variance.
+
+FEWEST_CLIPPED, _CLIPPED_SHARE = 4, 0.03  # Readings at one end, and their share of all.
+_CLIPPED_DEPTH = 0.04  # Radii that the surface reaches past that end.
+# Clipped readings lie inside the surface, and so leave a residual of at least this times the
+# depth times the root of their share. A ring of good readings at the edge of a cap does not.
+_CLIPPED_RESIDUAL = 0.2
+_OVER_ROUNDING = 3  # Times the share that one whole count would hold anyway.
+
+WRAPPED = (
+    "The readings of %s wrap from one end of their range to the other: read them as signed "
+    "integers of the sensor's own width, or choose a wider range."
+)
+
+
+def is_below_power_of_two(value: float) -> bool:
+    """As a small negative count is, when it is printed unsigned."""
+    return value > _NARROWEST_WORD and frexp(value)[0] > 1 - _NEAR_SEAM
+
+
+def wrap(cloud: "Cloud", is_refused: bool = False) -> "FitError | None":
+    """The refusal for wrapped readings. Less proof is needed if the cloud `is_refused` anyway."""
+    if cloud.count <= 2 ** len(cloud.axes):
+        return None
+    for name, key, mean, low, high in zip(
+        "xyz", cloud.axes, cloud.mean, cloud.tally.lowest, cloud.tally.highest
+    ):
+        span, share = high.value - low.value, cloud.moments[2 * key]
+        most = (mean - low.value) / cloud.spread * (high.value - mean) / cloud.spread
+        if not (span > 0 and _SPLIT * most < share < _IMPOSSIBLE * most):
+            continue
+        from_zero = 0 <= low.value < _NEAR_SEAM * span and span > _NARROWEST_WORD
+        about_zero = abs(low.value + high.value) < _NEAR_SEAM * span and share > _DOMINANT
+        if (from_zero and share > _WHOLLY_SPLIT * most) or (
+            is_refused and (about_zero or (from_zero and is_below_power_of_two(high.value)))
+        ):
+            return FitError("misfit", WRAPPED % name)
+    return None
+
+
+def clipped_ends(cloud: "Cloud", shape: "ShapeResult") -> "list[tuple[int, float]]":
+    """The axis and the value of each end where readings pile up, short of the surface."""
+    tally, found = cloud.tally, []
+    for axis, (low, high) in enumerate(zip(tally.lowest, tally.highest)):
+        reach = shape.radius / sqrt(sum([value * value for value in shape.matrix[axis]]))
+        least = _CLIPPED_SHARE
+        if cloud.rounding_variance:
+            least = max(least, _OVER_ROUNDING / (abs(high.value - low.value) + 1))
+        for end, sign in ((low, -1), (high, 1)):
+            share = end.hits / cloud.distinct
+            depth = reach - sign * (end.value - shape.center[axis])
+            if (
+                end.hits >= FEWEST_CLIPPED
+                and share > least
+                and depth > _CLIPPED_DEPTH * shape.radius
+                and shape.residual_sd > _CLIPPED_RESIDUAL * depth * sqrt(share)
+            ):
+                found.append((axis, end.value))
+    return found
+
+
+def clipping(cloud: "Cloud", shape: "ShapeResult") -> "FitError | None":
+    """The refusal for clipped readings."""
+    for axis, value in clipped_ends(cloud, shape):
+        return FitError(
+            "misfit",
+            "The readings of %s are clipped at %.6g: leave those out, or choose a wider range."
+            % ("xyz"[axis], value),
+        )
+    return None

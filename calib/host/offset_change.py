@@ -1,0 +1,116 @@
+"""Whether a sensor's offset changed within a log, and where.
+
+The log is split in two at each of many rows, and the parts are fitted with one shape but a
+centre each. That is a linear regression of |p|² on the other terms, so every split is cheap.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from calib.host.samples import Array
+
+_MOST_ROWS, _FEWEST_ROWS = 2000, 20  # In all, and in a part.
+_SPLITS, _LEAPS = 32, 4  # Tried at even places, and at the longest steps.
+_RUN_SHARE = 0.3  # Outliers that are this share of an end of the log may be a change.
+_TRIMMED = 4  # Times the median miss: rows further off are left out of the next round.
+# A change is this many radii and standard errors, leaves the radius the same to this share, and
+# cuts the misses to this share of what one centre leaves. Tuned on the recorded tumbles.
+_LEAST_SHIFT, _CLEAR_SHIFT, _SAME_RADIUS, _MISS_LEFT = 0.06, 6, 0.08, 0.72
+# One centre must miss by this share of the shift. A small patch can fit a far centre by chance.
+_MISS_PER_SHIFT = 0.12
+
+
+@dataclass(frozen=True)
+class Change:
+    """Near the row `at`, the centre moves by `shift` radii. That leaves `miss` radii."""
+
+    at: int
+    shift: float
+    miss: float
+
+
+def _shape_terms(points: Array) -> Array:
+    axes = range(points.shape[1])
+    squares = [points[:, axis] ** 2 - points[:, 0] ** 2 for axis in axes[1:]]
+    return np.column_stack(
+        squares + [points[:, i] * points[:, j] for i, j in combinations(axes, 2)]
+    )
+
+
+def _regress(terms: Array, squares: Array, used: Array) -> tuple[Array, Array, Array]:
+    """The coefficients, their covariance for a residual of one, and every row's residual."""
+    kept = used
+    for _ in range(2):
+        inverse = np.linalg.pinv(terms[kept].T @ terms[kept], hermitian=True)
+        coefficients = inverse @ (squares[kept] @ terms[kept])
+        residuals = squares - terms @ coefficients
+        kept = used & (np.abs(residuals) <= _TRIMMED * np.median(np.abs(residuals[used])))
+    return coefficients, inverse, residuals
+
+
+def _usual(residuals: Array) -> float:
+    """Their RMS, with the few wildest held back."""
+    limit = np.quantile(np.abs(residuals), 0.9)
+    return float(np.sqrt(np.mean(np.minimum(residuals**2, limit**2))))
+
+
+class _Log:
+    """Rows in units of their spread. `is_near` marks those that are no outliers of one surface."""
+
+    def __init__(self, rows: Array, is_near: Array) -> None:
+        points = rows - np.median(rows[is_near], axis=0)
+        self.points = points / (np.median(np.linalg.norm(points[is_near], axis=1)) or 1)
+        self.is_near, self.squares = is_near, np.sum(self.points**2, axis=1)
+        self.own = np.column_stack([np.ones(len(rows)), 2 * self.points])
+        self.shared = _shape_terms(self.points)
+        self.single = _regress(np.hstack([self.own, self.shared]), self.squares, is_near)[2]
+
+    def change_at(self, at: int) -> Change | None:
+        is_later, size = np.arange(len(self.points)) >= at, self.own.shape[1]
+        parts, used = (~is_later, is_later), self.is_near.copy()
+        for part in parts:
+            used[part] |= np.mean(~self.is_near[part]) > _RUN_SHARE
+        terms = np.hstack([self.own * part[:, None] for part in parts] + [self.shared])
+        coefficients, inverse, residuals = _regress(terms, self.squares, used)
+        own = coefficients[: 2 * size].reshape(2, size)
+        radii = np.sqrt(np.abs(own[:, 0] + np.sum(own[:, 1:] ** 2, axis=1)))
+        shift, radius = own[1, 1:] - own[0, 1:], float(radii.mean())
+        distance = float(np.linalg.norm(shift))
+        if distance < _LEAST_SHIFT * radius or abs(radii[1] - radii[0]) > _SAME_RADIUS * radius:
+            return None
+        misses = [_usual(residuals[part & used]) for part in parts]
+        singles = [_usual(self.single[part & used]) for part in parts]
+        contrast = np.zeros(len(coefficients))
+        contrast[1:size], contrast[size + 1 : 2 * size] = -shift / distance, shift / distance
+        # As in a fit's own errors, no more rows count than the path is long.
+        step = np.median(np.linalg.norm(np.diff(self.points, axis=0), axis=1))
+        error = max(misses) * np.sqrt(abs(contrast @ inverse @ contrast) / np.clip(step, 1e-3, 1))
+        is_better = any(a < _MISS_LEFT * b for a, b in zip(misses, singles, strict=True))
+        is_felt = max(singles) / (2 * radius) > _MISS_PER_SHIFT * min(distance, radius)
+        if not (is_better and is_felt and distance > _CLEAR_SHIFT * error):
+            return None
+        miss = np.mean(np.minimum(np.abs(residuals), _TRIMMED * max(singles))) / (2 * radius**2)
+        return Change(at, distance / radius, float(miss))
+
+
+def find_change(rows: Array, is_near: Array) -> Change | None:
+    """The likeliest change among rows in their order, if there is a clear one."""
+    step = -(-len(rows) // _MOST_ROWS) or 1
+    rows, is_near = rows[::step], is_near[::step]
+    if np.count_nonzero(is_near) < 3 * _FEWEST_ROWS:
+        return None
+    log, low, high = _Log(rows, is_near), _FEWEST_ROWS, len(rows) - _FEWEST_ROWS
+    steps = np.linalg.norm(np.diff(rows[low - 1 : high], axis=0), axis=1)
+    best, leaps = None, np.argsort(steps)[-_LEAPS:] + low
+    for _ in range(2):  # All over, and then around the best.
+        splits = np.union1d(np.linspace(low, high, _SPLITS).astype(int), leaps).tolist()
+        found = list(filter(None, map(log.change_at, splits)))
+        if not found:
+            break
+        best, reach = min(found, key=lambda change: change.miss), (high - low) // _SPLITS + 1
+        low, high = max(best.at - reach, low), min(best.at + reach, high)
+    return best and Change(best.at * step, best.shift, best.miss)

@@ -1,0 +1,75 @@
+"""What a shape's sums cannot show of their readings: repeats, and a pile at the end of a range."""
+
+from calib.numerics import LARGEST_SETTING
+from calib.numerics.stateful import Stateful
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+
+class End(Stateful):
+    """An axis's furthest `value` in one direction, and the `hits`: readings exactly there."""
+
+    def __init__(self, value: float, hits: float = 0) -> None:
+        self.value, self.hits = value, hits
+
+    def meet(self, value: float, hits: float) -> None:
+        """Note readings that are at this end, or beyond it."""
+        self.hits = self.hits + hits if value == self.value else hits
+        self.value = value
+
+
+class Tally(Stateful):
+    """Each axis's `lowest` and `highest` end, and the `repeats`: readings equal to the one before.
+
+    Repeats are not hits, since a reading that is held says nothing new.
+    """
+
+    def __init__(self, dimensions: int) -> None:
+        self.lowest = [End(LARGEST_SETTING) for _ in range(dimensions)]
+        self.highest = [End(-LARGEST_SETTING) for _ in range(dimensions)]
+        self.repeats: float = 0
+
+    def note(self, point: "Sequence[float]") -> None:
+        """Take a reading that is not a repeat."""
+        axis = 0
+        for value in point:
+            if value <= self.lowest[axis].value:
+                self.lowest[axis].meet(value, 1)
+            if value >= self.highest[axis].value:
+                self.highest[axis].meet(value, 1)
+            axis += 1  # noqa: SIM113 (`enumerate` would allocate.)
+
+    def merge(self, other: "Tally") -> None:
+        self.repeats += other.repeats
+        for ends, others, sign in (
+            (self.lowest, other.lowest, -1),
+            (self.highest, other.highest, 1),
+        ):
+            for end, more in zip(ends, others):
+                if more.hits and (not end.hits or sign * more.value >= sign * end.value):
+                    end.meet(more.value, more.hits)
+
+    def retract_repeat(self, point: "Sequence[float]") -> None:
+        """A merged part's first reading has turned out to repeat the last one before it."""
+        self.repeats += 1
+        for ends in (self.lowest, self.highest):
+            for end, value in zip(ends, point):
+                end.hits -= end.value == value
+
+    def forget(self, lost: float) -> None:
+        self.repeats *= 1 - lost
+        for end in self.lowest + self.highest:
+            end.hits *= 1 - lost
+
+    def restore(self, saved: "dict[str, Any]") -> None:
+        for name in ("lowest", "highest"):
+            ends, rows = getattr(self, name), saved.pop(name)
+            if len(rows) != len(ends):
+                raise ValueError(name + " has the wrong length")
+            for end, row in zip(ends, rows):
+                if row["hits"]:
+                    end.restore(row)
+        super().restore(saved)
