@@ -5,6 +5,7 @@ import functools
 import http.server
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -69,8 +70,9 @@ def test_mip_installs_a_working_package(micropython, tmp_path):
     assert micropython("-c", IMPORT_ALL, path=[tmp_path], cwd=tmp_path) == "imported\n"
 
 
-def test_mpremote_installs_it_and_runs_the_self_test(micropython_path, tmp_path):
-    (tmp_path / "lib").mkdir()
+@pytest.fixture
+def mpremote(micropython_path, tmp_path):
+    """Runs mpremote against an empty board: the unix port, on a terminal, in `tmp_path`."""
     (board, board_end), (host, host_end) = os.openpty(), os.openpty()
     tty.setraw(host_end)
     tty.setraw(board_end)
@@ -86,19 +88,25 @@ def test_mpremote_installs_it_and_runs_the_self_test(micropython_path, tmp_path)
 
     threading.Thread(target=relay, daemon=True).start()
     connect = [sys.executable, "-m", "mpremote", "connect", os.ttyname(host_end), "resume"]
-    try:
-        subprocess.run(
-            [*connect, "mip", "install", "package.json"],
-            cwd=ROOT,
-            check=True,
-            timeout=200,
-            capture_output=True,
-        )
-        printed = subprocess.check_output(
-            [*connect, "run", "firmware_port/selftest.py"], cwd=ROOT, text=True, timeout=60
-        )
-    finally:
-        interpreter.kill()
+    yield lambda *words, cwd=ROOT: subprocess.check_output(
+        [*connect, *words], cwd=cwd, text=True, timeout=200
+    )
+    interpreter.kill()
+
+
+def test_the_manuals_mpy_install_works_on_an_empty_board(mpremote, tmp_path, tmp_path_factory):
+    clone = tmp_path_factory.mktemp("clone")
+    compile_core("armv6m", clone / "build/mpy/ARCH")
+    manual = (ROOT / "docs/board.md").read_text(encoding="utf-8")
+    for words in re.findall("`mpremote (.*?)`", re.search("\\| `.mpy` \\|.*", manual)[0]):
+        mpremote(*words.split(), cwd=clone)
+    assert (tmp_path / "lib/calib/__init__.mpy").exists()
+    assert mpremote("run", "firmware_port/selftest.py").split()[-1] == "PASS"
+
+
+def test_mpremote_installs_it_and_runs_the_self_test(mpremote, tmp_path):
+    mpremote("mip", "install", "package.json")
+    printed = mpremote("run", "firmware_port/selftest.py")
     assert installed(tmp_path / "lib") == core_files()
     assert "floats: 64-bit" in printed
     assert printed.split()[-1] == "PASS"

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from string import ascii_letters
 
 import pytest
 from numpy.testing import assert_allclose
@@ -17,6 +18,10 @@ LINES = [
     f"Raw:0,0,0,0,0,0,{x:.0f},{y:.0f},{z:.0f}\r\nUni:0,0,0,0,0,0,1,2,3\r\n"
     for x, y, z in RUN.rows * 10
 ]
+
+BANNER = "".join(
+    f"{word}:{at},len:{4 * at} ok\r\n" for at, word in enumerate(["rst", *ascii_letters[:27]])
+)
 
 
 @pytest.fixture
@@ -38,7 +43,7 @@ def session(tmp_path):
         started.append(process)
         assert "Listening" in process.stderr.readline()
         os.set_blocking(device, False)
-        pending = ("3,4\r\nbooting\r\n" + "".join(lines)).encode()
+        pending = ("3,4\r\nbooting\r\n" + BANNER + "".join(lines)).encode()
         while pending and process.poll() is None:
             try:
                 pending = pending[os.write(device, pending[:512]) :]
@@ -59,7 +64,7 @@ def test_it_stops_when_the_calibration_is_good(session, tmp_path):
     assert "coverage [" in shown
     assert json.loads(output)["rows"] < len(LINES)
     assert_allclose(calib.load(tmp_path / "cal.json").center, RUN.truth["center"] * 10, atol=6)
-    assert (tmp_path / "turn.log").read_text().startswith("booting\nRaw:")
+    assert (tmp_path / "turn.log").read_text().startswith("booting\nrst:0")
 
 
 @pytest.mark.parametrize("how", ["unplugged", "interrupted"])

@@ -42,13 +42,14 @@ def cut_save(monkeypatch, path, thing, steps):
         spend(len(data) + 1)
 
     with monkeypatch.context() as patch, contextlib.suppress(PowerCutError):
+        patch.setattr(storage, "ON_HOST", False)
         patch.setattr(storage, "_write", write)
         patch.setattr(storage.os, "remove", lambda name: (spend(1), remove(name)))
         calib.save(path, thing)
     return left[0] >= 0
 
 
-def test_a_save_cut_at_any_byte_keeps_the_old_state_or_the_new(tmp_path, monkeypatch):
+def test_a_boards_save_cut_at_any_byte_keeps_the_old_state_or_the_new(tmp_path, monkeypatch):
     old, new, newer = (fed(calib.LineFit(), Random().shell(count, 2)) for count in (5, 6, 7))
     path, steps, done, seen = tmp_path / "state", 0, False, []
     while not done:

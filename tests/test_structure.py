@@ -19,7 +19,10 @@ LAYERS = [
     "reference", "host", "testing", "__main__",
 ]  # fmt: skip
 # `extend` hands a NumPy array to the sums' NumPy twin, which imports no fit.
-UPWARDS = {("calib.fits.accumulator", "calib.host.arrays")}
+UPWARDS = {
+    ("calib.state.files", "calib.host.output"),
+    ("calib.fits.accumulator", "calib.host.arrays"),
+}
 BOARD_MODULES = {
     "array", "binascii", "collections", "json", "math", "micropython", "os", "struct", "sys",
 }  # fmt: skip

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from calib.numerics.fading import Fading
 
-_BUFFERS = (array, memoryview)
+_BUFFERS, _BYTES = (array, memoryview), (bytes, bytearray)
 
 
 class Accumulator(Stateful):
@@ -59,6 +59,8 @@ class Accumulator(Stateful):
 
     def extend(self, rows: "Any", weights: "Iterable[float] | None" = None) -> None:
         """Add rows from any iterable, a NumPy array, or a flat `array` of interleaved readings."""
+        if _is_bytes(rows):
+            raise ValueError('these are bytes, not readings: pass an array("h") or a view of one')
         if isinstance(rows, _BUFFERS):
             if len(rows) % self.width:
                 raise ValueError("the buffer ends in part of a sample")
@@ -112,6 +114,13 @@ class Accumulator(Stateful):
         from calib.state.records import to_bytes
 
         return to_bytes(self)
+
+
+def _is_bytes(rows: "Any") -> bool:
+    if isinstance(rows, memoryview):
+        # A board's views do not say their format, and the smallest builds not even their size.
+        return getattr(rows, "itemsize", 2) == 1 and getattr(rows, "format", "B") != "b"
+    return isinstance(rows, _BYTES)
 
 
 def _split(values: "Any", width: int) -> "Iterable[Any]":

@@ -133,8 +133,8 @@ def _tally(columns: Array, is_new: Array | None, fading: Array | None = None) ->
     for axis, column in enumerate(columns if columns.size else ()):
         for ends, value in ((tally.lowest, column.min()), (tally.highest, column.max())):
             hits = column == value if is_new is None else (column == value) & is_new
-            count = int(np.count_nonzero(hits)) if fading is None else fading[hits].sum().item()
-            ends[axis] = End(value.item(), count)
+            count = np.count_nonzero(hits) if fading is None else np.ceil(fading[hits].sum())
+            ends[axis] = End(value.item(), int(count))
     return tally
 
 

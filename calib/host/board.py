@@ -130,7 +130,8 @@ def _viper(function: Callable[..., Any]) -> Callable[..., Any]:
         return function
 
     def call(words: Any, *values: int) -> Any:
-        _Pointer.words = words
+        if not isinstance(words, _Pointer):  # Or else one kernel function is calling another.
+            _Pointer.words = words
         return function(_Pointer(0), *values)
 
     return call

@@ -27,8 +27,8 @@ ROLES = {
     "space": Role("x,y,z", (3,)),
     "mag": Role("x,y,z", (3,)),
     "compass": Role("x,y", (2, 3)),
-    "accel": Role("x,y,z[,temperature]", (3, 4)),
-    "gyro": Role("x,y,z[,temperature]", (3, 4)),
+    "accel": Role("x,y,z[,temperature]", (3, 4), needed=3),
+    "gyro": Role("x,y,z[,temperature]", (3, 4), needed=3),
     "imu": Role("ax,ay,az,gx,gy,gz[,mx,my,mz][,temperature]", (6, 7, 9, 10), needed=6),
     "drift": Role("x[,x2,...],measured,reference", None, 3),
     "inputs": Role("x[,x2,...]", None),
@@ -145,10 +145,19 @@ def _matching(layout: Layout, pattern: str) -> list[int]:
     ]
 
 
+def _in_time_units(layout: Layout) -> list[int]:
+    """Columns such as `now[ms]`, whatever they are called."""
+    return [
+        index
+        for index in numeric(layout)
+        if layout.names and re.search(r"[(\[]([muµ]?s|sec)[)\]]", layout.names[index].lower())
+    ]
+
+
 def _guess(layout: Layout, role: str) -> list[int] | None:
     columns = numeric(layout)
     unnamed, counters = _matching(layout, r"^$|^unnamed"), _matching(layout, _COUNTER)
-    data = [index for index in columns if index not in counters]
+    data = [index for index in columns if index not in counters + _in_time_units(layout)]
     if role == "any":
         return columns
     if role == "imu":
@@ -208,7 +217,8 @@ def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -
 
 def time_column(layout: Layout) -> tuple[int, float] | None:
     """The time's place and its unit in seconds, where that is stated or is clearly seconds."""
-    for index in _matching(layout, r"time|stamp|second|millis|micros|^t$|^[mu]s$"):
+    named = _matching(layout, r"time|stamp|second|millis|micros|^t$|^[mu]s$")
+    for index in named + _in_time_units(layout):
         times = layout.values(index)
         if len(times) < 3 or not times[-1] > times[0]:
             continue

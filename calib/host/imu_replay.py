@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from calib.host import motioncal
 from calib.host.layout import Layout
 from calib.host.samples import Array
 from calib.results.imu import ImuResult
 from calib.sensors.imu.calibrator import ImuCalibrator
 
-_MOTIONCAL_GYRO_UNIT = 1 / 16  # Degrees a second, in its `Raw:` lines.
 _FASTEST_RADIANS = 25  # A second. Readings that range further than this are in degrees.
 _STANDARD_GRAVITIES = (1.0, 9.80665)
 # Movement lengthens readings more than it shortens them.
@@ -44,8 +44,8 @@ class ImuRun:
 
 def stated_gyro_unit(layout: Layout, column: int) -> str | float | None:
     """The unit that a gyroscope's column is named with, or that its format has."""
-    if "Raw" in (layout.words.get(0), layout.shape[0]):
-        return _MOTIONCAL_GYRO_UNIT
+    if motioncal.is_raw(layout):
+        return motioncal.COUNTS["g"][0]
     name = layout.names[column].lower() if layout.names else ""
     if "Uni" in (layout.words.get(0), layout.shape[0]) or "rad" in name:
         return "rad/s"

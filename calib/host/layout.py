@@ -153,6 +153,35 @@ def _pick_kind(table: list[list[Field]], prefix: str | None) -> str | None:
     )
 
 
+def _check_one_source(table: list[list[Field]], kind: str | None) -> None:
+    """Lines of one kind may still alternate between sensors, as `GYR,0x6A` and `GYR,0x6B` do."""
+    tags = [
+        f"{fields[0].text},{fields[1].text}"
+        for fields in table
+        if len(fields) > 3 and _kind(fields) and kind in (None, _kind(fields))
+        if not (fields[0].number or fields[1].number)
+    ]
+    common = sorted(tag for tag, count in Counter(tags).items() if count > max(2, len(tags) / 10))
+    if len(common) > 1 and sum(a != b for a, b in pairwise(tags)) > len(tags) / 3:
+        raise LogError(
+            f"The log mixes lines of {printable(' and '.join(common))}: pass --prefix with the one "
+            "to read, or --prefix '' to read them all."
+        )
+
+
+def _leading(table: list[list[Field]], prefix: str | None) -> list[str]:
+    """The fields of a prefix that has several. Other lines are blanked in `table`."""
+    lead = re.split(r"[,;|\s]+", (prefix or "").strip(",;| \t"))
+    if len(lead) < 2 or any(_kind(fields) == prefix for fields in table):
+        return []
+    for index, fields in enumerate(table):
+        is_own = [field.text for field in fields[: len(lead)]] == lead
+        table[index] = [Field(text) for text in lead] + fields[len(lead) :] if is_own else []
+    if not any(table):
+        raise LogError(f"No line of numbers starts with {prefix!r}.")
+    return lead
+
+
 def _header_names(line: str, separator: str, shape: Shape) -> list[str] | None:
     line = re.sub(r"^\s*(?:[#%]+|//|Data:)\s*", "", line)
     tries = [[field.text for field in split(line, separator)]]
@@ -242,7 +271,10 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
         SEPARATORS, key=lambda mark: _commonest([split(line, mark) for line in trial])[0]
     )
     table = [split(line, separator) if line.strip() else [] for line in lines]
-    kind = _pick_kind(table, prefix)
+    lead = _leading(table, prefix)
+    kind = None if lead else _pick_kind(table, prefix)
+    if not lead and prefix != "":
+        _check_one_source(table, kind)
     others = {
         index for index, fields in enumerate(table) if kind and _kind(fields) not in (kind, "")
     }
@@ -284,5 +316,6 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
             for index, field in enumerate(layout.sample[0][:2])
             if field.text.rstrip(":=") == kind
         }
+    layout.words |= dict(enumerate(lead))
     layout.plain = not (layout.words or any(shape) or has_monitor_time(lines[layout.start]))
     return layout

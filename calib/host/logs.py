@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from calib.host.columns import ROLES, choose, name_of, time_column
 from calib.host.fields import MISSING, SUMMARIES, Field, printable, split, to_number
+from calib.host.json_lines import JsonLines, is_json_lines
 from calib.host.layout import LogError, infer
 
 __all__ = ["Log", "LogError", "open_log", "read_log"]
@@ -57,7 +58,7 @@ class Log:
         time = time_column(self.layout) if timed else None
         self.time_unit = time[1] if time else None
         self.columns += time[:1] if time else ()
-        self.rows = 0
+        self.rows, self._keeps_gaps = 0, False
         self.skipped: dict[str, tuple[int, int, str]] = {}
         self.doubts: list[str] = []
         self._head, self._rest = head, rest
@@ -89,9 +90,14 @@ class Log:
         """The fields and chosen values of a data line. Any other is counted, unless blank."""
         layout = self.layout
         fields = split(line, layout.separator)
-        if not any(field.text for field in fields):
+        is_gap = self._keeps_gaps and len(fields) >= max(len(layout.shape), 2)
+        if not (is_gap or any(field.text for field in fields)):
             return None
         reason = layout.mismatch(fields)
+        if reason == "text" and is_gap:
+            reason = (
+                "" if all(fields[at].text.lower() in MISSING for at in self.columns) else reason
+            )
         empty = [] if reason else [at for at in self.columns if fields[at].text.lower() in MISSING]
         if not set(empty) <= set(self._optional):
             reason = "an empty field"
@@ -156,6 +162,11 @@ class Log:
         """Each data line's fields, all of them, and its chosen values."""
         for number, lines in self._blocks():
             yield from filter(None, map(self.parse, lines, range(number, sys.maxsize)))
+
+    def lines_with_gaps(self) -> Iterator[tuple[list[Field], list[float]]]:
+        """As `lines`, and also those whose chosen values are empty or not finite, with NaN."""
+        self._optional, self._keeps_gaps = self.columns, True
+        return self.lines()
 
     def chunks(self) -> Iterator[Array]:
         """The rows, as arrays of a few thousand."""
@@ -263,13 +274,22 @@ def open_log(
     with open(
         0 if piped else path, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped
     ) as file:
-        blocks, head = _line_blocks(file, progress), []
+        blocks: Iterator[list[str]] = _line_blocks(file, progress)
+        head: list[str] = []
         for lines in blocks:
             head += lines
             if len(head) >= _HEAD or sum(map(len, head)) > LONGEST_LINE:
                 break
-        if "".join(head[:3]).lstrip()[:2] in ('{"', "[{", "{\n", "[\n"):
-            raise LogError("It is JSON: export it as CSV, with one sample a line.")
+        if is_json_lines(head):
+            convert = JsonLines(head).convert
+            head, blocks = convert(head), map(convert, blocks)
+        elif head.count("---\n") > 1 and any(re.match(r" +x: ", line) for line in head):
+            raise LogError(
+                "It is ROS echo output, with a message over many lines: record it with "
+                "`ros2 topic echo --csv` or `rostopic echo -p`."
+            )
+        elif "".join(head[:3]).lstrip()[:2] in ('{"', "[{", "{\n", "[\n"):
+            raise LogError("It is JSON: export it as CSV or JSON Lines, with one sample a line.")
         yield Log(head, blocks, columns, role, prefix, decimal, timed)
 
 

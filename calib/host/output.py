@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +27,7 @@ def writing(path: str | None, binary: bool = False) -> Iterator[IO[Any]]:
             yield file
         return
     target = target.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".{target.name}.{os.getpid()}.{threading.get_ident()}.part")
     try:
         with open(draft, mode, **options) as file:
             yield file
@@ -37,3 +38,10 @@ def writing(path: str | None, binary: bool = False) -> Iterator[IO[Any]]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def replace(path: str, contents: bytes) -> None:
+    """What `calib.save` does on a host. A spare that a board or 0.1.0 left is then out of date."""
+    with writing(os.path.join(os.curdir, path), binary=True) as file:
+        file.write(contents)
+    Path(path + ".spare").unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import sys
 
-from calib.numerics import INFINITY, LARGEST_SETTING
+from calib.numerics import EPSILON, INFINITY, LARGEST_SETTING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 FOREIGN_NUMBERS = sys.implementation.name not in ("micropython", "circuitpython")
 
 LARGE_INTEGER = 1 << 20  # From here up, a board's floats keep too few of an integer's last digits.
+_SINGLE_WHOLE = 1 << 24  # And from here up, none of a fraction.
+_STEPS_IN_ONE = (1, 2, 4, 5, 8, 10, 16, 20, 100, 200, 1000)
+_FEW_ULPS, _LARGEST_SLACK = 4 * EPSILON, 0.05  # Of a value; and of a step, to tell it at all.
 _FLOAT_BITS = 1000  # A host's floats end at 2^1024.
 
 
@@ -49,9 +52,20 @@ def shifted_origin(origin: float, shift: float, sample: float) -> float:
     Integers then meet the origin before they become floats, and lose no digits.
     """
     if isinstance(sample, float) or abs(sample) < LARGE_INTEGER:
-        return float(origin + shift)
+        moved = float(origin + shift)
+        # Whole, so that a board can read it back as an integer.
+        return moved - moved % 1 if shift and abs(moved) >= _SINGLE_WHOLE else moved
     whole = int(origin)
     return whole + int(origin - whole + shift)
+
+
+def resolution(value: float, rounding: float = 0.0) -> float:
+    """The coarsest usual step, up to one, of which `value` is a whole number; or else zero."""
+    for steps in _STEPS_IN_ONE:
+        scaled, slack = value * steps, (rounding + _FEW_ULPS * abs(value)) * steps
+        if slack < _LARGEST_SLACK and abs(scaled - round(scaled)) <= slack:
+            return 1 / steps
+    return 0.0
 
 
 def check_positive(name: str, value: float) -> None:

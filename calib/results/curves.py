@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from calib.numerics import INFINITY
+from calib.numerics import EPSILON, INFINITY
 from calib.numerics.polynomials import powers
 from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, clamp, plain
 from calib.results.base import Result
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from calib.results.text import Table
 
     Inputs = float | Sequence[float]
+
+_LARGEST_AS_FLOAT = int(1 / EPSILON) // 8  # A float this large still has eighths.
 
 
 def length(vector: "Sequence[float]") -> float:
@@ -166,8 +168,20 @@ class DriftResult(CurveResult):
         return self.coefficients[1]
 
     def correct(self, x: "Inputs", measured: float) -> float:
-        """`measured`, less the error expected at `x`."""
+        """`measured`, less the error expected at `x`.
+
+        An integer with more digits than this runtime's floats keep gives an integer.
+        """
+        if FOREIGN_NUMBERS:
+            measured = plain(measured)
         xs = as_list(x)
         for index in range(min(len(xs), len(self.low))):
             xs[index] = clamp(xs[index], self.low[index], self.high[index])
-        return measured - self.predict(xs)
+        error = self.predict(xs)
+        if (
+            isinstance(measured, int)
+            and abs(measured) > _LARGEST_AS_FLOAT
+            and abs(error) < INFINITY
+        ):
+            return measured - round(error)
+        return measured - error

@@ -3,23 +3,21 @@
 from math import sqrt
 
 from calib.numerics import INFINITY
-from calib.numerics.linear import combine, dot
+from calib.numerics.linear import combine, dot, scaled
+from calib.numerics.rotation import norm
 from calib.numerics.scalars import check_positive
 from calib.results.inertial import AccelResult
 from calib.results.status import Status
 from calib.sensors.base import Calibrator, check_start
 from calib.sensors.gravity_model import TEMPERATURE_UNIT
 from calib.sensors.poses import MOST_RECENT, Pose, Poses
-from calib.sensors.readings import is_reading, is_temperature
+from calib.sensors.readings import is_reading
 from calib.sensors.refinement import refined
-from calib.sensors.window import Window
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from calib.sensors.window import WindowSummary
+from calib.sensors.window import Window, WindowSummary
 
 _SHORTEST_WINDOW = 5  # Readings. Otherwise a window is one second.
 _STILL = 0.02  # g: the most that an axis may scatter at rest.
+_GLITCH, _BETWEEN_GLITCHES = 0.15, 3  # g from the reading before; and good readings.
 _FARTHEST_POSE = 100  # g from the first. Any further, and one of the two is no pose at all.
 _SOLVE_AT_SECONDS = (4, 16, 64)  # A pose that lasts is worth another solve at these ages.
 
@@ -34,6 +32,13 @@ _ENOUGH_AGREEING = 16  # Recent poses: more than this can overrule the older one
 _FAR_BETTER = 3  # Times: one residual beside another.
 _LARGEST_RESIDUAL = 0.015  # g. A worse fit gives no result.
 _HARMLESS_WORSENING = 0.004  # g
+
+# Poses that disagree with a checked result and all point one way are a car or a lift that is
+# speeding up, not a changed sensor. These are the fewest, and their mean cosine from that way.
+_FEWEST_CARRIED, _ONE_WAY = 2, 0.85
+_CHECKED_POSES = 12
+_GROSS_MISS, _GROSS_POSES = 0.05, 2  # g; and so many poses in a row with it are a disturbance.
+_WRONG_SIZE = 1.4  # Times `gravity`, either way.
 
 # For the status. An axis that has pointed up and down spans 2 g.
 _ENOUGH_SPAN, _TOO_MUCH_SPAN = 1.5, 3.2  # g
@@ -64,6 +69,7 @@ class AccelCalibrator(Calibrator):
         check_positive("rate", rate)
         check_positive("gravity", gravity)
         self.window_length = max(_SHORTEST_WINDOW, round(rate))
+        self._glitch = _GLITCH * gravity
         super().__init__(rate=rate, gravity=gravity, auto_solve=auto_solve, start=start)
 
     def reset(self) -> None:
@@ -73,6 +79,8 @@ class AccelCalibrator(Calibrator):
         # The first pose, as it was read. Offsets may be many times gravity.
         self.origin, self.origin_temperature = [0.0] * 3, 0.0
         self.outliers = 0  # Among the recent poses, at the last solve.
+        self.since_leap = 0  # Readings.
+        self.size = 1.0  # Of the last calm readings, in g.
         self.resting = False
         self.determines_cross_terms = False
 
@@ -87,13 +95,24 @@ class AccelCalibrator(Calibrator):
             if self.window.count:
                 self.window = Window()
             return self._end_rest()
-        if not (is_reading(x, y, z) and is_temperature(temperature)):
+        if not is_reading(x, y, z):
             return self._skip()
+        if self._is_glitch(x, y, z):
+            return False
         self.window.add(x, y, z, temperature)
         if self.window.count < self.window_length:
             return False
-        summary, self.window = self.window.summary(), Window()
+        summary, self.window = WindowSummary(self.window), Window()
         return self.learn_window(summary)
+
+    def _is_glitch(self, x: float, y: float, z: float) -> bool:
+        """A leap is passed over, unless there was one just before: that is movement."""
+        if self.window.count and self.window.gap(x, y, z) > self._glitch:
+            is_alone, self.since_leap = self.since_leap >= _BETWEEN_GLITCHES, 0
+            return is_alone
+        if self.since_leap < _BETWEEN_GLITCHES:
+            self.since_leap += 1
+        return False
 
     def learn_window(self, window: "WindowSummary") -> bool:
         """Learn from one window of readings. True if it was at rest."""
@@ -101,6 +120,9 @@ class AccelCalibrator(Calibrator):
         if start:  # The poses then show only what is left to correct.
             x, y, z = window.means
             window.means = list(start.correct(x, y, z, window.temperature))
+        size = norm(window.means)
+        if max(window.variances) < (_STILL * size) ** 2:
+            self.size = size / self.options["gravity"]
         if not max(window.variances) < limit * limit or self._is_clipped(window):
             return self._end_rest()
         self.resting = True
@@ -155,22 +177,44 @@ class AccelCalibrator(Calibrator):
             if self.fitted is None:
                 self.poses.drop_most_crowded()  # Nothing can vouch for a pose yet.
             else:
-                oldest = recent.pop(0)
-                if self._agrees(self.fitted, oldest):
+                vehicle, oldest = self._vehicle(self._disagreeing()), recent.pop(0)
+                is_carried = vehicle and dot(vehicle, self._corrected(oldest)) > _ONE_WAY
+                if self._agrees(oldest) and not is_carried:
                     self.poses.retire(oldest)
         recent.append(second)
         self._request_solve()
 
-    def _agrees(self, result: "AccelResult", pose: Pose) -> bool:
-        x, y, z = combine((1, self.options["gravity"]), (self.origin, pose.point))
+    def _corrected(self, pose: Pose) -> "list[float]":
+        """In g. With a `start` and no fit yet, the poses are corrected already."""
+        gravity = self.options["gravity"]
+        x, y, z = combine((1, gravity), (self.origin, pose.point))
         celsius = self.origin_temperature + pose.temperature * TEMPERATURE_UNIT
-        corrected, recent = result.correct(x, y, z, celsius), self.poses.recent
+        return scaled(
+            1 / gravity, self.fitted.correct(x, y, z, celsius) if self.fitted else (x, y, z)
+        )
+
+    def _agrees(self, pose: Pose) -> bool:
+        assert self.fitted
+        recent = self.poses.recent
         # A brief pose is noisier than the typical one that `residual_sd` is for.
         typical = sum(map(Pose.weight, recent)) / len(recent)
-        miss = abs(sqrt(dot(corrected, corrected)) - result.radius)
-        miss *= sqrt(min(1, pose.weight() / typical))
-        limit = min(_VOUCHED_SDS * result.residual_sd, _VOUCHED_MISS * result.radius)
-        return miss < limit + _VOUCHED_FLOOR * result.radius
+        miss = abs(norm(self._corrected(pose)) - 1) * sqrt(min(1, pose.weight() / typical))
+        limit = min(_VOUCHED_SDS * self.fitted.residual_sd / self.fitted.radius, _VOUCHED_MISS)
+        return miss < limit + _VOUCHED_FLOOR
+
+    def _disagreeing(self) -> "list[Pose]":
+        """The recent poses that miss a checked result."""
+        if not (self.fitted and self.fitted.count >= _CHECKED_POSES):
+            return []
+        return [pose for pose in self.poses.recent if not self._agrees(pose)]
+
+    def _vehicle(self, disagreeing: "list[Pose]") -> "list[float] | None":
+        """The way that these poses point, if they all point one way."""
+        if len(disagreeing) < _FEWEST_CARRIED:
+            return None
+        points = list(map(self._corrected, disagreeing))
+        mean = combine([1 / (norm(point) or 1) / len(points) for point in points], points)
+        return scaled(1 / norm(mean), mean) if norm(mean) > _ONE_WAY else None
 
     def solve(self) -> "AccelResult | None":
         """Bring `result` up to date, and return it."""
@@ -179,6 +223,10 @@ class AccelCalibrator(Calibrator):
 
     def _solve(self) -> None:
         poses, old = self.poses, self.fitted
+        disagreeing = self._disagreeing()
+        if self._vehicle(disagreeing):
+            self.outliers = len(disagreeing)
+            return
         model, kept = poses.fit(with_older=True)
         residual = model.residual_sd() if model else INFINITY
         suspect = len(poses.recent) - kept > _FEW_OUTLIERS or residual > _SUSPECT_RESIDUAL
@@ -223,9 +271,28 @@ class AccelCalibrator(Calibrator):
         if self.result is None:
             return self._advice()
         disturbed = self.outliers > _FEW_OUTLIERS
-        if self.has_cross_terms():
-            return Status("full", 1.0, "Calibrated.", disturbed)
-        message = "Calibrated. To add the cross-axis terms, rest the device in tilted poses."
+        lengths = [norm(self._corrected(pose)) for pose in self.poses.recent[-_GROSS_POSES:]]
+        misses = [abs(length - 1) for length in lengths]
+        is_full, message = self.has_cross_terms(), "Calibrated."
+        if len(misses) == _GROSS_POSES and min(misses) > _GROSS_MISS:
+            disturbed = True
+            message = (
+                "The readings at rest are now %.2g times 1 g. If the sensor's range was changed, "
+                "start again with the new `gravity`." % lengths[-1]
+            )
+        elif disturbed:
+            message = (
+                "The latest poses disagree: rest the device in many poses, out of any vehicle."
+            )
+        elif self.result.residual_sd == INFINITY:
+            message = (
+                "Unchecked: so few poses fit perfectly even if one was moving. Rest the device in "
+                "a few more, tilted."
+            )
+        elif not is_full:
+            message = "Calibrated. To add the cross-axis terms, rest the device in tilted poses."
+        if is_full:
+            return Status("full", 1.0, message, disturbed)
         return Status("gains", _PROGRESS_WITH_GAINS, message, disturbed)
 
     def _advice(self) -> Status:
@@ -240,4 +307,7 @@ class AccelCalibrator(Calibrator):
         elif len(recent) > 1:
             axis = "xyz"[spans.index(min(spans))]
             message = "Rest the device with its %s axis up, then down." % axis
+        if not (1 / _WRONG_SIZE < self.size < _WRONG_SIZE or max(spans) > _ENOUGH_SPAN):
+            size = self.size * self.options["gravity"]
+            message += " The readings are %.3g long: if that is 1 g, pass it as `gravity`." % size
         return Status("none", min(sum(spans) / _FULL_SPANS, _PROGRESS_WITHOUT_RESULT), message)

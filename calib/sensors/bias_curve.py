@@ -18,19 +18,36 @@ _HALF_WEIGHT_WINDOWS = 2  # A band's weight in the curve is half its limit after
 _HIGHEST_DEGREE = 3
 _BANDS_PER_DEGREE = 3
 _SIGNIFICANT = 6  # Variances that the highest power must explain.
+# A bias wanders, however long it is averaged: by about half the noise of a one-second mean.
+_LEAST_WANDER = 0.25
 _FOLLOWED = 0.25  # Of half the range seen: how far past each end the curve is followed.
 
 
 class Rest(Stateful):
-    """The mean rate and temperature over some windows at rest."""
+    """The mean rate and temperature over some windows at rest.
 
-    def __init__(self, rate: "Sequence[float]", temperature: float, windows: float = 1.0) -> None:
-        self.rate, self.temperature, self.windows = rate, temperature, windows
+    `scatter` is the mean square by which those windows missed what was expected, on three axes.
+    """
+
+    def __init__(
+        self,
+        rate: "Sequence[float]",
+        temperature: float,
+        windows: float = 1.0,
+        scatter: float = 0.0,
+    ) -> None:
+        self.rate, self.temperature, self.windows, self.scatter = (
+            rate,
+            temperature,
+            windows,
+            scatter,
+        )
 
     def absorb(self, other: "Rest") -> None:
         total = self.windows + other.windows
         self.rate = [a + (b - a) * other.windows / total for a, b in zip(self.rate, other.rate)]
         self.temperature += (other.temperature - self.temperature) * other.windows / total
+        self.scatter += (other.scatter - self.scatter) * other.windows / total
         self.windows = min(total, _MEMORY)
 
 
@@ -50,6 +67,11 @@ class BiasCurve(Stateful):
     def nearest(self, temperature: float) -> Rest:
         return min(self.bands, key=lambda band: abs(band.temperature - temperature))
 
+    def squared_span(self) -> float:
+        return sum(
+            [(max(axis) - min(axis)) ** 2 for axis in zip(*[one.rate for one in self.bands])]
+        )
+
     def add(self, rest: Rest) -> None:
         for band in self.bands:
             if floor(band.temperature / self.width) == floor(rest.temperature / self.width):
@@ -66,10 +88,15 @@ class BiasCurve(Stateful):
         """A lasting change of bias moves the whole curve, and keeps its shape."""
         for band in self.bands:
             band.rate = [a + b for a, b in zip(band.rate, change)]
-            band.windows = min(band.windows, _MEMORY_AFTER_A_SHIFT)
+            band.windows, band.scatter = min(band.windows, _MEMORY_AFTER_A_SHIFT), 0.0
 
-    def fit(self, temperature: float, noise_sd: float, window_length: int) -> GyroResult:
-        """The curve, with its bias at `temperature`. `noise_sd` is that of one reading."""
+    def fit(
+        self, temperature: float, noise: float, window_noise: float, rounding: float
+    ) -> GyroResult:
+        """The curve, with its bias at `temperature`.
+
+        The variances are one axis's: of a reading, of a window's mean, and of whole counts.
+        """
         seen = [band.temperature for band in self.bands]
         low, high = min(seen), max(seen)
         middle, unit = (low + high) / 2, (high - low) / 2 or 1.0
@@ -77,19 +104,21 @@ class BiasCurve(Stateful):
             degree = min(_HIGHEST_DEGREE, len(seen) // _BANDS_PER_DEGREE)
         else:
             degree = int(high - low > 2 * self.width)
-        coefficients, errors = [], []
+        coefficients, errors, misfit = [], [], 0.0
+        wander = self.nearest(temperature).scatter / 3 - window_noise
+        wander = max(wander, _LEAST_WANDER * window_noise) + rounding
         for axis in range(3):
-            factor, variance = self._fit_axis(
-                axis, degree, middle, unit, noise_sd**2 / window_length
-            )
+            factor, variance = self._fit_axis(axis, degree, middle, unit, window_noise)
+            misfit += factor.residual_squares() / factor.pivot(0) / 3
             found = [value / unit**power for power, value in enumerate(factor.coefficients())]
             coefficients.append(tuple(found + [0.0] * (degree + 1 - len(found))))
             powers = [((temperature - middle) / unit) ** power for power in range(len(found))]
-            errors.append(sqrt(variance * factor.leverage(powers)))
+            errors.append(sqrt(variance * factor.leverage(powers) + wander))
+        scatter = sum([band.scatter * band.windows for band in self.bands]) / self.windows() / 3
         beyond = _FOLLOWED * unit
         result = GyroResult(
             count=int(self.windows()),
-            residual_sd=noise_sd,
+            residual_sd=sqrt(noise + misfit + max(scatter - window_noise, 0)),
             bias=(),
             bias_error=tuple(errors),
             coefficients=tuple(coefficients),

@@ -2,15 +2,23 @@
 
 from math import sqrt
 
-from calib.errors import FitError
-from calib.fits.curve import check_determined, curve_fields
 from calib.numerics import EPSILON, LARGEST, LARGEST_SETTING
 from calib.numerics.fading import LOG_OF_TWO, check_half_life
-from calib.numerics.scalars import as_list, check_whole
+from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, check_whole, plain
 from calib.results.curves import DriftResult
 from calib.results.status import Status
 from calib.sensors.base import Calibrator, check_start
-from calib.sensors.references import Noise, Reference, Residual, vouched_for, with_references
+from calib.sensors.drift_fit import drift_result, has_slope, is_bounded, range_of
+from calib.sensors.references import (
+    Noise,
+    Reference,
+    Residual,
+    Source,
+    consensus,
+    contradicts,
+    vouched_for,
+    with_references,
+)
 from calib.sums.powers import PowerSums
 
 TYPE_CHECKING = False
@@ -21,8 +29,7 @@ if TYPE_CHECKING:
     from calib.results.curves import Inputs
 
 HIGHEST_DEGREE = MOST_INPUTS = 8
-_LARGEST_VALUE = LARGEST_SETTING / 10
-_SUBTRACTION_ROUNDING = 8 * EPSILON  # Of the two values whose difference is the error.
+_LARGEST_VALUE, _LARGEST_INTEGER = LARGEST_SETTING / 10, 10 * LARGEST
 _FIRST_ROUNDING = 1000 * EPSILON  # Of the largest error, where those values are no longer known.
 _NOISE_MEMORY = 200.0  # References.
 _MOST_FORGOTTEN = 0.5  # Of what is known at one x, for one reference there.
@@ -30,9 +37,20 @@ _LAPSE_EVERY = 4  # Good references. Wild ones pile up only if they are one in f
 _REVIEW_SPARE = 8  # Held references beyond twice the coefficients: enough to judge a change.
 _SIMILAR_NOISE = 9  # Times the variance: noisier references than this show no new curve.
 _FEW_HELD = 2  # References. With more, the status is disturbed.
-_MARGIN = 0.1  # Of the range seen: how far past it a curve is followed.
-_SURE_SLOPE = 10  # Standard errors. A straight line with such a slope is followed anywhere.
+_GROSS_CHANGE = (
+    0.25  # Of a fixed reference. A larger change needs as many references as the curve had.
+)
+_OTHER_SLOPE = (
+    4  # Standard errors: new references that differ this much owe nothing to the old shape.
+)
 _FIRST_SPARE = 2  # References beyond the coefficients, for a first result.
+
+_STUCK = "The references are stuck at one value and disagree with the curve: check their source."
+
+
+def _is_usable(value: float) -> bool:
+    """An integer, such as a timestamp, stays exact, and so may be far larger than a float."""
+    return abs(value) < (_LARGEST_INTEGER if isinstance(value, int) else _LARGEST_VALUE)
 
 
 class DriftCorrector(Calibrator):
@@ -75,14 +93,17 @@ class DriftCorrector(Calibrator):
         inputs = self.options["inputs"]
         self._parameters = inputs * self.options["degree"] + (not self.options["through_origin"])
         self.sums, self.noise = self._new_sums(), Noise()
+        self.source = Source()
         self.held: list[Reference] = []
+        self.stuck = 0  # Reviews in a row that blamed the references, and not the sensor.
+        self.last_miss = 0.0  # Of the last reference accepted.
         self.since_lapse = 0  # Good references since a held one last lapsed.
         self.recovering = False  # Whether the curve is being relearnt after a change.
         # Each input's range so far, and its last value.
         self.low, self.high, self.last = [LARGEST] * inputs, [-LARGEST] * inputs, [0.0] * inputs
         if self.result:  # Its shape stands until new references span its range.
             self.recovering = True
-            self.low, self.high = _range_of(self.result)
+            self.low, self.high = range_of(self.result)
 
     def _new_sums(self) -> PowerSums:
         options = self.options
@@ -93,12 +114,14 @@ class DriftCorrector(Calibrator):
         inputs = as_list(x)
         if len(inputs) != self.options["inputs"]:
             self._set_inputs(len(inputs))
-        if not all(abs(value) < _LARGEST_VALUE for value in inputs + [measured, reference]):
+        values = inputs + [measured, reference]
+        if FOREIGN_NUMBERS:
+            values = list(map(plain, values))
+        inputs, measured, reference = values[:-2], values[-2], values[-1]
+        if not (all(map(_is_usable, values)) and abs(measured - reference) < _LARGEST_VALUE):
             return self._skip()
-        inputs = [value if isinstance(value, int) else float(value) for value in inputs]
-        measured, reference = float(measured), float(reference)
-        rounding = (_SUBTRACTION_ROUNDING * (abs(measured) + abs(reference))) ** 2
-        return self.learn_reference(Reference(inputs, measured - reference), rounding)
+        rounding = self.source.note(measured, reference)
+        return self.learn_reference(Reference(inputs, float(measured - reference)), rounding)
 
     def _take_row(self, row: "Sequence[Any]") -> None:
         """`extend` takes what `learn` does, or all of it flat."""
@@ -119,7 +142,7 @@ class DriftCorrector(Calibrator):
             residual = Residual(self.sums, reference.inputs, reference.error)
             limit = self.noise.wild_square(rounding) * (1 + min(1, residual.leverage))
             if residual.value * residual.value <= limit:
-                self._accept(reference, residual)
+                self._accept(reference, residual, rounding)
                 self._request_solve()
                 return True
         self.held.append(reference)
@@ -129,7 +152,7 @@ class DriftCorrector(Calibrator):
         self._request_solve()
         return not self.sums.count or reference not in self.held
 
-    def _accept(self, reference: Reference, residual: Residual) -> None:
+    def _accept(self, reference: Reference, residual: Residual, rounding: float) -> None:
         half_life, leverage, noise = self.options["half_life"], residual.leverage, self.noise
         if half_life and 0 < leverage < LARGEST:
             # Take out a share of what is known at this very x, by unlearning the fit's own value.
@@ -137,18 +160,20 @@ class DriftCorrector(Calibrator):
             self.sums.factor.update(residual.features + [residual.fitted], -share / leverage)
         self.sums.add(reference.inputs, reference.error)
         self._note_range([reference])
+        self.stuck, self.last_miss = 0, residual.value
         if leverage < LARGEST:
             noise.degrees_of_freedom = min(noise.degrees_of_freedom + 1, _NOISE_MEMORY)
             square = residual.value * residual.value / (1 + leverage)
             noise.variance += (square - noise.variance) / noise.degrees_of_freedom
         self.since_lapse = (self.since_lapse + 1) % _LAPSE_EVERY
         if not self.since_lapse:
-            self._lapse_one()
+            self._lapse_one(rounding)
 
-    def _lapse_one(self) -> None:
-        """Drop the oldest held reference from ground that the fit knows."""
+    def _lapse_one(self, rounding: float) -> None:
+        """Drop the oldest held reference that the fit knows enough to call wild."""
         for reference in self.held:
-            if Residual(self.sums, reference.inputs).leverage < 1:
+            is_known = Residual(self.sums, reference.inputs).leverage < 1
+            if is_known or contradicts(reference, self.sums, self.noise, rounding):
                 self.held.remove(reference)
                 return
 
@@ -162,7 +187,10 @@ class DriftCorrector(Calibrator):
         """Take held references that agree, from where the fit could not have known better."""
         if not (self.sums.count and len(self.held) > 1):
             return
-        agreeing, _ = vouched_for(self.held, self.sums, self.noise, rounding)
+        possible = [
+            one for one in self.held if not contradicts(one, self.sums, self.noise, rounding)
+        ]
+        agreeing, _ = vouched_for(possible, self.sums, self.noise, rounding)
         for reference in agreeing:
             self.sums.add(reference.inputs, reference.error)
             self.held.remove(reference)
@@ -170,11 +198,21 @@ class DriftCorrector(Calibrator):
 
     def _review_held(self, rounding: float) -> None:
         """Decide what many held references mean: a start, a lasting change, or more noise."""
-        agreeing, noise = vouched_for(self.held, self._new_sums(), None, rounding)
+        if self.sums.count and self._is_stuck():
+            self.stuck += 1
+            self.held.pop(0)
+            return
+        agreeing, noise = consensus(self.held, self._new_sums(), rounding)
         if not agreeing:
             self.held.pop(0)
             return
-        variance = max(self.noise.variance, rounding)
+        variance, self.stuck = max(self.noise.variance, rounding), 0
+        if self.sums.count and self._is_gradual():
+            for reference in agreeing:
+                self._accept(reference, Residual(self.sums, reference.inputs, reference.error), 0)
+            self.noise.variance = max(self.noise.variance, self.last_miss**2 / _SIMILAR_NOISE)
+            self.held = []
+            return
         if not self.sums.count or noise.variance <= _SIMILAR_NOISE * variance:
             self.recovering = self.recovering or self.sums.count > 0
             self.sums, self.noise = with_references(self._new_sums(), agreeing), noise
@@ -183,6 +221,23 @@ class DriftCorrector(Calibrator):
             self.noise.variance = sqrt(variance) * sqrt(noise.variance)
         self.held = []
 
+    def _is_stuck(self) -> bool:
+        """Whether all that is held came with one reference value, the likelier to be at fault."""
+        source = self.source
+        if source.same < len(self.held):
+            return False
+        latest = self.held[-1]
+        change = abs(Residual(self.sums, latest.inputs, latest.error).value)
+        is_gross = 0 < _GROSS_CHANGE * abs(source.last) < change
+        is_new = self.stuck + len(self.held) < self.noise.degrees_of_freedom
+        return source.varied or (is_gross and is_new)
+
+    def _is_gradual(self) -> bool:
+        """Whether the errors left the curve with no jump. The curve is then too simple for them."""
+        misses = [Residual(self.sums, one.inputs, one.error).value for one in self.held]
+        steps = [abs(b - a) for a, b in zip([self.last_miss] + misses, misses)]
+        return not self.options["half_life"] and 2 * max(steps) < min(map(abs, misses))
+
     def solve(self) -> "DriftResult | None":
         """Bring `result` up to date, and return it."""
         self._solve_now()
@@ -190,23 +245,38 @@ class DriftCorrector(Calibrator):
 
     def _solve(self) -> None:
         if self.sums.count:
-            found = _fit(self.sums, self.noise, self.low, self.high)
+            found = self._fit(self.sums, self.noise, self.low, self.high)
         elif self.recovering:
             return
         else:
             found = self._fit_held()
-        if self.recovering and self.result and not (found and self._spans_range()):
-            self.result = self._at_new_level(self.result)
+        old = self.result
+        if self.recovering and old and has_slope(old) and not self._supersedes(found, old):
+            self.result = self._at_new_level(old)
         elif found:
             self.result, self.recovering = found, False
+
+    def _fit(
+        self, sums: PowerSums, noise: Noise, low: "list[float]", high: "list[float]"
+    ) -> "DriftResult | None":
+        # Where there is forgetting, only the recent scatter is what the correction leaves.
+        recent = bool(self.options["half_life"])
+        return drift_result(sums, noise, self.source.whole_steps(), recent, low, high)
+
+    def _supersedes(self, found: "DriftResult | None", old: DriftResult) -> bool:
+        if not (found and has_slope(found)):
+            return False
+        gap = abs(found.slope - old.slope) if found.degree == old.degree == 1 else 0
+        return self._spans_range() or gap > _OTHER_SLOPE * found.errors[1] > 0
 
     def _fit_held(self) -> "DriftResult | None":
         """The first result, from references that are still held."""
         rounding = (_FIRST_ROUNDING * max([abs(one.error) for one in self.held] + [0])) ** 2
-        agreeing, noise = vouched_for(self.held, self._new_sums(), None, rounding)
+        rounding += self.source.whole_steps()
+        agreeing, noise = consensus(self.held, self._new_sums(), rounding)
         columns = list(zip(*[one.inputs for one in agreeing]))
         sums = with_references(self._new_sums(), agreeing)
-        return _fit(sums, noise, list(map(min, columns)), list(map(max, columns)))
+        return self._fit(sums, noise, list(map(min, columns)), list(map(max, columns)))
 
     def _at_new_level(self, old: DriftResult) -> DriftResult:
         """After a change, the old shape at the new level is better than a guessed slope."""
@@ -238,50 +308,13 @@ class DriftCorrector(Calibrator):
 
     @property
     def status(self) -> Status:
-        """The state is "none", "offset" while the slope is relearnt after a change, or "full"."""
+        """The state is "none", "offset" while only the level is known, or "full"."""
         disturbed = self.sums.count > 0 and len(self.held) > _FEW_HELD
-        if self.result and not (self.recovering and self.sums.count):
+        if self.result and has_slope(self.result) and not (self.recovering and self.sums.count):
             low, high, message = self.result.low[0], self.result.high[0], "Calibrated."
-            if high - low < LARGEST_SETTING:
+            if is_bounded(self.result, 0):
                 message = "Calibrated for x from %.4g to %.4g." % (low, high)
-            return Status("full", 1.0, message, disturbed)
+            return Status("full", 1.0, _STUCK if self.stuck else message, disturbed)
         share = (self.sums.count + len(self.held)) / (self._parameters + _FIRST_SPARE)
         message = "Give more references." if share < 1 else "Give references at other values of x."
         return Status("offset" if self.result else "none", min(share, 1) / 2, message, disturbed)
-
-
-def _range_of(result: DriftResult) -> "tuple[list[float], list[float]]":
-    """About the range that each input had. A line that is followed anywhere has only its scale."""
-    low, high = [], []
-    for least, most, origin, scale in zip(result.low, result.high, result.origin, result.scales):
-        margin = _MARGIN * (most - least)
-        is_bounded = most - least < LARGEST_SETTING
-        low.append(least + margin if is_bounded else origin - 0.5 / scale)
-        high.append(most - margin if is_bounded else origin + 0.5 / scale)
-    return low, high
-
-
-def _fit(
-    sums: PowerSums, noise: Noise, low: "list[float]", high: "list[float]"
-) -> "DriftResult | None":
-    """The curve, if the sums determine it, for inputs that were seen from `low` to `high`."""
-    try:
-        check_determined(sums)
-        fields = curve_fields(sums, sqrt(noise.variance))
-    except FitError:
-        return None
-    lowest, highest = [], []
-    for least, most, slope, error in zip(
-        low, high, fields["coefficients"][1:], fields["errors"][1:]
-    ):
-        is_sure_line = sums.degree == 1 and abs(slope) > _SURE_SLOPE * error
-        margin = LARGEST_SETTING if is_sure_line else _MARGIN * (most - least)
-        lowest.append((min(least, 0) if sums.through_origin else least) - margin)
-        highest.append((max(most, 0) if sums.through_origin else most) + margin)
-    return DriftResult(
-        residual_sd=sqrt(noise.variance),
-        degrees_of_freedom=noise.degrees_of_freedom,
-        low=tuple(lowest),
-        high=tuple(highest),
-        **fields,
-    )

@@ -1,6 +1,7 @@
 """A surface's correction in integers, for raw 16-bit counts. Applying it allocates nothing."""
 
 from calib.numerics import const
+from calib.sensors.surface import HIGHEST_LEVEL, ON_SURFACE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ _LARGEST_GAIN = const(4)
 _LARGEST_OFFSET = const(1 << 29)
 _LARGEST_RADIUS = const(8192)  # Lengths are halved until it fits, so that their squares are small.
 _LARGEST_PART = const(16383)
+_SMALL_SQUARE = const(60000)  # Times the highest level, it is still a small integer.
 
 
 class _Row:
@@ -51,14 +53,25 @@ class FixedPointSurface:
             radius, self._shift = radius / 2, self._shift + 1
         width = radius * surface.tolerance + 1
         self._inner, self._outer = int(max(radius - width, 0) ** 2), int((radius + width) ** 2)
+        self._squared_radius = max(int(radius * radius), 1)
 
     def holds(self, x: int, y: int, z: int) -> bool:
         """Whether a reading is within the surface's tolerance."""
+        return self._inner <= self._square(x, y, z) <= self._outer
+
+    def level(self, x: int, y: int, z: int) -> int:
+        """As `Surface.level`."""
+        square, unit = self._square(x, y, z), self._squared_radius
+        if unit > _SMALL_SQUARE:
+            return min(square // (unit // ON_SURFACE), HIGHEST_LEVEL)
+        return min(square, unit * (HIGHEST_LEVEL // ON_SURFACE)) * ON_SURFACE // unit
+
+    def _square(self, x: int, y: int, z: int) -> int:
         square = 0
         for row in self._rows:
             part = min(abs(row.apply(x, y, z)) >> self._shift, _LARGEST_PART)
             square += part * part
-        return self._inner <= square <= self._outer
+        return square
 
     def correct_into(self, buffer: "Any") -> None:
         """Correct interleaved x, y, z in place. A surface in the plane leaves z alone."""

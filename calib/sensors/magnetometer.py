@@ -11,6 +11,7 @@ from calib.results.status import Status
 from calib.sensors.base import Calibrator, check_start
 from calib.sensors.pose_sieve import RING_POSES, PoseSieve
 from calib.sensors.readings import is_reading
+from calib.sensors.room import Room
 from calib.sensors.surface import Surface, surface_of
 from calib.sensors.survey import Survey, largest_error, thinnest_share, trimmed_sums
 
@@ -38,10 +39,9 @@ _FLAT_VARIANCE = 0.01  # Of the cloud's: an axis with less is the one to ask for
 # poses then start new sums, if they give this share of it.
 _WIDE_TOLERANCE, _TIGHTER = 0.12, 0.6
 _FIELD_FACTOR = 2  # How far from `field` a radius may be.
-_STALE_MISS = 0.15  # Radii. The result is stale once most recent poses are this far off it.
 
 # An offset alone replaces a full result only if the centre has moved by this many radii.
-_MOVED_FAR = 0.2
+_MOVED_FAR, _SAME_SIZE = 0.2, 0.2  # The radius must then have changed by under this share.
 # Another full result does if its error is under this many times the old one's, or under this
 # many radii, or if the surface has moved by this many times its error.
 _ERROR_GROWTH, _SMALL_ERROR, _CLEAR_MOVE = 1.5, 0.007, 3
@@ -50,6 +50,10 @@ _TUMBLED = 0.1  # The least share of the recent poses' variance along any direct
 
 WRONG_FIELD = "The readings are far from the size of `field`: check its unit."
 DISTURBED = "The field is disturbed: move away from magnets and steel, and keep turning."
+_DOUBTED = (
+    "The readings fit less well than they did: the field or the offset has changed. Turn the "
+    "device every way to check."
+)
 
 
 def fits_field(shape: ShapeResult, field: "float | None") -> bool:
@@ -92,8 +96,10 @@ class MagCalibrator(Calibrator):
         self.sieve, self.sums = PoseSieve(self.counts), self._new_sums()
         self.surface: Surface | None = surface_of(self.result) if self.result else None
         self.settled = False  # Whether the surface has earned a full result.
-        self.stale = False  # Whether the recent poses have left `result` behind.
+        self.stale = False  # Whether most recent poses have left `result` behind.
         self.wait = 0  # Readings still to hold back, after one off the surface.
+        self.alarm = 0  # The same, after one far from the field as it lately is.
+        self.room = Room()
         self.idle = 0  # Readings since the last pose.
         self.strays = 0  # Recent poses off the surface, less those on it.
         self.unsolved = 0  # Poses since the last solve.
@@ -114,12 +120,12 @@ class MagCalibrator(Calibrator):
     def _prepare(self) -> None:
         """Set what tests a reading and what corrects a buffer: in integers, for counts."""
         self._gate: Any = self.surface
-        self._fixed_result: Any = None
+        self._result_surface: Any = self.result and surface_of(self.result)
         if self.counts:
             from calib.sensors.fixed_point import FixedPointSurface
 
-            self._gate = self.surface and FixedPointSurface(self.surface)
-            self._fixed_result = self.result and FixedPointSurface(surface_of(self.result))
+            self._gate = self._gate and FixedPointSurface(self._gate)
+            self._result_surface = self.result and FixedPointSurface(surface_of(self.result))
 
     def update(self, x: float, y: float, z: float = 0) -> bool:
         """Take one reading. True if that added a pose to the sums."""
@@ -137,10 +143,16 @@ class MagCalibrator(Calibrator):
             return self._skip()
         if self._gate and not self._gate.holds(x, y, z):
             self.wait = min(self.wait + _WAIT_PER_MISS, _LONGEST_WAIT)
+            if self.result and not self.room.holds(self._result_surface.level(x, y, z)):
+                self.alarm = min(self.alarm + _WAIT_PER_MISS, _LONGEST_WAIT) + 1
         elif self.wait:
             self.wait -= 1
+        if self.alarm:
+            self.alarm -= 1
         if self.sieve.offer(x, y, z):
             return self.learn_pose(self.sieve.candidate, not self.wait)
+        if not self.surface and self.sieve.has_outgrown():
+            self.sieve = PoseSieve(self.counts)
         self.idle += _IDLE_PER_MISS if self.wait else not self.settled
         if self.idle > _LONGEST_IDLE:
             self._narrow_spacing()
@@ -153,6 +165,10 @@ class MagCalibrator(Calibrator):
     def learn_pose(self, pose: "list[float]", trusted: bool) -> bool:
         """Learn from one pose, `trusted` if no reading near it was off the surface."""
         self.idle = 0
+        if self.result:
+            self.room.note(self._result_surface.level(pose[0], pose[1], pose[2]))
+            if trusted or not self.counts:  # Passing over counts must not allocate.
+                self.result = self.room.with_doubt(self.result)
         admitted = trusted and self.surface is not None
         if admitted:
             self.sums.add(*(pose[: self.sums.dimensions] + [1]))
@@ -196,8 +212,9 @@ class MagCalibrator(Calibrator):
         spacing = self._spacing(survey, searching=restarted and not survey.surface)
         self.sieve.spacing = int(spacing) if self.counts else spacing
         if self.result:
-            misses = map(surface_of(self.result).miss, poses)
-            self.stale = 2 * sum(miss > _STALE_MISS for miss in misses) > len(poses)
+            self.result, surface = self.room.with_doubt(self.result), surface_of(self.result)
+            levels = [surface.level(*(pose + [0])[:3]) for pose in poses]
+            self.stale = 2 * sum(map(self.room.holds, levels)) < len(poses)
         self._prepare()
 
     def _best_survey(self, poses: "list[list[float]]") -> "tuple[MomentSums, Survey]":
@@ -231,16 +248,21 @@ class MagCalibrator(Calibrator):
         shape = survey.shape
         if shape and not self.wrong_field and self.strays < _BATCH and self._is_better(shape):
             self.result, self.surface, self.settled = shape, survey.surface, not shape.is_round
+            self.room = Room()
         elif not self.settled:
             self.surface = survey.surface
 
     def _is_better(self, found: "ShapeResult") -> bool:
-        old = self.result
-        if old is None or old.is_round:
+        if self.result is None:
             return True
+        old = self.room.as_earned(self.result)
         moved = surface_of(old).distance(found.center)
         if found.is_round:
-            return moved > _MOVED_FAR
+            # A disturbed walk can lie on some sphere, but hardly on one of the field's own size.
+            is_same_size = abs(found.radius / old.radius - 1) < _SAME_SIZE
+            return is_same_size and (old.is_round or moved > _MOVED_FAR)
+        if old.is_round:
+            return True
         moved = max(moved, abs(found.radius / old.radius - 1))
         limit = max(_ERROR_GROWTH * largest_error(old), _SMALL_ERROR, moved / _CLEAR_MOVE)
         return largest_error(found) < limit
@@ -249,15 +271,15 @@ class MagCalibrator(Calibrator):
         """How far apart poses must be. `searching` means that the recent ones lie on no surface."""
         cloud = survey.cloud
         spacing = _SPACING_IN_SPREADS * cloud.spread
-        if not searching:
-            return (
-                _SPACING_IN_RADII * self.surface.radius
-                if self.surface and self.settled
-                else spacing
-            )
-        if cloud.mean_step > _NOISE_STEP:
-            return _SPACING_IN_NOISE * cloud.spread
-        return min(spacing, _SPACING_IN_RADII * self.result.radius) if self.result else spacing
+        if not searching and self.surface and self.settled:
+            return _SPACING_IN_RADII * self.surface.radius
+        if searching and cloud.mean_step > _NOISE_STEP:
+            spacing = _SPACING_IN_NOISE * cloud.spread
+            if self.result or not self.surface:
+                return spacing
+        # A magnet among the poses widens their spread, but not the field.
+        known = (self.result or self.surface) if searching else None
+        return min(spacing, _SPACING_IN_RADII * known.radius) if known else spacing
 
     def restore(self, saved: "dict[str, Any]") -> None:
         self.surface = None
@@ -270,6 +292,8 @@ class MagCalibrator(Calibrator):
             raise ValueError("the surface has the wrong number of axes")
         if self.needed_axis not in (None, 0, 1, 2):
             raise ValueError("needed_axis is out of range")
+        if self.room.doubt and len(self.room.earned_error) != self.sums.dimensions:
+            raise ValueError("earned_error has the wrong length")
         self._prepare()
 
     def correct(self, x: float, y: float, z: float = 0) -> "tuple[float, ...]":
@@ -282,13 +306,13 @@ class MagCalibrator(Calibrator):
         """Correct an `array("h")` of interleaved x, y, z in place, without allocating."""
         if not self.counts or len(buffer) % 3:
             raise ValueError("correct_into needs counts=True and whole x, y, z readings")
-        if self._fixed_result:
-            self._fixed_result.correct_into(buffer)
+        if self._result_surface:
+            self._result_surface.correct_into(buffer)
 
     @property
     def status(self) -> Status:
         """The state is "none", "offset" or "full"."""
-        disturbed = self.stale or bool(self.result and self.wait)
+        disturbed = self.stale or self.alarm > 0
         message = self._message(disturbed)
         if self.result is None:
             return Status("none", _PROGRESS_WITH_OFFSET * self.coverage, message, disturbed)
@@ -303,7 +327,7 @@ class MagCalibrator(Calibrator):
         if disturbed:
             return DISTURBED
         if self.result and not self.result.is_round:
-            return "Calibrated."
+            return _DOUBTED if self.room.doubt_of(self.result) or self.wait else "Calibrated."
         if self.planar:
             return "Turn the device through full circles."
         if self.needed_axis is not None:

@@ -19,6 +19,12 @@ _MEMORY = const(12)  # A pose counts again only after this many others.
 # A spike is this many times further from both its neighbours than they are from each other.
 _SPIKE_RATIO = const(3)
 _FIRST_SPACINGS = const(10)  # In the widest range seen, until a solve has set the spacing.
+_PACE_MEMORY = const(8)  # Poses.
+_STALLED = const(8)  # Times the usual wait for a pose.
+# Over this many readings, the way come is under this many times the distance. Noise winds far more.
+_LEG = const(24)
+_WINDING = const(4)
+_LONGEST_WAIT = const(1_000_001)  # Readings.
 
 
 def _gap(values: "Any", at: int, point: "list[Any]") -> "Any":
@@ -44,6 +50,9 @@ class PoseSieve(Stateful):
         self._incoming = [zero] * 3
         self.spacing = zero
         self.head = self.filled = self.seen = 0
+        # Readings since the last pose, and `_PACE_MEMORY` times their running mean.
+        self.waited = self.pace = 0
+        self.anchor, self.path = self.ring[:3], zero  # A recent reading, and the way come since.
 
     def offer(self, x: float, y: float, z: float) -> bool:
         """True if the reading before this one was kept; it is then the `candidate`."""
@@ -55,9 +64,26 @@ class PoseSieve(Stateful):
             self.seen += 1
             return False
         if self._is_spike() or self.extremes.repeated(self.candidate) >= 0 or self._is_repeat():
+            self.waited = min(self.waited + 1, _LONGEST_WAIT)
             return False
         self._keep()
+        self.pace, self.waited = self.pace - self.pace // _PACE_MEMORY + self.waited + 1, 0
         return True
+
+    def has_outgrown(self) -> bool:
+        """Whether the device is travelling, and yet poses have stopped coming.
+
+        Their spacing then came from something far larger than the field, such as a magnet.
+        Call it after each reading that is passed over.
+        """
+        self.path += _gap(self.latest, 0, self.candidate)
+        if self.waited % _LEG:
+            return False
+        is_travelling = _WINDING * _gap(self.anchor, 0, self.latest) > self.path
+        for axis in range(3):
+            self.anchor[axis] = self.latest[axis]
+        self.path -= self.path
+        return is_travelling and self.waited > max(_LEG, _STALLED * self.pace // _PACE_MEMORY)
 
     def _is_spike(self) -> bool:
         earlier = self._incoming

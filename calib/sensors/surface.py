@@ -2,6 +2,7 @@
 
 from math import sqrt
 
+from calib.numerics import const
 from calib.numerics.linear import dot, transform
 from calib.numerics.stateful import Stateful
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from calib.results.shapes import ShapeResult
 
 WIDEST_TOLERANCE = 0.25  # Radii: it allows for the soft iron that a sphere leaves out.
+ON_SURFACE = const(1024)  # The `level` of a reading on the surface,
+HIGHEST_LEVEL = const(16384)  # and the most that any has.
 
 
 class Surface(Stateful):
@@ -36,6 +39,11 @@ class Surface(Stateful):
     def miss(self, point: "Sequence[float]") -> float:
         """How far a point is from the surface, in radii."""
         return abs(self.distance(point) - 1)
+
+    def level(self, x: float, y: float, z: float) -> int:
+        """The square of `distance`, as a whole number."""
+        distance = min(self.distance((x, y, z)), HIGHEST_LEVEL)
+        return min(int(distance * distance * ON_SURFACE), HIGHEST_LEVEL)
 
     def holds(self, x: float, y: float, z: float) -> bool:
         return self.miss((x, y, z)) < self.tolerance

@@ -10,6 +10,7 @@ from calib.fits.surface.geometry import geometry_of
 from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.quality import LARGEST_RESIDUAL, passes
+from calib.fits.surface.soft_iron import unknown_stretch, widen
 from calib.numerics.linear import difference, dot, eigen, transposed
 from calib.sensors.surface import WIDEST_TOLERANCE, Surface, surface_of
 
@@ -95,7 +96,10 @@ class Survey:
             and shape.residual_sd < _OFFSET_RESIDUAL * len(cloud.axes) * shape.radius
             and self.surface.distance(shape.center) < _OFFSET_DISAGREEMENT
         )
-        return shape if usable else None
+        if not usable:
+            return None
+        widen(shape, unknown_stretch(cloud, shape))
+        return shape
 
 
 def thinnest_share(poses: "list[list[float]]") -> float:

@@ -2,7 +2,7 @@
 
 from calib import catalog
 from calib.errors import StateError
-from calib.numerics import INFINITY
+from calib.numerics import INFINITY, SINGLE_PRECISION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 FORMAT = "calib-calibration"
 VERSION = 2
+_WHOLE_DIGITS = 8  # A board's floats keep no fraction of a number this long.
 
 
 def _model(name: object, version: int) -> "Any":
@@ -94,12 +95,13 @@ def _written(value: "Any") -> "Any":
     return None if value == INFINITY else value
 
 
-def to_json(result: "Result") -> str:
+def to_json(result: "Result", extra: "dict[str, Any] | None" = None) -> str:
     """One key a line, in the oldest version that holds the result, so that older boards read it."""
     import json
 
     is_new = result.model == "imu" or getattr(result, "has_gains", False)
     fields = _written(fields_of(result, VERSION if is_new else 1))
+    fields.update(extra or {})
     items = [
         ("format", FORMAT),
         ("version", VERSION if is_new else 1),
@@ -111,12 +113,22 @@ def to_json(result: "Result") -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def _large_as_whole(text: bytes) -> bytes:
+    """Without the fractions of large numbers, such as timestamps: as integers they stay exact."""
+    parts = text.split(b".")
+    for at in range(len(parts) - 1, 0, -1):
+        before = parts[at - 1][-_WHOLE_DIGITS:]
+        is_large = len(before) == _WHOLE_DIGITS and before.isdigit()
+        parts[at] = parts[at].lstrip(b"0123456789") if is_large else b"." + parts[at]
+    return b"".join(parts)
+
+
 def from_json(text: bytes) -> "Result":
     """The calibration that `calib fit --save` wrote. Raises `StateError` if it is not one."""
     import json
 
     try:
-        fields = json.loads(text)
+        fields = json.loads(_large_as_whole(text) if SINGLE_PRECISION else text)
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise ValueError("it was not written by --save")
         if fields.get("version") not in range(1, VERSION + 1):

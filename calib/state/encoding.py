@@ -17,6 +17,7 @@ LARGEST_SIZE = 262144  # Bytes; above any state that calib writes.
 _CHECKSUM_SIZE = 4
 _FLOAT = "f" if SINGLE_PRECISION else "d"
 _LARGEST_SINGLE = 1e38
+_SINGLE_WHOLE, _LARGEST_WHOLE = 1 << 24, 4e18  # Between these, an integer is the more exact.
 _CONSTANTS = (None, False, True)
 _DEEPEST = 10  # Levels of nesting, and
 _MOST_BITS = 119  # bits of an integer: far above what calib writes.
@@ -95,6 +96,13 @@ def encode(version: int, value: "Any") -> bytes:
     return bytes(out)
 
 
+def _nearest_integer(bits: int) -> int:
+    """To a large double with these bits. A timestamp would lose a minute as a board's float."""
+    fraction, exponent = bits & (1 << 52) - 1 | 1 << 52, (bits >> 52 & 2047) - 1023
+    size = ((fraction << exponent >> 51) + 1) >> 1
+    return -size if bits >> 63 else size
+
+
 class _Reader:
     def __init__(self, data: bytes, at: int) -> None:
         self.data, self.at = data, at
@@ -107,7 +115,11 @@ class _Reader:
 
     def _floats(self, code: str, count: int) -> "list[float]":
         data = self.take(count * (4 if code == "f" else 8))
-        return list(struct.unpack("<%d%s" % (count, code), data))
+        values = list(struct.unpack("<%d%s" % (count, code), data))
+        for at in range(count if SINGLE_PRECISION and code == "d" else 0):
+            if _SINGLE_WHOLE <= abs(values[at]) < _LARGEST_WHOLE:
+                values[at] = _nearest_integer(struct.unpack("<Q", data[8 * at : 8 * at + 8])[0])
+        return values
 
     def _number(self) -> int:
         number = 0

@@ -1,13 +1,15 @@
-"""Saving to a file so that a power cut never loses the state that was there.
+"""Saving to a file, so that an interrupted save leaves the old state or the new one.
 
-FAT has no atomic rename, so there is none here. A save writes a complete spare copy,
-then the file itself, then removes the spare: one of the two is always whole.
+A host replaces the file in one step. A board may have FAT, which cannot, so there a save writes a
+complete spare copy, then the file itself, then removes the spare: one of the two is always whole.
+Nothing here can help if a power cut destroys FAT's own tables.
 """
 
 import os
 
 from calib.errors import StateError
-from calib.state.calibration import from_json
+from calib.results.base import Result
+from calib.state.calibration import from_json, to_json
 from calib.state.encoding import LARGEST_SIZE, is_whole
 from calib.state.records import from_bytes, to_bytes
 
@@ -15,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+ON_HOST = hasattr(os, "replace")
 _SPARE = ".spare"
 _NO_SUCH_FILE = 2
 
@@ -37,18 +40,20 @@ def _write(path: str, data: bytes) -> None:
     with open(path, "wb") as file:
         file.write(data)
         file.flush()
-        sync = getattr(os, "fsync", None)  # MicroPython's flush syncs by itself.
-        if sync:
-            sync(file.fileno())
 
 
 def save(path: "Any", thing: "Any") -> None:
-    """Write an accumulator, calibrator or result to `path`."""
+    """Write an accumulator, calibrator or result to `path`. A result in `.json` is JSON."""
     path, data = str(path), to_bytes(thing)
+    is_json = path.lower().endswith(".json") and isinstance(thing, Result)
+    contents = to_json(thing).encode() if is_json else data
+    if ON_HOST:
+        __import__("calib.host.output", None, None, ("replace",)).replace(path, contents)
+        return
     # After a cut the spare may be the only whole copy: leave it until the file is whole again.
     if not is_whole(_read(path + _SPARE)) or is_whole(_read(path)):
         _write(path + _SPARE, data)
-    _write(path, data)
+    _write(path, contents)
     os.remove(path + _SPARE)
 
 
@@ -57,9 +62,13 @@ def load(path: "Any") -> "Any":
     path = str(path)
     data = _read(path)
     if not is_whole(data):
-        if data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{":
-            return from_json(data[data.index(b"{") :])
         spare = _read(path + _SPARE)
+        if data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{":
+            try:
+                return from_json(data[data.index(b"{") :])
+            except StateError:
+                if not is_whole(spare):
+                    raise
         if is_whole(spare):
             data = spare
     if not data:

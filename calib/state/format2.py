@@ -5,6 +5,7 @@ Once it is released nothing here may change; CONTRIBUTING.md says how to add the
 
 from calib.state.schema import (
     COUNT,
+    ERRORS,
     FLAG,
     INTEGER,
     NUMBER,
@@ -42,8 +43,7 @@ _LINE_SUMS = Record(
     ("totals", numbers("weight", "xx", "rr", "steps")),
     ("block", numbers("weight", "xx", "rr", "steps", "x", "r", "xr")),
 )
-_ENDS = ListOf(numbers("value", "hits"))
-_TALLY = Record(("lowest", _ENDS), ("highest", _ENDS), ("repeats", NUMBER))
+_TALLY = Record(("values", NUMBERS), ("hits", ListOf(COUNT)), ("repeats", NUMBER))
 _MOMENT_SUMS = Record(
     ("count", COUNT),
     ("skipped", COUNT),
@@ -79,12 +79,16 @@ _EXACT_TOTALS = Record(
 )
 _EXACT_SUMS = Record(("totals", _EXACT_TOTALS))
 
+_SOURCE = Record(("last", NUMBER), ("same", COUNT), ("varied", FLAG), ("resolution", NUMBER))
 _DRIFT = Record(
     ("result", _result("drift")),
     ("solve_due", FLAG),
     ("skipped", COUNT),
     ("sums", _POWER_SUMS),
     ("noise", numbers("variance", "degrees_of_freedom")),
+    ("source", _SOURCE),
+    ("stuck", COUNT),
+    ("last_miss", NUMBER),
     ("held", ListOf(Record(("inputs", NUMBERS), ("error", NUMBER)))),
     ("since_lapse", COUNT),
     ("recovering", FLAG),
@@ -104,10 +108,15 @@ _SIEVE = Record(
     ("head", COUNT),
     ("filled", COUNT),
     ("seen", COUNT),
+    ("waited", COUNT),
+    ("pace", COUNT),
+    ("anchor", VECTOR),
+    ("path", NUMBER),
 )
 _SURFACE = Record(
     ("center", NUMBERS), ("radius", NUMBER), ("matrix", ListOf(NUMBERS)), ("tolerance", NUMBER)
 )
+_ROOM = Record(("level", COUNT), ("misses", COUNT), ("doubt", NUMBER), ("earned_error", ERRORS))
 _MAGNETOMETER = Record(
     ("result", _SHAPE_RESULT),
     ("solve_due", FLAG),
@@ -118,6 +127,8 @@ _MAGNETOMETER = Record(
     ("settled", FLAG),
     ("stale", FLAG),
     ("wait", COUNT),
+    ("alarm", COUNT),
+    ("room", _ROOM),
     ("idle", COUNT),
     ("strays", COUNT),
     ("unsolved", COUNT),
@@ -126,11 +137,24 @@ _MAGNETOMETER = Record(
     ("wrong_field", FLAG),
 )
 
-_AXIS_SUMS = numbers("first", "last", "offsets", "squares", "squared_steps")
+_AXIS_SUMS = numbers(
+    "first",
+    "last",
+    "offsets",
+    "squares",
+    "squared_steps",
+    "lowest",
+    "highest",
+    "least_squared_step",
+)
 _WINDOW = Record(
     ("count", COUNT),
     ("temperatures", COUNT),
+    ("changes", COUNT),
     ("temperature_sum", NUMBER),
+    ("xy", NUMBER),
+    ("xz", NUMBER),
+    ("yz", NUMBER),
     ("x", _AXIS_SUMS),
     ("y", _AXIS_SUMS),
     ("z", _AXIS_SUMS),
@@ -152,24 +176,44 @@ _ACCELEROMETER = Record(
     ("origin", VECTOR),
     ("origin_temperature", NUMBER),
     ("outliers", COUNT),
+    ("since_leap", COUNT),
+    ("size", NUMBER),
     ("resting", FLAG),
     ("determines_cross_terms", FLAG),
 )
 
-_REST = Record(("rate", VECTOR), ("temperature", NUMBER), ("windows", NUMBER))
+_REST = Record(("rate", VECTOR), ("temperature", NUMBER), ("windows", NUMBER), ("scatter", NUMBER))
+_TRIAL = Record(
+    ("white", COUNT),
+    ("smooth", COUNT),
+    ("needed", COUNT),
+    ("variances", VECTOR),
+    ("step_variances", VECTOR),
+    ("covariances", VECTOR),
+)
+_NOISE_FLOOR = Record(
+    ("trial", Maybe(_TRIAL)),
+    ("variance", Maybe(NUMBER)),
+    ("independent", NUMBER),
+    ("count", NUMBER),
+    ("unlike", INTEGER),
+)
 _GYROSCOPE = Record(
     ("result", _result("gyroscope")),
     ("solve_due", FLAG),
     ("skipped", COUNT),
     ("window", _WINDOW),
     ("curve", Record(("bands", ListOf(_REST)), ("width", NUMBER))),
-    ("noise", Maybe(NUMBER)),
+    ("noise", _NOISE_FLOOR),
     ("pending", _REST),
     ("latest", _REST),
+    ("suspect", _REST),
     ("quiet", COUNT),
+    ("in_a_row", COUNT),
     ("unexpected", COUNT),
-    ("calmer", COUNT),
     ("has_temperature", FLAG),
+    ("temperature", NUMBER),
+    ("wrapped_axis", Maybe(COUNT)),
 )
 
 

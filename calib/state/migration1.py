@@ -58,6 +58,7 @@ def _drift(state: "Named") -> "Named":
     state["sums"] = _power_sums(state["sums"])
     state["held"] = [{"inputs": row[:-1], "error": row[-1]} for row in state["held"]]
     state["noise"] = {"variance": state.pop("variance"), "degrees_of_freedom": state.pop("spare")}
+    state["source"] = {"resolution": 0.0 if state["sums"]["count"] else 1.0}
     return _renamed(state, calm="since_lapse")
 
 
@@ -116,8 +117,11 @@ def _gyroscope(state: "Named") -> "Named":
     bands = [_rest(*row) for row in state.pop("bins")]
     state["curve"] = {"bands": bands, "width": state.pop("width")}
     state["pending"], state["latest"] = _rest(*state["pending"]), _rest(*state["latest"])
-    if state["noise"] < 0:
-        state["noise"] = None
+    variance = None if state["noise"] < 0 else state["noise"]
+    state["noise"] = {"variance": variance, "unlike": -state.pop("calmer")}
+    state["noise"]["trial"] = None if bands else {}
+    state["in_a_row"], state["temperature"] = state["quiet"], state["pending"]["temperature"]
+    state["suspect"] = state["pending"]
     return _renamed(state, doubt="unexpected")
 
 

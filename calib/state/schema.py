@@ -29,6 +29,15 @@ class _Number(Type):
         return value
 
 
+class _Error(Type):
+    """A standard error, which may be infinite."""
+
+    def read(self, value: "Any") -> "Any":
+        if not (isinstance(value, (int, float)) and value >= 0):
+            raise ValueError("is not a standard error")
+        return value
+
+
 class _Exactly(Type):
     def __init__(self, kind: "Any", least: "int | None" = None) -> None:
         self.kind, self.least = kind, least
@@ -79,7 +88,7 @@ class ListOf(Type):
 
 
 NUMBERS, VECTOR = ListOf(NUMBER), ListOf(NUMBER, 3)
-MATRIX = ListOf(VECTOR, 3)
+MATRIX, ERRORS = ListOf(VECTOR, 3), ListOf(_Error())
 
 
 class Record(Type):

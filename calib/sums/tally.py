@@ -62,14 +62,21 @@ class Tally(Stateful):
     def forget(self, lost: float) -> None:
         self.repeats *= 1 - lost
         for end in self.lowest + self.highest:
-            end.hits *= 1 - lost
+            end.hits = end.hits and max(round(end.hits * (1 - lost)), 1)
+
+    @property
+    def values(self) -> "list[float]":
+        """Of the lowest ends and then the highest, as they are saved."""
+        return [end.value if end.hits else 0 for end in self.lowest + self.highest]
+
+    @property
+    def hits(self) -> "list[float]":
+        return [end.hits for end in self.lowest + self.highest]
 
     def restore(self, saved: "dict[str, Any]") -> None:
-        for name in ("lowest", "highest"):
-            ends, rows = getattr(self, name), saved.pop(name)
-            if len(rows) != len(ends):
-                raise ValueError(name + " has the wrong length")
-            for end, row in zip(ends, rows):
-                if row["hits"]:
-                    end.restore(row)
-        super().restore(saved)
+        ends, self.repeats = self.lowest + self.highest, saved["repeats"]
+        if not len(ends) == len(saved["values"]) == len(saved["hits"]):
+            raise ValueError("the tally has the wrong length")
+        for end, value, hits in zip(ends, saved["values"], saved["hits"]):
+            if hits:
+                end.value, end.hits = value, hits

@@ -49,7 +49,8 @@ def test_a_day_at_one_speed_keeps_the_slope():
 def test_it_learns_the_slope_after_starting_at_one_speed():
     random = Random()
     drift = walk(calib.DriftCorrector(degree=2), random, 100, (1.4, 1.4))
-    assert drift.result is None
+    assert drift.status.state == "offset"
+    near([drift.correct(speed, 71.42) for speed in (1.4, 9)], (70, 70), 0.02)
     near(walk(drift, random, 60).correct(2.2, 72.06), 70, 0.05)
 
 

@@ -3,9 +3,10 @@
 Either can lie close to some surface, so the gate alone would let them through.
 """
 
-from math import frexp, sqrt
+from math import sqrt
 
 from calib.errors import FitError
+from calib.numerics.wrapping import NARROWEST_WORD, NEAR_SEAM, WRAPPED, is_below_power_of_two
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
 # An axis's variance, over the most that its range and mean allow. It is a third on a sphere, a
 # half on a circle, and one if every reading is at an end. These are suspect, and beyond doubt.
 _SPLIT, _WHOLLY_SPLIT, _IMPOSSIBLE = 0.55, 0.9, 1.01
-_NEAR_SEAM = 0.03  # Of the range.
-_NARROWEST_WORD = 128  # Counts.
 _DOMINANT = 0.7  # Of the cloud's variance.
 
 FEWEST_CLIPPED, _CLIPPED_SHARE = 4, 0.03  # Readings at one end, and their share of all.
@@ -25,16 +24,6 @@ _CLIPPED_DEPTH = 0.04  # Radii that the surface reaches past that end.
 # depth times the root of their share. A ring of good readings at the edge of a cap does not.
 _CLIPPED_RESIDUAL = 0.2
 _OVER_ROUNDING = 3  # Times the share that one whole count would hold anyway.
-
-WRAPPED = (
-    "The readings of %s wrap from one end of their range to the other: read them as signed "
-    "integers of the sensor's own width, or choose a wider range."
-)
-
-
-def is_below_power_of_two(value: float) -> bool:
-    """As a small negative count is, when it is printed unsigned."""
-    return value > _NARROWEST_WORD and frexp(value)[0] > 1 - _NEAR_SEAM
 
 
 def wrap(cloud: "Cloud", is_refused: bool = False) -> "FitError | None":
@@ -48,11 +37,10 @@ def wrap(cloud: "Cloud", is_refused: bool = False) -> "FitError | None":
         most = (mean - low.value) / cloud.spread * (high.value - mean) / cloud.spread
         if not (span > 0 and _SPLIT * most < share < _IMPOSSIBLE * most):
             continue
-        from_zero = 0 <= low.value < _NEAR_SEAM * span and span > _NARROWEST_WORD
-        about_zero = abs(low.value + high.value) < _NEAR_SEAM * span and share > _DOMINANT
-        if (from_zero and share > _WHOLLY_SPLIT * most) or (
-            is_refused and (about_zero or (from_zero and is_below_power_of_two(high.value)))
-        ):
+        from_zero = 0 <= low.value < NEAR_SEAM * span and span > NARROWEST_WORD
+        about_zero = abs(low.value + high.value) < NEAR_SEAM * span and share > _DOMINANT
+        is_plain = share > _WHOLLY_SPLIT * most or is_below_power_of_two(high.value)
+        if (from_zero and is_plain) or (about_zero and is_refused):
             return FitError("misfit", WRAPPED % name)
     return None
 

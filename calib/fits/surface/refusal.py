@@ -8,7 +8,7 @@ from calib.errors import FitError
 from calib.fits.surface import quality
 from calib.fits.surface.damage import clipping, wrap
 from calib.fits.surface.measure import measure
-from calib.fits.surface.quadric import Quadric
+from calib.fits.surface.quadric import Quadric, parameter_count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,9 @@ def aligned_would_do(cloud: "Cloud") -> "FitError | None":
     if not (shape and quality.passes(aligned, shape) and cloud.spread > _ALL_ROUND * shape.radius):
         return None
     return FitError(
-        "partial" if cloud.count > aligned.parameters else "too_few",
+        "partial"
+        if cloud.effective_count > parameter_count(len(cloud.axes), "general")
+        else "too_few",
         "The samples show the offsets and gains, but not the cross-axis terms: add tilted "
         "poses, or fit with axis_aligned=True (--axis-aligned).",
     )

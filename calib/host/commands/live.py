@@ -141,6 +141,7 @@ def _gather(
     head, line_seconds = _opening(lines)
     log = _open(head, lines, job, session.compass.planar)
     logs.append(log)
+    job.note_source(log)
     if len(log.columns) >= _WHOLE_IMU:
         session.imus = _imus(log, line_seconds, len(head) - log.layout.start, settings)
     display = _Display()

@@ -14,6 +14,7 @@ from typing import IO, Any, TypeVar
 
 import click
 
+from calib.host import motioncal
 from calib.host.fields import printable
 from calib.host.logs import Log, LogError, open_log
 from calib.host.output import writing
@@ -138,6 +139,13 @@ class Job:
     state: str | None = None
     plot: str | None = None
 
+    def __post_init__(self) -> None:
+        self._known: dict[str, Any] = {}
+
+    def note_source(self, log: Log) -> None:
+        """Keep what the log's format says of its readings, to save with the calibration."""
+        self._known = motioncal.count_size(log.layout, log.columns)
+
     @contextmanager
     def reading(self, role: str, timed: bool = False) -> Iterator[tuple[Log, Samples]]:
         check_outputs([self.log], self.save, self.state, self.plot)
@@ -155,6 +163,7 @@ class Job:
                 timed=timed,
             ) as log:
                 samples = Samples(log.chunks(), len(log.columns), file)
+            self.note_source(log)
             yield log, samples
 
     def draw(
@@ -187,7 +196,7 @@ class Job:
     ) -> None:
         if self.save:
             with writing(self.save) as file:
-                file.write(calibration.to_json(result))
+                file.write(calibration.to_json(result, self._known))
         click.echo(
             to_json(vars(result) | facts) if self.as_json else to_text(result, names, extra),
             nl=False,

@@ -10,7 +10,7 @@ import click
 
 import calib
 from calib.fits.accumulator import Accumulator
-from calib.host import exports
+from calib.host import exports, motioncal
 from calib.host.columns import ROLES
 from calib.host.commands.shared import (
     INPUT,
@@ -26,6 +26,8 @@ from calib.host.fields import Field
 from calib.host.models import correction_of
 from calib.host.output import writing
 from calib.results.base import Result
+
+_ZERO_SDS = 4  # Of a gyroscope's scatter.
 
 
 def _calibration(path: str) -> Any:
@@ -62,6 +64,25 @@ def _cell(field: Field, decimal: str) -> str:
     )
 
 
+def _is_rest(gyro: Any) -> bool:
+    """Whether a gyroscope with this result may really read zero, as a coarse one does."""
+    return bool(max(map(abs, gyro.bias)) < _ZERO_SDS * gyro.residual_sd)
+
+
+def _without_zeros(result: Any, role: str, values: list[float]) -> list[float]:
+    """With NaN for all of a sensor's axes if one is missing, or all are a logger's zero."""
+    axes = {"plane": 2, "space": 3, "accel": 3, "gyro": 3, "imu": 3}.get(role)
+    if axes is None:
+        return values
+    cleaned = list(values)
+    for start in range(0, len(values) - axes + 1, axes):
+        reading = values[start : start + axes]
+        may_be_zero = (role == "gyro" and _is_rest(result)) or (start == 3 and any(values[:3]))
+        if not (all(map(math.isfinite, reading)) and (may_be_zero or any(reading))):
+            cleaned[start : start + axes] = [math.nan] * axes
+    return cleaned
+
+
 def _check_columns(role: str, arguments: list[str], read: int) -> None:
     if ROLES[role].widths is None and read != len(arguments):
         raise Unusable(
@@ -93,15 +114,20 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
         writer = csv.writer(file, lineterminator="\n")
         if names:
             writer.writerow([_as_text(names[index]) for index in kept] + ["predicted"] * added)
-        for fields, values in source.lines():
+        blanked = 0
+        for fields, values in source.lines_with_gaps():
             cells = [_cell(field, decimal) for field in fields] + [""] * len(shape)
-            fixed = [f"{value:.12g}" for value in correction.apply(result, values)]
+            values = _without_zeros(result, correction.role, values)
+            corrected = correction.apply(result, values)
+            fixed = [f"{value:.12g}" if math.isfinite(value) else "" for value in corrected]
+            blanked += "" in fixed
             for index, text, old in zip(
                 [] if added else source.columns, fixed, values, strict=False
             ):
-                is_changed = math.isfinite(old) and float(text) != old
-                cells[index] = text if is_changed else cells[index]
+                cells[index] = cells[index] if text and float(text) == old else text
             writer.writerow([cells[index] for index in kept] + fixed * added)
+    if blanked:
+        say(f"{blanked} row{'s' * (blanked > 1)} had no reading, so those cells are left blank.")
 
 
 @click.command()
@@ -114,18 +140,21 @@ def apply(calibration: str, log: str, output: str | None, **layout: Any) -> None
     type=click.Choice(list(exports.UNITS)),
     help="For Adafruit: the readings' unit. Default: uT.",
 )
-@click.option("--scale", type=POSITIVE, default=1.0, help="For Adafruit: one count, in that unit.")
+@click.option("--scale", type=POSITIVE, help="For Adafruit: one count, in that unit.")
 def export(
-    calibration: str, to: str, output: str | None, name: str, unit: str | None, scale: float
+    calibration: str, to: str, output: str | None, name: str, unit: str | None, scale: float | None
 ) -> None:
     """Write a calibration as a MicroPython module, a C header or Adafruit's JSON."""
     check_outputs([calibration], output)
     result = _calibration(calibration)
     if to == "adafruit":
-        text = exports.to_adafruit(result, unit, scale)
+        if scale is None and (known := motioncal.saved_count_size(calibration)):
+            scale, unit = known
+            say(f"The log was MotionCal's, where a count is {scale:.4g} {unit}.")
+        text = exports.to_adafruit(result, unit, scale or 1.0)
         if result.model == "imu" or (unit and exports.UNITS[unit][0] != "mag"):
             say("Adafruit's format holds only the offsets of an accelerometer or a gyroscope.")
-    elif unit or scale != 1:
+    elif unit or scale:
         raise click.UsageError("--unit and --scale go with --to adafruit.")
     else:
         text = exports.to_c(result, name) if to == "c" else exports.to_micropython(result)

@@ -60,6 +60,24 @@ def _c_float(value: float) -> str:
     return f"{value if abs(value) > _SMALLEST_SINGLE else 0:.8e}f"
 
 
+def _c_from_origins(function: Function, outer: str, inner: str) -> list[str]:
+    """A macro, as no type suits all: an AVR's `double` is 32 bits, and a time may be a float."""
+    moved = [
+        f"({name}) < {origin} ? -(float)({origin} - ({name})) : (float)(({name}) - {origin})"
+        if origin
+        else f"({name})"
+        for name, origin in (
+            (one.name, f"({one.origin}LL)" * bool(one.origin)) for one in function.arguments
+        )
+    ]
+    names = ", ".join(one.name for one in function.arguments)
+    return [
+        "/* A large input loses its origin in its own type, so pass a timestamp as an integer. */",
+        f"#define {outer}({names}) {inner}( \\",
+        "    " + ", \\\n    ".join(moved) + ")",
+    ]
+
+
 def _c_function(function: Function, prefix: str) -> list[str]:
     language = Language(
         _c_float,
@@ -68,7 +86,7 @@ def _c_function(function: Function, prefix: str) -> list[str]:
     )
     listing = Listing(function, language)
     results = listing.results
-    arguments = [("double " if one.origin else "float ") + one.name for one in function.arguments]
+    arguments = [f"float {one.name}" for one in function.arguments]
     if len(results) > 1:
         arguments.append(f"float corrected[{len(results)}]")
     lines = [f"/* {function.comment} */"]
@@ -77,8 +95,11 @@ def _c_function(function: Function, prefix: str) -> list[str]:
         for name, values in listing.tables.items()
     ]
     returned = "void" if len(results) > 1 else "float"
-    lines += ["", f"static inline {returned} {prefix}_correct({', '.join(arguments)}) {{"]
-    lines += [f"    {one.name} -= {one.origin}.0;" for one in function.arguments if one.origin]
+    title = f"{prefix}_correct"
+    if any(one.origin for one in function.arguments):
+        lines += ["", *_c_from_origins(function, title, title + "_near")]
+        title += "_near"
+    lines += ["", f"static inline {returned} {title}({', '.join(arguments)}) {{"]
     lines += [f"    const float {name} = (float)({text});" for name, text in listing.steps.items()]
     if len(results) == 1:
         return [*lines, f"    return (float)({results[0]});", "}"]

@@ -5,8 +5,8 @@ on half of the recorded walks, and are shares of the strength.
 """
 
 from calib.numerics.stateful import Stateful
+from calib.sensors.room import DISTURBANCE
 
-_TOLERANCE = 0.14
 _HOLD = 0.5  # Seconds that the verdict outlasts its cause.
 _DRIFT = 0.008  # How far the running median moves in a second,
 _SETTLING = 0.15  # and at first: this over the seconds so far.
@@ -26,7 +26,7 @@ class FieldWatch(Stateful):
         most = max(_DRIFT, _SETTLING / self.seconds) * seconds * self.strength
         miss = length - self.strength
         self.strength += max(-most, min(most, miss))
-        if abs(miss) > _TOLERANCE * self.strength:
+        if abs(miss) > DISTURBANCE * self.strength:
             self.disturbed_for = _HOLD
         else:
             self.disturbed_for = max(self.disturbed_for - seconds, 0.0)

@@ -100,7 +100,7 @@ class ImuGyroscope(Stateful):
         rests, unit = self.rests, self._unit
         rate = times(unit, rests.latest.rate)
         miss = minus(rate, estimate.of(BIAS))
-        variance = (rests.noise or 0) / (3 * rests.window_length) * unit * unit + _REST_WANDER**2
+        variance = rests.noise.of_mean(rests.window_length) / 3 * unit * unit + _REST_WANDER**2
         if squared(miss) > _FAR_ERRORS**2 * (estimate.variance(BIAS) / 3 + variance):
             estimate.put(BIAS, rate, [sqrt(variance)] * 3)
         else:
@@ -249,8 +249,14 @@ class ImuGyroscope(Stateful):
             message = "Keep the device still for a few seconds, or walk about with it."
             if not self.has_turned:
                 message += " If it is turning already, check gyro_unit."
-            return Status("none", self.rests.status.progress, problem or message)
-        status = self.rests.status if self.rests.result else Status("bias", 1.0, "Calibrated.")
+            rests = self.rests.status
+            if self.rests.wrapped_axis is not None:
+                message = rests.message
+            return Status("none", rests.progress, problem or message)
+        status = self.rests.status
+        # A bias that has moved is followed here, while the rests still wait to believe it.
+        if self.rests.result is None or (self.offered and status.disturbed):
+            status = Status("bias", 1.0, "Calibrated.")
         worst = max(result.bias_error)
         if self.offered and worst * self._unit > _OPEN_ERROR:
             status.progress = _PROGRESS_WITH_BIAS

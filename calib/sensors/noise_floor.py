@@ -1,0 +1,143 @@
+"""Whether a window of a gyroscope's readings is only its noise, in whatever unit.
+
+Variances here are summed over the three axes. The limits were tuned on simulated warm-ups and
+on the recorded rests, and so that no recorded walk passes.
+"""
+
+from math import pi, sqrt
+
+from calib.numerics.scalars import resolution
+from calib.numerics.stateful import Stateful
+from calib.sensors.noise_trial import NoiseTrial
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from calib.sensors.window import WindowSummary
+
+# Roughness is the variance that the steps imply, over the scatter's. It is one for white noise,
+# near zero for movement, and two for readings that alternate.
+_LEAST_ROUGHNESS, _MOST_ROUGHNESS = 0.05, 1.65
+_SLOWEST_NOISE = 2.5  # Hz. A sensor's own filter passes more than this.
+# No walk is as rough as this, or as this over the rate in Hz.
+_WHITE_ROUGHNESS, _WHITE_HERTZ = 0.7, 23
+_UNEVEN = 60  # Times: the most that one axis's noise may be of another's, in variance.
+# Noise spans more than this many standard deviations in this many readings. A swing spans 2.8.
+_LEAST_CREST, _CREST_READINGS = 3.0, 14
+_FLICKER = 0.75  # Squared counts: the most that a last bit adds, on three axes.
+_LARGEST_CONSTANT = (
+    64  # Counts. Unchanging readings that are larger are stuck, and not just coarse.
+)
+_FEWEST_INDEPENDENT = 3  # Readings in a window, however smooth it is.
+
+_NOISIER, _FAR_CALMER = 2.5, 9  # Times the noise: a window is moving; or that noise was vibration.
+_NOISE_MEMORY = 16  # Windows.
+_MOST_GROWTH = 25  # Times: a sensor's noise can change with its settings, but by no more.
+# Windows in a row before a new noise is believed: a calmer one, and at most for a noisier one.
+_FEWEST_TO_CHANGE, _MOST_TO_CHANGE = 6, 60
+
+
+def _is_rougher(window: "WindowSummary", variance: float, roughness: float) -> bool:
+    """Readings that are polled faster than they come repeat, and a repeat is no step."""
+    return window.step_variance * (window.count - 1) >= roughness * variance * window.changes
+
+
+class NoiseFloor(Stateful):
+    """The `variance` at rest, and the share of the readings that are `independent`.
+
+    `count` is the smallest step seen, which is the size of a count if the sensor is coarse.
+    `unlike` windows in a row were noisier, or if it is negative, far calmer. The `trial`
+    is None once the noise has proved to be the sensor's own.
+    """
+
+    def __init__(self, rate: float) -> None:
+        self._least_roughness = min(_LEAST_ROUGHNESS, (2 * pi * _SLOWEST_NOISE / rate) ** 2 / 2)
+        self._white_roughness = min(_WHITE_ROUGHNESS, _WHITE_HERTZ / rate)
+        self.trial: NoiseTrial | None = NoiseTrial()
+        self.variance: float | None = None
+        self.independent, self.count, self.unlike = 1.0, 0.0, 0
+
+    def of_mean(self, readings: int) -> float:
+        """The variance of the mean of a window."""
+        return (self.variance or 0) / max(self.independent * readings, _FEWEST_INDEPENDENT)
+
+    def rounding(self) -> float:
+        """The variance that whole counts leave in one axis's mean, unless noise dithers them."""
+        is_dithered = (self.variance or 0) > (1 + _NOISIER / _NOISE_MEMORY) * self._flicker()
+        return 0.0 if is_dithered else self.count * self.count / 12
+
+    def _flicker(self) -> float:
+        return _FLICKER * self.count * self.count
+
+    def is_quiet(self, window: "WindowSummary", variance: float, evidence: float) -> bool:
+        """Learn the noise along the way. `variance` is the window's, less what warming explains.
+
+        `evidence` is the number of windows that the noise so far has vouched for.
+        """
+        if window.least_step:
+            self.count = min(self.count or window.least_step, window.least_step)
+        is_alive = window.least_step or self._is_coarse(window.means)
+        if not (is_alive and self._looks_like_noise(window, variance)):
+            self.unlike = 0
+            self.interrupt()
+            return False
+        is_white = _is_rougher(window, variance, self._white_roughness)
+        self._learn(window, max(variance, self._flicker()), evidence)
+        if self.trial and not self.unlike and self.trial.passes(window, is_white):
+            self.trial = None
+        return self.unlike <= 0
+
+    def interrupt(self) -> None:
+        if self.trial:
+            self.trial.interrupt()
+
+    def _learn(self, window: "WindowSummary", variance: float, evidence: float) -> None:
+        known = self.variance or variance
+        side = (variance > _NOISIER * known) - (_FAR_CALMER * variance < known)
+        self.unlike = self.unlike + side if self.unlike * side > 0 else side
+        patience = min(max(evidence * (side > 0), _FEWEST_TO_CHANGE), _MOST_TO_CHANGE)
+        share = 0 if side else 1 / _NOISE_MEMORY
+        if not self.variance or (self.trial and side < 0):
+            share, self.unlike = 1, 0
+            if self.trial:
+                self.trial.interrupt()
+                self.trial.white = 0
+        elif abs(self.unlike) >= patience and variance < _MOST_GROWTH * known:
+            share, self.unlike = 1, 0
+        roughness = min(window.step_variance / variance, 1) if window.least_step else 1
+        self.variance = known + (variance - known) * share
+        self.independent += (roughness / (2 - roughness) - self.independent) * share
+        if self.unlike > 0:
+            self.interrupt()
+
+    def restore(self, saved: "dict[str, Any]") -> None:
+        if saved["trial"] is None:
+            self.trial = None
+        super().restore(saved)
+
+    def _is_coarse(self, constant: "list[float]") -> bool:
+        """Whether readings that never change are a few whole counts, rather than stuck."""
+        count = self.count or min(map(resolution, constant))
+        if max(map(abs, constant)) > _LARGEST_CONSTANT * count:
+            return False
+        self.count = count
+        # A sensor that had more noise than a flicker has stopped.
+        return (self.variance or 0) <= _NOISIER * self._flicker()
+
+    def _looks_like_noise(self, window: "WindowSummary", variance: float) -> bool:
+        steps, flicker = window.step_variance, self._flicker()
+        if steps > _MOST_ROUGHNESS * sum(window.variances):
+            return False
+        if variance <= _NOISIER * flicker:
+            return True
+        if not _is_rougher(window, variance, self._least_roughness):
+            return False
+        # An axis that reads exactly zero is one that the sensor lacks.
+        axes = [axis for axis in range(3) if window.variances[axis] or window.means[axis]]
+        variances = [max(window.variances[axis], flicker / 3) for axis in axes]
+        if min(max(variances), variance) > _UNEVEN * min(variances):
+            return False
+        crest = sum([window.ranges[axis] for axis in axes]) / sum(map(sqrt, variances))
+        is_judged = window.changes >= _CREST_READINGS and variance > _NOISIER**2 * flicker
+        return crest > _LEAST_CREST or not is_judged
