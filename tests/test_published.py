@@ -61,7 +61,8 @@ def test_the_worked_posterior(worked):
     )
     assert exact.mirror == pytest.approx(0.039, abs=5e-4)
     ours = fed(calib.CircleFit(), points).posterior(radius=(2, 30), noise=1)
-    # From the sums alone it is typically an eighth of the posterior's width away.
+    assert ours.radius.mean == pytest.approx(exact.radius.mean, abs=0.3)
+    # From the sums alone it is typically a tenth of the posterior's width away.
     assert_allclose(summary(ours.radius), summary(exact.radius), atol=exact.radius.sd / 5)
     assert ours.mirror == pytest.approx(exact.mirror, abs=0.005)
 

@@ -18,7 +18,8 @@ LAYERS = [
     "catalog", "errors", "numerics", "results", "state", "sums", "fits", "sensors",
     "reference", "host", "testing", "__main__",
 ]  # fmt: skip
-# `extend` hands a NumPy array to the sums' NumPy twin, which imports no fit.
+# `extend` hands a NumPy array to the sums' NumPy twin, which imports no fit; and on a host,
+# `save` writes its file as the commands do.
 UPWARDS = {
     ("calib.state.files", "calib.host.output"),
     ("calib.fits.accumulator", "calib.host.arrays"),

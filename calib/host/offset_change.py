@@ -41,6 +41,15 @@ def _shape_terms(points: Array) -> Array:
     )
 
 
+def _form(coefficients: Array, dimensions: int) -> Array:
+    """The surface's quadratic form, from the coefficients of `_shape_terms`."""
+    squares, products = coefficients[: dimensions - 1], coefficients[dimensions - 1 :]
+    form = np.diag(1 - np.append(-squares.sum(), squares))
+    for (i, j), value in zip(combinations(range(dimensions), 2), products, strict=True):
+        form[i, j] = form[j, i] = -value / 2
+    return form
+
+
 def _regress(terms: Array, squares: Array, used: Array) -> tuple[Array, Array, Array]:
     """The coefficients, their covariance for a residual of one, and every row's residual."""
     kept = used
@@ -77,8 +86,9 @@ class _Log:
         terms = np.hstack([self.own * part[:, None] for part in parts] + [self.shared])
         coefficients, inverse, residuals = _regress(terms, self.squares, used)
         own = coefficients[: 2 * size].reshape(2, size)
-        radii = np.sqrt(np.abs(own[:, 0] + np.sum(own[:, 1:] ** 2, axis=1)))
-        shift, radius = own[1, 1:] - own[0, 1:], float(radii.mean())
+        centers = own[:, 1:] @ np.linalg.pinv(_form(coefficients[2 * size :], size - 1))
+        radii = np.sqrt(np.abs(own[:, 0] + np.sum(own[:, 1:] * centers, axis=1)))
+        shift, radius = centers[1] - centers[0], float(radii.mean())
         distance = float(np.linalg.norm(shift))
         if distance < _LEAST_SHIFT * radius or abs(radii[1] - radii[0]) > _SAME_RADIUS * radius:
             return None

@@ -49,10 +49,13 @@ class LineSums(FloatSums):
 
     def _add_residual(self, x: float, r: float, weight: float) -> bool:
         """Add a sample to the block. False if it does not belong there."""
+        step = r - self.last_r
+        step *= step
         if weight == 1:  # On a board, every product is a new object.
             wx = x
             wr = r
         else:
+            step *= weight
             wx = weight * x
             wr = weight * r
         xx = wx * x
@@ -72,8 +75,7 @@ class LineSums(FloatSums):
             sums.x = sums.x + wx
             sums.r = sums.r + wr
             sums.xr = sums.xr + wx * r
-            step = r - self.last_r
-            sums.steps = sums.steps + (step * step if weight == 1 else weight * step * step)
+            sums.steps = sums.steps + step
             self.last_x = x
             self.last_r = r
             self.count += 1

@@ -52,10 +52,9 @@ def aligned_would_do(cloud: "Cloud") -> "FitError | None":
     shape = measure(aligned)
     if not (shape and quality.passes(aligned, shape) and cloud.spread > _ALL_ROUND * shape.radius):
         return None
+    has_spare = cloud.degrees_of_freedom(parameter_count(len(cloud.axes), "general")) > 0
     return FitError(
-        "partial"
-        if cloud.effective_count > parameter_count(len(cloud.axes), "general")
-        else "too_few",
+        "partial" if has_spare else "too_few",
         "The samples show the offsets and gains, but not the cross-axis terms: add tilted "
         "poses, or fit with axis_aligned=True (--axis-aligned).",
     )
@@ -64,7 +63,7 @@ def aligned_would_do(cloud: "Cloud") -> "FitError | None":
 def refusal(quadric: Quadric, shape: "ShapeResult | None" = None) -> FitError:
     cloud = quadric.cloud
     is_general = quadric.form == "general"
-    plain = _plain_refusal(quadric)
+    plain = wrap(cloud) or _plain_refusal(quadric)
     if plain.reason == "still" or wrap(cloud, is_refused=True):
         return plain
     return (shape and clipping(cloud, shape)) or (is_general and aligned_would_do(cloud)) or plain
@@ -83,11 +82,7 @@ def _plain_refusal(quadric: Quadric) -> FitError:
         > (_ROUND_NOISE_KURTOSIS if thinness > _ROUND_THINNESS else _THIN_NOISE_KURTOSIS)
         and not spiked
     )
-    if (
-        (only_noise and not wrap(cloud))
-        or quality.flickers(cloud)
-        or cloud.rounding_variance > _COARSE_ROUNDING
-    ):
+    if only_noise or quality.flickers(cloud) or cloud.rounding_variance > _COARSE_ROUNDING:
         return FitError(
             "still", "The sensor has hardly moved: turn it slowly through many directions."
         )
