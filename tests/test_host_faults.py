@@ -276,3 +276,23 @@ def test_json_lines_and_a_time_named_by_its_unit_are_read_and_ros_echo_is_named(
     assert "20 Hz" in command("gyro", timed).stderr
     Path("echo.txt").write_text("magnetic_field:\n  x: 1.0\n  y: 2.0\n  z: 3.0\n---\n" * 9)
     assert "ROS echo" in command("fit", "sphere", "echo.txt", status=2).stderr
+
+
+@pytest.mark.parametrize("words", [["mag"], ["accel", "--rate", 9], ["gyro", "--rate", 9]])
+def test_every_replay_names_a_wrap(command, words):
+    log = written(np.round(10 * (ROWS - CENTER)) % 65536)
+    assert "wrap" in command(*words, log, status=3).stderr
+
+
+def test_the_errors_of_a_compasss_offset_allow_for_soft_iron():
+    held = []
+    for seed in range(40):
+        tumble, compass = simulate.tumble(seed, 1), calib.MagCalibrator()
+        rows = iter(tumble.rows.tolist())
+        while compass.result is None:
+            compass.update(*next(rows))
+        if compass.status.state == "offset":
+            misses = np.abs(compass.result.center - tumble.truth["center"])
+            held.append(all(misses < 4 * np.array(compass.result.center_error)))
+    assert len(held) > 10
+    assert np.mean(held) > 0.95

@@ -22,6 +22,8 @@ _TRIMMED = 4  # Times the median miss: rows further off are left out of the next
 _LEAST_SHIFT, _CLEAR_SHIFT, _SAME_RADIUS, _MISS_LEFT = 0.06, 6, 0.08, 0.72
 # One centre must miss by this share of the shift. A small patch can fit a far centre by chance.
 _MISS_PER_SHIFT = 0.12
+# So can a slab. Each part must be this many radii thick, and this many times its misses.
+_THINNEST, _THICKNESS = 0.06, 2.5
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,9 @@ class _Log:
         # As in a fit's own errors, no more rows count than the path is long.
         step = np.median(np.linalg.norm(np.diff(self.points, axis=0), axis=1))
         error = max(misses) * np.sqrt(abs(contrast @ inverse @ contrast) / np.clip(step, 1e-3, 1))
-        is_better = any(a < _MISS_LEFT * b for a, b in zip(misses, singles, strict=True))
+        thinnest = min(np.linalg.eigvalsh(np.cov(self.points[part & used].T))[0] for part in parts)
+        is_solid = thinnest > max(_THINNEST * radius, _THICKNESS * max(misses) / (2 * radius)) ** 2
+        is_better = is_solid and max(misses) < _MISS_LEFT * max(singles)
         is_felt = max(singles) / (2 * radius) > _MISS_PER_SHIFT * min(distance, radius)
         if not (is_better and is_felt and distance > _CLEAR_SHIFT * error):
             return None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import calib
 from calib import FitError
 from calib.fits.surface.cloud import Cloud
-from calib.fits.surface.damage import FEWEST_CLIPPED, clipped_ends
+from calib.fits.surface.damage import FEWEST_CLIPPED, clipped_ends, wrap
 
 Array = NDArray[Any]
 
@@ -54,6 +54,17 @@ def _surface(rows: Array, oval: bool) -> Any:
 
 def keep_all(rows: Array) -> Array:
     return np.ones(len(rows), dtype=bool)
+
+
+def check_wrap(sample: Array) -> None:
+    """Raise `FitError` if any sensor's three columns wrap, as a fit would."""
+    for start in range(0, sample.shape[1] - 2, 3):
+        problem = None
+        with suppress(FitError):
+            fit = _summed(sample[:, start : start + 3], oval=False)
+            problem = wrap(Cloud(fit.sums.moments(), 1))
+        if problem:
+            raise problem
 
 
 def _away_from(ends: list[tuple[int, float]]) -> Callable[[Array], Array]:

@@ -23,7 +23,10 @@ _CLIPPED_DEPTH = 0.04  # Radii that the surface reaches past that end.
 # Clipped readings lie inside the surface, and so leave a residual of at least this times the
 # depth times the root of their share. A ring of good readings at the edge of a cap does not.
 _CLIPPED_RESIDUAL = 0.2
-_OVER_ROUNDING = 3  # Times the share that one whole count would hold anyway.
+# A coarse sensor's last count holds a share anyway. A pile must be this many times that, where the
+# readings span more than this many whole counts. In any unit, a count is under this many residuals.
+_OVER_ROUNDING, _FEWEST_COUNTS, _COUNT_PER_RESIDUAL = 3, 4, 4
+_COARSEST = 0.07  # But it is taken to hold no more than this share: clipping raises the residual.
 
 
 def wrap(cloud: "Cloud", is_refused: bool = False) -> "FitError | None":
@@ -50,9 +53,10 @@ def clipped_ends(cloud: "Cloud", shape: "ShapeResult") -> "list[tuple[int, float
     tally, found = cloud.tally, []
     for axis, (low, high) in enumerate(zip(tally.lowest, tally.highest)):
         reach = shape.radius / sqrt(sum([value * value for value in shape.matrix[axis]]))
-        least = _CLIPPED_SHARE
-        if cloud.rounding_variance:
-            least = max(least, _OVER_ROUNDING / (abs(high.value - low.value) + 1))
+        span = abs(high.value - low.value) or 1
+        least = max(_CLIPPED_SHARE, min(_COUNT_PER_RESIDUAL * shape.residual_sd / span, _COARSEST))
+        if not (low.value % 1 or high.value % 1) and span > _FEWEST_COUNTS:
+            least = max(least, _OVER_ROUNDING / span)
         for end, sign in ((low, -1), (high, 1)):
             share = end.hits / cloud.distinct
             depth = reach - sign * (end.value - shape.center[axis])

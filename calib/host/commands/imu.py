@@ -105,6 +105,7 @@ def imu(**options: Any) -> None:
     job = Job(**{name: options.pop(name) for name in Job.__dataclass_fields__})
     with job.reading("imu", timed=True) as (log, samples):
         rows = samples.thinned(8000)
+        job.refuse_wrapped(log, rows[:, : len(log.names)])
         options["gravity"] = (
             options["gravity"] or imu_replay.standard_gravity(rows[:, :3]) or gravity_of(samples)
         )

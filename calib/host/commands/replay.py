@@ -40,10 +40,13 @@ _SIMULATIONS = {
 
 def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
     with job.reading(role) as (log, samples):
+        shown = samples.thinned(8000)
+        if role != "drift":
+            job.refuse_wrapped(log, shown)
         calibrator = make(log, samples)
         for chunk in samples.chunks():
             calibrator.extend(chunk.tolist())
-        result, status, shown = calibrator.solve(), calibrator.status, samples.thinned(8000)
+        result, status = calibrator.solve(), calibrator.status
         facts = {
             "rows": log.rows,
             "skipped": log.skipped_lines + calibrator.skipped,

@@ -14,9 +14,11 @@ from typing import IO, Any, TypeVar
 
 import click
 
+from calib.errors import FitError
 from calib.host import motioncal
 from calib.host.fields import printable
 from calib.host.logs import Log, LogError, open_log
+from calib.host.outliers import check_wrap
 from calib.host.output import writing
 from calib.host.report import to_json, to_text
 from calib.host.samples import Array, Samples
@@ -176,6 +178,12 @@ class Job:
 
     def title(self, verdict: str) -> str:
         return f"{printable(Path(self.log).name)}: {verdict}"
+
+    def refuse_wrapped(self, log: Log, sample: Array) -> None:
+        try:
+            check_wrap(sample)
+        except FitError as problem:
+            raise self.refuse(problem.reason, str(problem), {"rows": log.rows}) from None
 
     def keep_state(self, thing: Any) -> None:
         if self.state:
