@@ -5,13 +5,16 @@ With FLOAT_BITS, on CPython, the core has a board's arithmetic.
 
 import sys
 
+# The modules that tests import from directly.
+PARTS = "numerics sensors.pose_sieve sensors.window state.calibration state.encoding state.records"
+
 
 def use_board(bits):
     from calib.host.board import Board
 
     # One of the two boards has no viper, so that both integer kernels are checked.
     board = Board(bits, viper=bits == 32)
-    for name in ("calib.numerics", "calib.state.encoding", "calib.state.records"):
+    for name in ["calib." + part for part in PARTS.split()]:
         sys.modules[name] = board.load(name, names=["*"])
     sys.modules["calib"] = board.calib
 
