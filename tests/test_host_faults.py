@@ -296,3 +296,9 @@ def test_the_errors_of_a_compasss_offset_allow_for_soft_iron():
             held.append(all(misses < 4 * np.array(compass.result.center_error)))
     assert len(held) > 10
     assert np.mean(held) > 0.95
+
+
+def test_fit_refuses_constant_rows_and_survives_a_vast_spike(command):
+    for value in (0, 7):
+        assert fitted(command, np.full((100, 3), value), status=3)["reason"] == "still"
+    fitted(command, np.vstack([ROWS, [1e50, 0, 0]]), "--keep-outliers", status=3)

@@ -153,6 +153,16 @@ def test_an_array_gives_what_its_rows_give(model, options, half_life, dirty):
     assert_allclose(answer(fast), answer(slow), rtol=1e-6)
 
 
+@pytest.mark.parametrize("counts", [False, True])
+def test_an_array_tallies_as_its_rows_do(counts):
+    rows = np.random.default_rng(2).integers(-3, 4, (120_000, 2)).repeat(2, axis=0)[1:]
+    fast, slow = calib.CircleFit(counts=counts), calib.CircleFit(counts=counts)
+    fast.extend(rows)
+    slow.extend(rows.tolist())
+    fast, slow = (fit.sums.moments().tally for fit in (fast, slow))
+    assert (fast.values, fast.hits, fast.repeats) == (slow.values, slow.hits, slow.repeats)
+
+
 @pytest.mark.parametrize("value", [np.nan, -np.inf, 1e61, 1e200])
 def test_one_bad_value_in_an_array_is_skipped(value):
     rows = points(1, "circle", {}, 500)

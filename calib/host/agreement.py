@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from scipy.special import fdtrc
 
 import calib
 
@@ -72,6 +71,8 @@ def worst_disagreement(total: Any, parts: Iterable[tuple[str, Any]]) -> str | No
         harmless = _ROUNDING**2 * together / max(1 - whole.r_squared, 1e-300)
     if together <= _SCATTER_GROWTH * apart + harmless:
         return None
+    from scipy.special import fdtrc  # Slow to import, and seldom needed.
+
     # Each part has lost about half of its samples' freedom, at worst, to its own parameters.
     is_clear = not apart or fdtrc(whole.count, count / 2, together / apart) < _CHANCE
     return worst[1] if is_clear else None

@@ -16,7 +16,7 @@ from calib.sums.exact import ExactSums, ExactTotals
 from calib.sums.line import LineSums
 from calib.sums.moments import MomentSums
 from calib.sums.powers import PowerSums
-from calib.sums.tally import End, Tally
+from calib.sums.tally import Tally
 
 Array = NDArray[Any]
 
@@ -124,18 +124,25 @@ def _steps(rows: Array, scratch: Array) -> Array:
     return lengths
 
 
-def _tally(columns: Array, is_new: Array | None, fading: Array | None = None) -> Tally:
-    """`is_new` marks the rows that are no repeat, and is None if all are."""
-    tally = Tally(len(columns))
-    weights = 1 if fading is None else fading
+def _tally(
+    tally: Tally, rows: Array, columns: Array, is_new: Array | None, fading: Array | None = None
+) -> None:
+    """Add `rows`, which are quicker to search as `columns`, from any origin.
+
+    `is_new` marks the rows that are no repeat, and is None if all are.
+    """
     if is_new is not None:
-        tally.repeats = np.sum(~is_new * weights).item()
-    for axis, column in enumerate(columns if columns.size else ()):
-        for ends, value in ((tally.lowest, column.min()), (tally.highest, column.max())):
-            hits = column == value if is_new is None else (column == value) & is_new
-            count = np.count_nonzero(hits) if fading is None else np.ceil(fading[hits].sum())
-            ends[axis] = End(value.item(), int(count))
-    return tally
+        tally.repeats += np.sum(~is_new * (1 if fading is None else fading)).item()
+    for axis, column in enumerate(columns):
+        for ends, at, sign in (
+            (tally.lowest, column.argmin(), -1),
+            (tally.highest, column.argmax(), 1),
+        ):
+            value = rows[at, axis].item()
+            if sign * value >= sign * ends[axis].value:
+                hits = column == column[at] if is_new is None else (column == column[at]) & is_new
+                count = np.count_nonzero(hits) if fading is None else np.ceil(fading[hits].sum())
+                ends[axis].meet(value, int(count))
 
 
 def _sum_moments(
@@ -161,13 +168,8 @@ def _sum_moments(
         table[1 : size + 1, count:] = 0
         for axis in range(size):
             np.subtract(tile[:, axis], origin[axis], out=table[1 + axis, :count], dtype=float)
-        tally = _tally(
-            table[1 : size + 1, :count], is_new, None if fading is None else fading[span]
-        )
-        for axis, column in enumerate(table[1 : size + 1, :count]):
-            for end in (tally.lowest[axis], tally.highest[axis]):  # As read, not from the origin.
-                end.value = float(tile[np.argmax(column == end.value), axis])
-        sums.tally.merge(tally)
+        faded = None if fading is None else fading[span]
+        _tally(sums.tally, tile, table[1 : size + 1, :count], is_new, faded)
         _multiply_out(table, low, size)
         runs = table[1:].reshape(len(low) - 1, -1, RUN).transpose(1, 0, 2)
         # Row by row: a matrix product this thin is slower, and finds most sums twice.
@@ -276,5 +278,5 @@ def _sum_exactly(sums: ExactSums, rows: Array) -> None:
         products = (points[1:, :2].T @ points[:-1, :2]).tolist()
         lags = [products[0][0], products[0][1] + products[1][0], products[1][1]]
     elif len(points):
-        tally = _tally(points.T[: sums.dimensions], np.append(True, steps.any(axis=1)))
+        _tally(tally, points, points.T[: sums.dimensions], np.append(True, steps.any(axis=1)))
     sums.fill(ExactTotals(len(rows) - len(points), first, last, path, totals, lags, tally))

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from calib.host import motioncal
 from calib.host.layout import Layout
 from calib.host.samples import Array
-from calib.results.imu import ImuResult
-from calib.sensors.imu.calibrator import ImuCalibrator
+
+if TYPE_CHECKING:
+    from calib import ImuCalibrator, ImuResult
 
 _FASTEST_RADIANS = 25  # A second. Readings that range further than this are in degrees.
 _STANDARD_GRAVITIES = (1.0, 9.80665)

@@ -16,6 +16,7 @@ from calib.host.samples import Array
 _MOST_ROWS, _FEWEST_ROWS = 2000, 20  # In all, and in a part.
 _SPLITS, _LEAPS = 32, 4  # Tried at even places, and at the longest steps.
 _RUN_SHARE = 0.3  # Outliers that are this share of an end of the log may be a change.
+_FURTHEST = 1000  # Spreads. A spike is held here, so that its powers cannot overflow.
 _TRIMMED = 4  # Times the median miss: rows further off are left out of the next round.
 # A change is this many radii and standard errors, leaves the radius the same to this share, and
 # cuts the misses to this share of what one centre leaves. Tuned on the recorded tumbles.
@@ -74,7 +75,8 @@ class _Log:
 
     def __init__(self, rows: Array, is_near: Array) -> None:
         points = rows - np.median(rows[is_near], axis=0)
-        self.points = points / (np.median(np.linalg.norm(points[is_near], axis=1)) or 1)
+        spread = np.median(np.abs(points[is_near]).max(axis=1)) or np.abs(points).max()
+        self.points = np.clip(points / spread, -_FURTHEST, _FURTHEST)
         self.is_near, self.squares = is_near, np.sum(self.points**2, axis=1)
         self.own = np.column_stack([np.ones(len(rows)), 2 * self.points])
         self.shared = _shape_terms(self.points)
@@ -92,7 +94,7 @@ class _Log:
         radii = np.sqrt(np.abs(own[:, 0] + np.sum(own[:, 1:] * centers, axis=1)))
         shift, radius = centers[1] - centers[0], float(radii.mean())
         distance = float(np.linalg.norm(shift))
-        if distance < _LEAST_SHIFT * radius or abs(radii[1] - radii[0]) > _SAME_RADIUS * radius:
+        if not (distance > _LEAST_SHIFT * radius and np.ptp(radii) < _SAME_RADIUS * radius):
             return None
         misses = [_usual(residuals[part & used]) for part in parts]
         singles = [_usual(self.single[part & used]) for part in parts]
@@ -115,7 +117,7 @@ def find_change(rows: Array, is_near: Array) -> Change | None:
     """The likeliest change among rows in their order, if there is a clear one."""
     step = -(-len(rows) // _MOST_ROWS) or 1
     rows, is_near = rows[::step], is_near[::step]
-    if np.count_nonzero(is_near) < 3 * _FEWEST_ROWS:
+    if np.count_nonzero(is_near) < 3 * _FEWEST_ROWS or not np.ptp(rows[is_near], axis=0).all():
         return None
     log, low, high = _Log(rows, is_near), _FEWEST_ROWS, len(rows) - _FEWEST_ROWS
     steps = np.linalg.norm(np.diff(rows[low - 1 : high], axis=0), axis=1)

@@ -56,13 +56,13 @@ def keep_all(rows: Array) -> Array:
     return np.ones(len(rows), dtype=bool)
 
 
-def check_wrap(sample: Array) -> None:
+def check_wrap(sample: Array, is_refused: bool) -> None:
     """Raise `FitError` if any sensor's three columns wrap, as a fit would."""
     for start in range(0, sample.shape[1] - 2, 3):
         problem = None
         with suppress(FitError):
             fit = _summed(sample[:, start : start + 3], oval=False)
-            problem = wrap(Cloud(fit.sums.moments(), 1))
+            problem = wrap(Cloud(fit.sums.moments(), 1), is_refused)
         if problem:
             raise problem
 

@@ -28,7 +28,7 @@ class Screen:
         self.places = np.arange(len(self.sample)) * samples.count // max(len(self.sample), 1)
         is_zero = ~self.sample.any(axis=1)
         # One may be a point of a shape. More are what a sleeping logger writes.
-        self._drops_zeros = drop and np.count_nonzero(is_zero) > 1
+        self._drops_zeros = drop and 1 < np.count_nonzero(is_zero) < len(self.sample)
         readings = self.sample[~is_zero] if self._drops_zeros else self.sample
         self._rests = long_rests(readings, samples.count) if drop else []
         self.passed_over: Counter[str] = Counter()

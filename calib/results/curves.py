@@ -74,7 +74,7 @@ class CurveResult(Result):
 
     def predict_error(self, x: "Inputs") -> float:
         """The standard error of `predict(x)`. A new sample also scatters by `residual_sd`."""
-        if self.residual_sd == INFINITY:
+        if INFINITY in self.errors:
             return INFINITY
         terms = self._terms(x)
         return length([_weighted_sum(row, terms) for row in self.error_terms])

@@ -9,13 +9,15 @@ from calib.results.curves import DriftResult
 from calib.results.status import Status
 from calib.sensors.base import Calibrator, check_start
 from calib.sensors.drift_fit import drift_result, has_slope, is_bounded, range_of
+from calib.sensors.reference_source import Source
 from calib.sensors.references import (
     Noise,
     Reference,
     Residual,
-    Source,
     consensus,
     contradicts,
+    far_ones,
+    is_far,
     vouched_for,
     with_references,
 )
@@ -120,7 +122,8 @@ class DriftCorrector(Calibrator):
         inputs, measured, reference = values[:-2], values[-2], values[-1]
         if not (all(map(_is_usable, values)) and abs(measured - reference) < _LARGEST_VALUE):
             return self._skip()
-        rounding = self.source.note(measured, reference)
+        before = self.held[-1].inputs if self.held and not self.sums.count else self.last
+        rounding = self.source.note(measured, reference, inputs != before)
         return self.learn_reference(Reference(inputs, float(measured - reference)), rounding)
 
     def _take_row(self, row: "Sequence[Any]") -> None:
@@ -141,7 +144,7 @@ class DriftCorrector(Calibrator):
         if self.sums.count:
             residual = Residual(self.sums, reference.inputs, reference.error)
             limit = self.noise.wild_square(rounding) * (1 + min(1, residual.leverage))
-            if residual.value * residual.value <= limit:
+            if residual.value * residual.value <= limit and not is_far(reference, self.sums):
                 self._accept(reference, residual, rounding)
                 self._request_solve()
                 return True
@@ -150,7 +153,7 @@ class DriftCorrector(Calibrator):
         if len(self.held) >= 2 * self._parameters + _REVIEW_SPARE:
             self._review_held(rounding)
         self._request_solve()
-        return not self.sums.count or reference not in self.held
+        return not self.sums.count or reference not in self.held or reference in self._on_trial()
 
     def _accept(self, reference: Reference, residual: Residual, rounding: float) -> None:
         half_life, leverage, noise = self.options["half_life"], residual.leverage, self.noise
@@ -191,10 +194,27 @@ class DriftCorrector(Calibrator):
             one for one in self.held if not contradicts(one, self.sums, self.noise, rounding)
         ]
         agreeing, _ = vouched_for(possible, self.sums, self.noise, rounding)
+        # Sums cannot drop a reference, so a few at a far x stay on trial.
+        if len(agreeing) < self._parameters + _REVIEW_SPARE:
+            agreeing = [one for one in agreeing if not is_far(one, self.sums)]
         for reference in agreeing:
             self.sums.add(reference.inputs, reference.error)
             self.held.remove(reference)
         self._note_range(agreeing)
+
+    def _on_trial(self) -> "list[Reference]":
+        """Held references at a far x that agree. They count until the others can refute them."""
+        sums, noise, rounding = self.sums, self.noise, self._held_rounding()
+        possible = [
+            one
+            for one in (self.held if sums.count else ())
+            if is_far(one, sums) and not contradicts(one, sums, noise, rounding)
+        ]
+        return vouched_for(possible, sums, noise, rounding)[0]
+
+    def _held_rounding(self) -> float:
+        largest = max([abs(one.error) for one in self.held] + [0])
+        return (_FIRST_ROUNDING * largest) ** 2 + self.source.whole_steps()
 
     def _review_held(self, rounding: float) -> None:
         """Decide what many held references mean: a start, a lasting change, or more noise."""
@@ -215,11 +235,12 @@ class DriftCorrector(Calibrator):
             return
         if not self.sums.count or noise.variance <= _SIMILAR_NOISE * variance:
             self.recovering = self.recovering or self.sums.count > 0
+            self.held = far_ones(agreeing, self._new_sums())
+            agreeing = [one for one in agreeing if one not in self.held]
             self.sums, self.noise = with_references(self._new_sums(), agreeing), noise
             self._note_range(agreeing)
         else:
-            self.noise.variance = sqrt(variance) * sqrt(noise.variance)
-        self.held = []
+            self.noise.variance, self.held = sqrt(variance) * sqrt(noise.variance), []
 
     def _is_stuck(self) -> bool:
         """Whether all that is held came with one reference value, the likelier to be at fault."""
@@ -245,7 +266,11 @@ class DriftCorrector(Calibrator):
 
     def _solve(self) -> None:
         if self.sums.count:
-            found = self._fit(self.sums, self.noise, self.low, self.high)
+            sums, low, high, on_trial = self.sums, self.low, self.high, self._on_trial()
+            if on_trial:
+                sums, xs = with_references(sums, on_trial), [one.inputs for one in on_trial]
+                low, high = list(map(min, low, *xs)), list(map(max, high, *xs))
+            found = self._fit(sums, self.noise, low, high)
         elif self.recovering:
             return
         else:
@@ -271,9 +296,7 @@ class DriftCorrector(Calibrator):
 
     def _fit_held(self) -> "DriftResult | None":
         """The first result, from references that are still held."""
-        rounding = (_FIRST_ROUNDING * max([abs(one.error) for one in self.held] + [0])) ** 2
-        rounding += self.source.whole_steps()
-        agreeing, noise = consensus(self.held, self._new_sums(), rounding)
+        agreeing, noise = consensus(self.held, self._new_sums(), self._held_rounding())
         columns = list(zip(*[one.inputs for one in agreeing]))
         sums = with_references(self._new_sums(), agreeing)
         return self._fit(sums, noise, list(map(min, columns)), list(map(max, columns)))
@@ -309,7 +332,8 @@ class DriftCorrector(Calibrator):
     @property
     def status(self) -> Status:
         """The state is "none", "offset" while only the level is known, or "full"."""
-        disturbed = self.sums.count > 0 and len(self.held) > _FEW_HELD
+        doubted = len(self.held) - len(self._on_trial())
+        disturbed = self.sums.count > 0 and doubted > _FEW_HELD
         if self.result and has_slope(self.result) and not (self.recovering and self.sums.count):
             low, high, message = self.result.low[0], self.result.high[0], "Calibrated."
             if is_bounded(self.result, 0):

@@ -1,8 +1,6 @@
 """The references that a drift corrector learns from, and which of them vouch for each other."""
 
-from calib.numerics import EPSILON
 from calib.numerics.linear import dot
-from calib.numerics.scalars import resolution
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
@@ -20,8 +18,7 @@ _CORE, _CORE_CAUTION = (
     0.6,
     4,
 )  # The share that judges the rest; and times its variance, as it is picked.
-_FAR_LEVERAGE = 50
-_SUBTRACTION_ROUNDING = 8 * EPSILON  # Of the two values whose difference is the error.
+_FAR_LEVERAGE = 50  # At such an x, the fit knows next to nothing.
 
 
 class Reference(Stateful):
@@ -95,15 +92,20 @@ def contradicts(reference: Reference, sums: "PowerSums", noise: Noise, rounding:
     return residual.value * (residual.value / (1 + residual.leverage)) > noise.wild_square(rounding)
 
 
-def _central_first(references: "list[Reference]") -> "list[Reference]":
-    """By their distance from the median, in every input and in the error."""
+def is_far(reference: Reference, sums: "PowerSums") -> bool:
+    return Residual(sums, reference.inputs).leverage > _FAR_LEVERAGE
+
+
+def _core_of(references: "list[Reference]") -> "list[Reference]":
+    """The majority that is nearest to the median, in every input and in the error."""
     distances = [0.0] * len(references)
     for column in zip(*[one.inputs + [one.error] for one in references]):
         middle = sorted(column)[len(column) // 2]
         gaps = [abs(value - middle) for value in column]
         usual = sorted(gaps)[int(_CORE * len(gaps))] or max(gaps) or 1
         distances = [total + gap / usual for total, gap in zip(distances, gaps)]
-    return [references[at] for at in sorted(range(len(references)), key=lambda at: distances[at])]
+    order = sorted(range(len(references)), key=lambda at: distances[at])
+    return [references[at] for at in order[: int(_CORE * len(order)) + 1]]
 
 
 def consensus(
@@ -115,13 +117,12 @@ def consensus(
     """
     kept = references
     if len(references) * _CORE >= empty.factor.size + _LEAST_SPARE:
-        ordered = _central_first(references)
-        core, noise = vouched_for(ordered[: int(_CORE * len(ordered)) + 1], empty, None, rounding)
+        core, noise = vouched_for(_core_of(references), empty, None, rounding)
         if core:
             sums, noise.variance = with_references(empty, core), noise.variance * _CORE_CAUTION
             kept = [one for one in references if not contradicts(one, sums, noise, rounding)]
             # The core is too narrow to judge a far x. All the near ones together may do.
-            near = [one for one in kept if Residual(sums, one.inputs).leverage < _FAR_LEVERAGE]
+            near = [one for one in kept if not is_far(one, sums)]
             near, noise = vouched_for(near, empty, None, rounding)
             if near:
                 sums = with_references(empty, near)
@@ -129,28 +130,7 @@ def consensus(
     return vouched_for(kept, empty, None, rounding)
 
 
-class Source(Stateful):
-    """What the raw values say of where the references come from.
-
-    `last` is the last reference value, `same` how many in a row have had it, and `varied` whether
-    there have been others. `resolution` is the coarsest step of every error so far.
-    """
-
-    def __init__(self) -> None:
-        self.last, self.same, self.varied, self.resolution = 0.0, 0, False, 1.0
-
-    def note(self, measured: float, reference: float) -> float:
-        """Take one comparison, and return the variance of its error's rounding."""
-        self.varied = self.varied or (self.same > 0 and reference != self.last)
-        self.same = self.same + 1 if reference == self.last else 1
-        self.last = reference
-        # Integers are subtracted exactly.
-        size = sum([abs(value) for value in (measured, reference) if isinstance(value, float)])
-        floats = _SUBTRACTION_ROUNDING * size
-        if self.resolution:
-            self.resolution = min(self.resolution, resolution(measured - reference, floats))
-        return floats * floats + self.whole_steps()
-
-    def whole_steps(self) -> float:
-        """The variance that rounding to the `resolution` adds."""
-        return self.resolution * self.resolution / 12
+def far_ones(references: "list[Reference]", empty: "PowerSums") -> "list[Reference]":
+    """Those whose x is far from the majority's."""
+    core = with_references(empty, _core_of(references))
+    return [one for one in references if is_far(one, core)]

@@ -79,7 +79,15 @@ _EXACT_TOTALS = Record(
 )
 _EXACT_SUMS = Record(("totals", _EXACT_TOTALS))
 
-_SOURCE = Record(("last", NUMBER), ("same", COUNT), ("varied", FLAG), ("resolution", NUMBER))
+_SOURCE = Record(
+    ("last", NUMBER),
+    ("same", COUNT),
+    ("varied", FLAG),
+    ("resolution", NUMBER),
+    ("last_error", NUMBER),
+    ("plateau", COUNT),
+    ("least_step", NUMBER),
+)
 _DRIFT = Record(
     ("result", _result("drift")),
     ("solve_due", FLAG),

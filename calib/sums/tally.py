@@ -1,6 +1,6 @@
 """What a shape's sums cannot show of their readings: repeats, and a pile at the end of a range."""
 
-from calib.numerics import LARGEST_SETTING
+from calib.numerics import LARGEST
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
@@ -28,8 +28,8 @@ class Tally(Stateful):
     """
 
     def __init__(self, dimensions: int) -> None:
-        self.lowest = [End(LARGEST_SETTING) for _ in range(dimensions)]
-        self.highest = [End(-LARGEST_SETTING) for _ in range(dimensions)]
+        self.lowest = [End(LARGEST) for _ in range(dimensions)]
+        self.highest = [End(-LARGEST) for _ in range(dimensions)]
         self.repeats: float = 0
 
     def note(self, point: "Sequence[float]") -> None:

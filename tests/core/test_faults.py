@@ -127,6 +127,27 @@ def test_drift_is_learnt_through_coarse_errors_and_wild_references():
         assert result.errors[1] > 0
 
 
+def test_slowly_changing_x_does_not_hide_a_wild_x_or_a_coarse_step():
+    for spoil in (
+        lambda at, x, error: (255 if at in (2, 3, 30) else x, error),
+        lambda at, x, error: (x, 0.7 * round(error / 0.7)),
+    ):
+        drift, random = calib.DriftCorrector(auto_solve=False), Random()
+        for at in range(150):
+            x = 1.5 - cos(at / 45)
+            x, error = spoil(at, x, 0.3 + 0.8 * x + random.normal(0.05))
+            drift.learn(x, 70 + error, 70)
+        near(drift.solve().slope, 0.8, 0.15)
+
+
+def test_a_few_references_at_a_second_x_give_the_slope():
+    drift, random = calib.DriftCorrector(), Random()
+    for x in [1] * 20 + [10] * 3:
+        drift.learn(x, 0.8 * x + random.normal(0.05), 0)
+    assert (drift.status.state, drift.status.disturbed) == ("full", False)
+    near(drift.result.slope, 0.8, 0.02)
+
+
 def test_stuck_references_are_held_back_until_they_move_again():
     drift = drift_from(lambda at, x, measured, truth: (x, measured, 0 if at > 60 else truth))
     assert drift.status.disturbed and "stuck" in drift.status.message

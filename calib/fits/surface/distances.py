@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # The skew of q = |p|² needs sixth moments, so it is guessed from q's variance v, as
 # gain * (v - offset) * v^1.5. The guess's error is taken to be this share of v^1.5. All three
 # were tuned against the exact posterior, on the short arcs of bench/trials.py.
-_SKEW_GAIN, _SKEW_OFFSET, _SKEW_ERROR = 2, 0.4, 0.7
+_SKEW_GAIN, _SKEW_OFFSET, _SKEW_ERROR = 3, 0.3, 0.7
 _LARGEST_CORRECTION = 0.25  # Of the variance: a first-order term is not trusted further.
 
 

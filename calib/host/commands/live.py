@@ -31,7 +31,6 @@ from calib.host.commands.shared import (
 from calib.host.imu_replay import standard_gravity, stated_gyro_unit
 from calib.host.logs import LONGEST_LINE, Log, LogError
 from calib.host.output import writing
-from calib.sensors.imu.calibrator import LOWEST_RATE
 
 _OPENING = 30  # Lines of readings to infer the layout from.
 _SILENCE = 5  # Seconds before a hint.
@@ -118,6 +117,8 @@ def _open(head: list[str], lines: Iterator[str], job: Job, planar: bool) -> Log:
 
 def _imus(log: Log, line_seconds: float, lines: int, settings: dict[str, Any]) -> list[Any]:
     """A calibrator for each unit that the gyroscope may be in."""
+    from calib.sensors.imu.calibrator import LOWEST_RATE  # Every command loads this file.
+
     layout = log.layout
     rate = settings["rate"] or sample_rate(layout)
     if not rate:

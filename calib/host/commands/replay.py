@@ -62,6 +62,8 @@ def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
             ("" if result else "no result. ") + status.message,
         )
         if result is None:
+            if role in ("mag", "accel"):
+                job.refuse_wrapped(log, shown, is_refused=True)
             raise job.refuse("partial", status.message, facts)
         job.deliver(result, facts, log.names, [("status", str(status))])
 

@@ -179,9 +179,9 @@ class Job:
     def title(self, verdict: str) -> str:
         return f"{printable(Path(self.log).name)}: {verdict}"
 
-    def refuse_wrapped(self, log: Log, sample: Array) -> None:
+    def refuse_wrapped(self, log: Log, sample: Array, is_refused: bool = False) -> None:
         try:
-            check_wrap(sample)
+            check_wrap(sample, is_refused)
         except FitError as problem:
             raise self.refuse(problem.reason, str(problem), {"rows": log.rows}) from None
 
