@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import hashlib
 import json
 import pickle
 
@@ -10,13 +11,14 @@ import pytest
 from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import Random, every_fit, fed
+from imu_device import BIAS, OFFSET, RATE, Device, swinging
+from kit import Random, every_fit, fed, near
 
 import calib
 from calib.state import files as storage
 from calib.state.calibration import from_json
 from calib.state.encoding import checksum, decode, encode
-from calib.state.records import VERSION, to_bytes
+from calib.state.records import VERSION, read_named, to_bytes
 
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format?/*"))
 STATES = [path.read_bytes() for path in FIXTURES if path.suffix == ".cal"]
@@ -97,6 +99,25 @@ def test_a_saved_state_is_written_back_unchanged(path):
         assert version < VERSION or rewritten == data
     assert version < VERSION or decode(rewritten) == (version, values)
     assert to_bytes(calib.from_bytes(rewritten)) == rewritten
+
+
+def test_format_2_gives_each_value_the_name_that_it_was_saved_under():
+    """Swapping two fields of the schema would still write the same bytes back."""
+    digests = json.loads((ROOT / "tests/fixtures/format2.json").read_text())
+    assert len(digests) == 20
+    for name, digest in digests.items():
+        named = read_named(*decode((ROOT / "tests/fixtures/format2" / name).read_bytes()))
+        text = json.dumps(named, sort_keys=True, default=vars)
+        assert hashlib.sha256(text.encode()).hexdigest().startswith(digest), name
+
+
+@pytest.mark.parametrize("name", ["imu_64.cal", "imu_32.cal", "imu.json"])
+def test_a_saved_imu_holds_its_devices_truth(name):
+    saved = calib.load(ROOT / "tests/fixtures/format2" / name)
+    imu = saved if name.endswith(".cal") else calib.ImuCalibrator(RATE, "deg/s", start=saved)
+    for result in (imu.result, fed(imu, Device(3).readings(swinging, 15)).result):
+        near(result.mag.center, OFFSET, 3 * max(result.mag.center_error))
+        near(result.gyro.bias, BIAS, 0.3)
 
 
 class Counting(calib.CircleFit):
