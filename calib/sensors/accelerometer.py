@@ -33,10 +33,12 @@ _FAR_BETTER = 3  # Times: one residual beside another.
 _LARGEST_RESIDUAL = 0.015  # g. A worse fit gives no result.
 _HARMLESS_WORSENING = 0.004  # g
 
-# Poses that disagree with a checked result and all point one way are a car or a lift that is
+# Poses that disagree with the result and all point one way are a car or a lift that is
 # speeding up, not a changed sensor. These are the fewest, and their mean cosine from that way.
 _FEWEST_CARRIED, _ONE_WAY = 2, 0.85
-_CHECKED_POSES = 12
+# With fewer poses than this, the scatter is not known, and a pose disagrees by this many g. One
+# is then enough, if it points as another does, to this cosine: the fit would absorb it.
+_CHECKED_POSES, _UNCHECKED_MISS, _SAME_WAY = 12, 0.005, 0.93
 _GROSS_MISS, _GROSS_POSES = 0.05, 2  # g; and so many poses in a row with it are a disturbance.
 _WRONG_SIZE = 1.4  # Times `gravity`, either way.
 
@@ -200,19 +202,23 @@ class AccelCalibrator(Calibrator):
         typical = sum(map(Pose.weight, recent)) / len(recent)
         miss = abs(norm(self._corrected(pose)) - 1) * sqrt(min(1, pose.weight() / typical))
         limit = min(_VOUCHED_SDS * self.fitted.residual_sd / self.fitted.radius, _VOUCHED_MISS)
+        if self.fitted.count < _CHECKED_POSES:
+            limit = _UNCHECKED_MISS
         return miss < limit + _VOUCHED_FLOOR
 
     def _disagreeing(self) -> "list[Pose]":
-        """The recent poses that miss a checked result."""
-        if not (self.fitted and self.fitted.count >= _CHECKED_POSES):
-            return []
-        return [pose for pose in self.poses.recent if not self._agrees(pose)]
+        return [pose for pose in self.poses.recent if self.fitted and not self._agrees(pose)]
 
     def _vehicle(self, disagreeing: "list[Pose]") -> "list[float] | None":
         """The way that these poses point, if they all point one way."""
-        if len(disagreeing) < _FEWEST_CARRIED:
+        if not (self.fitted and disagreeing):
             return None
         points = list(map(self._corrected, disagreeing))
+        if len(points) < _FEWEST_CARRIED:
+            others = (pose for pose in self.poses.recent if pose is not disagreeing[0])
+            is_retraced = any(dot(points[0], self._corrected(pose)) > _SAME_WAY for pose in others)
+            if not (is_retraced and self.fitted.count < _CHECKED_POSES):
+                return None
         mean = combine([1 / (norm(point) or 1) / len(points) for point in points], points)
         return scaled(1 / norm(mean), mean) if norm(mean) > _ONE_WAY else None
 

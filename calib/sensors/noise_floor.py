@@ -77,6 +77,8 @@ class NoiseFloor(Stateful):
         """
         if window.least_step:
             self.count = min(self.count or window.least_step, window.least_step)
+        if self.trial:
+            self.trial.loudest = max(self.trial.loudest, variance)
         is_alive = window.least_step or self._is_coarse(window.means)
         if not (is_alive and self._looks_like_noise(window, variance)):
             self.unlike = 0
@@ -125,9 +127,18 @@ class NoiseFloor(Stateful):
         # A sensor that had more noise than a flicker has stopped.
         return (self.variance or 0) <= _NOISIER * self._flicker()
 
+    def _has_stuck_axis(self, window: "WindowSummary") -> bool:
+        """One that never changes, far from zero and from the others, as at the end of its range."""
+        means, limit = window.means, _LARGEST_CONSTANT * self.count
+        for axis in range(3):
+            others = [0.0] + means[:axis] + means[axis + 1 :]
+            if not window.ranges[axis] and min([abs(means[axis] - one) for one in others]) > limit:
+                return True
+        return False
+
     def _looks_like_noise(self, window: "WindowSummary", variance: float) -> bool:
         steps, flicker = window.step_variance, self._flicker()
-        if steps > _MOST_ROUGHNESS * sum(window.variances):
+        if steps > _MOST_ROUGHNESS * sum(window.variances) or self._has_stuck_axis(window):
             return False
         if variance <= _NOISIER * flicker:
             return True

@@ -14,17 +14,20 @@ if TYPE_CHECKING:
 _WHITE_WINDOWS, _SMOOTH_WINDOWS = 3, 6  # The first may be of different rests.
 _LONGEST_RUN = 16  # Windows. Each run that comes to nothing makes the next one longer, up to this.
 _UNEVEN, _UNEVEN_ROUGHNESS = 4, 1.6  # Times, between two axes' variances; and their roughnesses.
-_RELATED = 0.3  # The root of the sum of the three squared correlations.
+_RELATED = 0.09  # The sum of the three squared correlations, over a run.
+_SHAKEN, _SHAKEN_BY_CHANCE = 0.4, 8  # The same in one window; plus this over its readings.
+_CONTRAST = 5000  # Times, in variance. What is this much calmer than movement is no walk.
 
 
 class NoiseTrial(Stateful):
     """Fading sums over a run of `smooth` quiet windows; and a count of the `white` ones.
 
-    `needed` is the length of run that will do.
+    `needed` is the length of run that will do, and `loudest` the most variance of any window.
     """
 
     def __init__(self) -> None:
         self.white, self.smooth, self.needed = 0, 0, _SMOOTH_WINDOWS
+        self.loudest = 0.0
         self.variances, self.step_variances, self.covariances = [0.0] * 3, [0.0] * 3, [0.0] * 3
 
     def interrupt(self) -> None:
@@ -34,7 +37,10 @@ class NoiseTrial(Stateful):
 
     def passes(self, window: "WindowSummary", is_white: bool) -> bool:
         """Take a quiet window, and say whether the noise has now proved itself."""
-        self.white = max(self.white + (1 if is_white else -1), 0)
+        limit = _SHAKEN + _SHAKEN_BY_CHANCE / (window.changes or 1)
+        is_plain = is_white and _relation(window.variances, window.covariances) < limit
+        is_plain = is_plain or _CONTRAST * sum(window.variances) < self.loudest
+        self.white = max(self.white + (1 if is_plain else -1), 0)
         kept = 0 if not self.smooth else 1 - (self.smooth >= _LONGEST_RUN) / _LONGEST_RUN
         self.smooth = min(self.smooth + 1, _LONGEST_RUN)
         self.variances = combine((kept, 1), (self.variances, window.variances))
@@ -43,17 +49,20 @@ class NoiseTrial(Stateful):
         return self.white >= _WHITE_WINDOWS or (self.smooth >= self.needed and self._is_noise())
 
     def _is_noise(self) -> bool:
-        variances = self.variances
-        axes = [axis for axis in range(3) if variances[axis]]
-        sizes = [variances[axis] for axis in axes]
-        roughnesses = [self.step_variances[axis] / variances[axis] for axis in axes]
-        related = 0.0
-        for (i, j), covariance in zip(((0, 1), (0, 2), (1, 2)), self.covariances):
-            if i in axes and j in axes:
-                related += covariance / variances[i] * covariance / variances[j]
+        sizes = [variance for variance in self.variances if variance]
+        roughnesses = [a / b for a, b in zip(self.step_variances, self.variances) if b]
         return (
-            len(axes) > 0
+            len(sizes) > 0
             and max(sizes) < _UNEVEN * min(sizes)
             and max(roughnesses) < _UNEVEN_ROUGHNESS * min(roughnesses)
-            and related < _RELATED * _RELATED
+            and _relation(self.variances, self.covariances) < _RELATED
         )
+
+
+def _relation(variances: "list[float]", covariances: "list[float]") -> float:
+    """The sum of the three squared correlations between the axes."""
+    total = 0.0
+    for (i, j), covariance in zip(((0, 1), (0, 2), (1, 2)), covariances):
+        if variances[i] and variances[j]:
+            total += covariance / variances[i] * covariance / variances[j]
+    return total

@@ -195,6 +195,7 @@ _TRIAL = Record(
     ("white", COUNT),
     ("smooth", COUNT),
     ("needed", COUNT),
+    ("loudest", NUMBER),
     ("variances", VECTOR),
     ("step_variances", VECTOR),
     ("covariances", VECTOR),

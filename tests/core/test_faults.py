@@ -204,6 +204,7 @@ def test_a_filtered_polled_coarse_or_briefly_still_gyroscope_gets_its_bias():
     for stretches in (
         [(25, filtered)],
         [(15, polled)],
+        [(4, filtered), (1, swinging)] * 4,
         [(2, still), (1, swinging)] * 5,
         [(8, lambda at, reading: reading + [NAN])],
         [(20, still), (4, lambda at, reading: Random(at + 1).blur(BIAS, 0.02)), (5, still)],
@@ -221,6 +222,8 @@ def test_what_is_no_rest_gives_no_bias():
         lambda at, reading: [value + 80 * sin(at + axis) for axis, value in enumerate(reading)],
         lambda at, reading: [value + 4 * (at % 2) for value in reading],
         lambda at, reading: (reading[0], reading[1], 250),
+        lambda at, reading: (round(9 * reading[0]), round(9 * reading[1]), 32767),
+        lambda at, reading: [value + 200 * reading[2] for value in reading],
         lambda at, reading: (123.4, -56.7, 8.9),
     ):
         assert gyro_after((12, change)).result is None
@@ -256,6 +259,14 @@ def test_an_accelerometers_result_stands_in_a_car_and_says_when_its_range_has_ch
     assert accel.status.disturbed
     rest_in(accel, random, [[value / 2 for value in pose] for pose in poses[:3]])
     assert accel.status.disturbed and "`gravity`" in accel.status.message
+
+
+def test_a_result_from_six_faces_stands_in_a_car():
+    random = Random()
+    faces = [[sign * (i == j) for j in range(3)] for i in range(3) for sign in (1, -1)]
+    accel = rest_in(calib.AccelCalibrator(10, auto_solve=False), random, faces)
+    rest_in(accel, random, [(random.uniform(-0.25, 0.25), 0.15, 1) for _ in range(30)])
+    near(accel.correct(0, 0, 1), (0, 0, 1), 0.003)
 
 
 def test_an_accelerometer_says_when_it_is_unchecked_or_in_another_unit():
