@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 import calib
+from calib.host.models import role_of
 
 # A part's centre disagrees beyond this many radii and standard errors.
 _HARMLESS_GAP, _CLEAR_GAP = 0.03, 4
+_WELL_COVERED = 0.02  # Radii. A part with a looser centre is judged only by its scatter.
 # The parts disagree if together they scatter this many times more than apart, in variance; if
 # chance would do that less often than this; and for shapes, if it adds this many radii.
 _SCATTER_GROWTH, _CHANCE, _HARMLESS_SCATTER = 1.5, 1e-4, 0.015
@@ -24,59 +26,56 @@ def _solved(fit: Any, **options: Any) -> Any:
     return None
 
 
-def _free(fit: Any) -> Any:
+def _free(fit: Any, is_shape: bool) -> Any:
     """A result for its scatter, however little the samples determine."""
-    is_shape = isinstance(
-        fit, (calib.CircleFit, calib.SphereFit, calib.EllipseFit, calib.EllipsoidFit)
-    )
     result = _solved(fit, check=False) if is_shape else _solved(fit, method="ols")
     return result if result and result.residual_sd < np.inf else None
 
 
-def _gap_in_limits(part: Any, whole: Any) -> float:
-    gaps = np.abs(np.subtract(part.center, whole.center))
-    limits = np.maximum(_HARMLESS_GAP * part.radius, _CLEAR_GAP * np.array(part.center_error))
-    return float(np.max(gaps / limits))
+def _center_gap(part: Any, whole: Any) -> float:
+    """Over one if a part that stands alone clearly puts the centre elsewhere."""
+    own = _solved(part)
+    if own is None or max(own.center_error) > _WELL_COVERED * own.radius:
+        return 0.0
+    limits = np.maximum(_HARMLESS_GAP * own.radius, _CLEAR_GAP * np.array(own.center_error))
+    return float(np.max(np.abs(np.subtract(own.center, whole.center)) / limits))
 
 
-def worst_disagreement(total: Any, parts: Iterable[tuple[str, Any]]) -> str | None:
-    """The name of the part that is furthest from `total`, if the parts clearly disagree."""
-    whole = _free(total)
-    if whole is None:
-        return None
-    is_shape = isinstance(whole, calib.ShapeResult)
-    squares = count = judged = 0.0
-    worst = (-1.0, "")
-    for name, part in parts:
-        free, gap = _free(part), 0.0
-        if free:
-            squares, count, judged = (
-                squares + free.residual_sd**2 * free.count,
-                count + free.count,
-                judged + 1,
-            )
-        if is_shape and (own := _solved(part)):
-            gap = _gap_in_limits(own, whole)
-        elif free and not is_shape:
-            gap = 1 - 1 / (1 + np.linalg.norm(np.subtract(_terms(free), _terms(whole))))
-        worst = max(worst, (float(gap), name))
-    if worst[0] > 1:
-        return worst[1]
-    if not judged:
-        return None
+def _curve_gap(own: Any, whole: Any) -> float:
+    """Only to rank the parts by."""
+    ours, theirs = (
+        (curve.intercept, curve.slope) if curve.model == "line" else curve.coefficients
+        for curve in (own, whole)
+    )
+    return float(np.linalg.norm(np.subtract(ours, theirs)))
+
+
+def _scatters_more(whole: Any, squares: float, count: int) -> bool:
+    """Than the parts do apart, where `count` samples leave these `squares`."""
     apart, together = squares / count, whole.residual_sd**2
-    if is_shape:
+    if isinstance(whole, calib.ShapeResult):
         harmless = (_HARMLESS_SCATTER * whole.radius) ** 2
     else:
         harmless = _ROUNDING**2 * together / max(1 - whole.r_squared, 1e-300)
     if together <= _SCATTER_GROWTH * apart + harmless:
-        return None
+        return False
     from scipy.special import fdtrc  # Slow to import, and seldom needed.
 
     # Each part has lost about half of its samples' freedom, at worst, to its own parameters.
-    is_clear = not apart or fdtrc(whole.count, count / 2, together / apart) < _CHANCE
-    return worst[1] if is_clear else None
+    return not apart or bool(fdtrc(whole.count, count / 2, together / apart) < _CHANCE)
 
 
-def _terms(curve: Any) -> Any:
-    return (curve.intercept, curve.slope) if curve.model == "line" else curve.coefficients
+def worst_disagreement(total: Any, parts: Iterable[tuple[str, Any]]) -> str | None:
+    """The name of the part that is furthest from `total`, if the parts clearly disagree."""
+    is_shape = role_of(total) in ("plane", "space")
+    whole = _free(total, is_shape)
+    if whole is None:
+        return None
+    squares, count, widest, furthest = 0.0, 0, -1.0, ""
+    for name, part in parts:
+        if own := _free(part, is_shape):
+            squares, count = squares + own.residual_sd**2 * own.count, count + own.count
+            gap = _center_gap(part, whole) if is_shape else _curve_gap(own, whole)
+            widest, furthest = max((widest, furthest), (gap, name))
+    disagree = (is_shape and widest > 1) or (count and _scatters_more(whole, squares, count))
+    return furthest if disagree else None

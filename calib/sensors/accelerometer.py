@@ -3,17 +3,23 @@
 from math import sqrt
 
 from calib.numerics import INFINITY
-from calib.numerics.linear import combine, dot, scaled
+from calib.numerics.linear import combine, scaled
 from calib.numerics.rotation import norm
 from calib.numerics.scalars import check_positive
 from calib.results.inertial import AccelResult
 from calib.results.status import Status
+from calib.sensors.accel_status import GROSS_POSES, with_result, without_result
 from calib.sensors.base import Calibrator, check_start
 from calib.sensors.gravity_model import TEMPERATURE_UNIT
 from calib.sensors.poses import MOST_RECENT, Pose, Poses
 from calib.sensors.readings import is_reading
 from calib.sensors.refinement import refined
+from calib.sensors.vehicle import is_carried, vehicle_way
 from calib.sensors.window import Window, WindowSummary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from calib.numerics.rotation import Vector
 
 _SHORTEST_WINDOW = 5  # Readings. Otherwise a window is one second.
 _STILL = 0.02  # g: the most that an axis may scatter at rest.
@@ -32,21 +38,8 @@ _ENOUGH_AGREEING = 16  # Recent poses: more than this can overrule the older one
 _FAR_BETTER = 3  # Times: one residual beside another.
 _LARGEST_RESIDUAL = 0.015  # g. A worse fit gives no result.
 _HARMLESS_WORSENING = 0.004  # g
-
-# Poses that disagree with the result and all point one way are a car or a lift that is
-# speeding up, not a changed sensor. These are the fewest, and their mean cosine from that way.
-_FEWEST_CARRIED, _ONE_WAY = 2, 0.85
-# With fewer poses than this, the scatter is not known, and a pose disagrees by this many g. One
-# is then enough, if it points as another does, to this cosine: the fit would absorb it.
-_CHECKED_POSES, _UNCHECKED_MISS, _SAME_WAY = 12, 0.005, 0.93
-_GROSS_MISS, _GROSS_POSES = 0.05, 2  # g; and so many poses in a row with it are a disturbance.
-_WRONG_SIZE = 1.4  # Times `gravity`, either way.
-
-# For the status. An axis that has pointed up and down spans 2 g.
-_ENOUGH_SPAN, _TOO_MUCH_SPAN = 1.5, 3.2  # g
-_ENOUGH_POSES = 8
-_FULL_SPANS = 7  # g, over the three axes: a little more than they can reach.
-_PROGRESS_WITHOUT_RESULT, _PROGRESS_WITH_GAINS = 0.85, 0.9
+# With fewer poses than this, the scatter is not known, and a pose disagrees by this many g.
+_CHECKED_POSES, _UNCHECKED_MISS = 12, 0.005
 
 
 class AccelCalibrator(Calibrator):
@@ -116,7 +109,7 @@ class AccelCalibrator(Calibrator):
             self.since_leap += 1
         return False
 
-    def learn_window(self, window: "WindowSummary") -> bool:
+    def learn_window(self, window: WindowSummary) -> bool:
         """Learn from one window of readings. True if it was at rest."""
         limit, start = _STILL * self.options["gravity"], self.options["start"]
         if start:  # The poses then show only what is left to correct.
@@ -148,7 +141,7 @@ class AccelCalibrator(Calibrator):
         gravity = self.options["gravity"]
         return [(value - start) / gravity for value, start in zip(reading, self.origin)]
 
-    def _is_clipped(self, window: "WindowSummary") -> bool:
+    def _is_clipped(self, window: WindowSummary) -> bool:
         """One dead axis among noisy ones, with no pose beyond it, is at the end of its range."""
         if window.variances.count(0) != 1:
             return False
@@ -179,9 +172,8 @@ class AccelCalibrator(Calibrator):
             if self.fitted is None:
                 self.poses.drop_most_crowded()  # Nothing can vouch for a pose yet.
             else:
-                vehicle, oldest = self._vehicle(self._disagreeing()), recent.pop(0)
-                is_carried = vehicle and dot(vehicle, self._corrected(oldest)) > _ONE_WAY
-                if self._agrees(oldest) and not is_carried:
+                (way, _), oldest = self._vehicle(), recent.pop(0)
+                if self._agrees(oldest) and not is_carried(self._corrected(oldest), way):
                     self.poses.retire(oldest)
         recent.append(second)
         self._request_solve()
@@ -206,21 +198,17 @@ class AccelCalibrator(Calibrator):
             limit = _UNCHECKED_MISS
         return miss < limit + _VOUCHED_FLOOR
 
-    def _disagreeing(self) -> "list[Pose]":
-        return [pose for pose in self.poses.recent if self.fitted and not self._agrees(pose)]
-
-    def _vehicle(self, disagreeing: "list[Pose]") -> "list[float] | None":
-        """The way that these poses point, if they all point one way."""
-        if not (self.fitted and disagreeing):
-            return None
-        points = list(map(self._corrected, disagreeing))
-        if len(points) < _FEWEST_CARRIED:
-            others = (pose for pose in self.poses.recent if pose is not disagreeing[0])
-            is_retraced = any(dot(points[0], self._corrected(pose)) > _SAME_WAY for pose in others)
-            if not (is_retraced and self.fitted.count < _CHECKED_POSES):
-                return None
-        mean = combine([1 / (norm(point) or 1) / len(points) for point in points], points)
-        return scaled(1 / norm(mean), mean) if norm(mean) > _ONE_WAY else None
+    def _vehicle(self) -> "tuple[Vector | None, int]":
+        """The way that a vehicle's poses point, if there are any; and how many poses disagree."""
+        if self.fitted is None:
+            return None, 0
+        missing, others = [], []
+        for pose in self.poses.recent:
+            if self._agrees(pose):
+                others.append(self._corrected(pose))
+            else:
+                missing.append(self._corrected(pose))
+        return vehicle_way(missing, others, self.fitted.count >= _CHECKED_POSES), len(missing)
 
     def solve(self) -> "AccelResult | None":
         """Bring `result` up to date, and return it."""
@@ -229,9 +217,9 @@ class AccelCalibrator(Calibrator):
 
     def _solve(self) -> None:
         poses, old = self.poses, self.fitted
-        disagreeing = self._disagreeing()
-        if self._vehicle(disagreeing):
-            self.outliers = len(disagreeing)
+        way, disagreeing = self._vehicle()
+        if way:
+            self.outliers = disagreeing
             return
         model, kept = poses.fit(with_older=True)
         residual = model.residual_sd() if model else INFINITY
@@ -274,46 +262,13 @@ class AccelCalibrator(Calibrator):
     @property
     def status(self) -> Status:
         """The state is "none", "gains" (offsets and gains) or "full" (cross-axis terms too)."""
-        if self.result is None:
-            return self._advice()
-        disturbed = self.outliers > _FEW_OUTLIERS
-        lengths = [norm(self._corrected(pose)) for pose in self.poses.recent[-_GROSS_POSES:]]
-        misses = [abs(length - 1) for length in lengths]
-        is_full, message = self.has_cross_terms(), "Calibrated."
-        if len(misses) == _GROSS_POSES and min(misses) > _GROSS_MISS:
-            disturbed = True
-            message = (
-                "The readings at rest are now %.2g times 1 g. If the sensor's range was changed, "
-                "start again with the new `gravity`." % lengths[-1]
-            )
-        elif disturbed:
-            message = (
-                "The latest poses disagree: rest the device in many poses, out of any vehicle."
-            )
-        elif self.result.residual_sd == INFINITY:
-            message = (
-                "Unchecked: so few poses fit perfectly even if one was moving. Rest the device in "
-                "a few more, tilted."
-            )
-        elif not is_full:
-            message = "Calibrated. To add the cross-axis terms, rest the device in tilted poses."
-        if is_full:
-            return Status("full", 1.0, message, disturbed)
-        return Status("gains", _PROGRESS_WITH_GAINS, message, disturbed)
-
-    def _advice(self) -> Status:
         recent = self.poses.recent
-        points = [pose.point for pose in recent]
-        spans = [max(values) - min(values) for values in zip(*points)] or [0.0]
-        message = "Rest the device for a few seconds in each of many poses."
-        if (min(spans) > _ENOUGH_SPAN and len(recent) > _ENOUGH_POSES) or max(
-            spans
-        ) > _TOO_MUCH_SPAN:
-            message = "The poses do not lie at 1 g: check `gravity`, and rest on a steady surface."
-        elif len(recent) > 1:
-            axis = "xyz"[spans.index(min(spans))]
-            message = "Rest the device with its %s axis up, then down." % axis
-        if not (1 / _WRONG_SIZE < self.size < _WRONG_SIZE or max(spans) > _ENOUGH_SPAN):
-            size = self.size * self.options["gravity"]
-            message += " The readings are %.3g long: if that is 1 g, pass it as `gravity`." % size
-        return Status("none", min(sum(spans) / _FULL_SPANS, _PROGRESS_WITHOUT_RESULT), message)
+        if self.result is None:
+            points = [pose.point for pose in recent]
+            return without_result(points, self.size, self.options["gravity"])
+        return with_result(
+            [norm(self._corrected(pose)) for pose in recent[-GROSS_POSES:]],
+            disturbed=self.outliers > _FEW_OUTLIERS,
+            is_checked=self.result.residual_sd < INFINITY,
+            is_full=self.has_cross_terms(),
+        )

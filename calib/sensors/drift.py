@@ -39,12 +39,8 @@ _LAPSE_EVERY = 4  # Good references. Wild ones pile up only if they are one in f
 _REVIEW_SPARE = 8  # Held references beyond twice the coefficients: enough to judge a change.
 _SIMILAR_NOISE = 9  # Times the variance: noisier references than this show no new curve.
 _FEW_HELD = 2  # References. With more, the status is disturbed.
-_GROSS_CHANGE = (
-    0.25  # Of a fixed reference. A larger change needs as many references as the curve had.
-)
-_OTHER_SLOPE = (
-    4  # Standard errors: new references that differ this much owe nothing to the old shape.
-)
+_GROSS_CHANGE = 0.25  # Of a fixed reference. More needs as many references as the curve had.
+_OTHER_SLOPE = 4  # Standard errors: a new slope this different owes nothing to the old one.
 _FIRST_SPARE = 2  # References beyond the coefficients, for a first result.
 
 _STUCK = "The references are stuck at one value and disagree with the curve: check their source."

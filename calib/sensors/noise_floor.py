@@ -26,9 +26,7 @@ _UNEVEN = 60  # Times: the most that one axis's noise may be of another's, in va
 # Noise spans more than this many standard deviations in this many readings. A swing spans 2.8.
 _LEAST_CREST, _CREST_READINGS = 3.0, 14
 _FLICKER = 0.75  # Squared counts: the most that a last bit adds, on three axes.
-_LARGEST_CONSTANT = (
-    64  # Counts. Unchanging readings that are larger are stuck, and not just coarse.
-)
+_LARGEST_CONSTANT = 64  # Counts. A larger reading that never changes is stuck, not just coarse.
 _FEWEST_INDEPENDENT = 3  # Readings in a window, however smooth it is.
 
 _NOISIER, _FAR_CALMER = 2.5, 9  # Times the noise: a window is moving; or that noise was vibration.

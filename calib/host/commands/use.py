@@ -26,6 +26,7 @@ from calib.host.fields import Field
 from calib.host.models import correction_of
 from calib.host.output import writing
 from calib.results.base import Result
+from calib.sensors.readings import is_finite, is_reading
 
 _ZERO_SDS = 4  # Of a gyroscope's scatter.
 
@@ -78,7 +79,8 @@ def _without_zeros(result: Any, role: str, values: list[float]) -> list[float]:
     for start in range(0, len(values) - axes + 1, axes):
         reading = values[start : start + axes]
         may_be_zero = (role == "gyro" and _is_rest(result)) or (start == 3 and any(values[:3]))
-        if not (all(map(math.isfinite, reading)) and (may_be_zero or any(reading))):
+        x, y, z = [*reading, 0][:3]
+        if not (is_finite if may_be_zero else is_reading)(x, y, z):
             cleaned[start : start + axes] = [math.nan] * axes
     return cleaned
 

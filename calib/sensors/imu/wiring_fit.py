@@ -33,9 +33,7 @@ _WILD_CHANGE, _RECOVERY, _FAR_WILDER = 3, 2.5, 3
 _LEAST_TRUST = 1e-4
 _USUAL_STEP = 0.1  # The share by which that usual value, a running median, moves for each pair.
 _MEMORY = 400  # Pairs.
-_RIDGE = (
-    0.003  # Of the total turning: it leaves the offset along an axis with none at the readings.
-)
+_RIDGE = 0.003  # Of the total turning. Along an axis with none, the offset stays at the readings.
 _DEPENDENCE = 4  # Values of a residual that count as one: the field is uneven over several pairs.
 
 
