@@ -16,7 +16,7 @@ _HARMLESS_GAP, _CLEAR_GAP = 0.03, 4
 _WELL_COVERED = 0.02  # Radii. A part with a looser centre is judged only by its scatter.
 # The parts disagree if together they scatter this many times more than apart, in variance; if
 # chance would do that less often than this; and for shapes, if it adds this many radii.
-_SCATTER_GROWTH, _CHANCE, _HARMLESS_SCATTER = 1.5, 1e-4, 0.015
+_SCATTER_GROWTH, _CHANCE, _HARMLESS_SCATTER = 1.5, 1e-4, 0.025
 _ROUNDING = 1e-6  # Of a curve's standard deviation in y.
 
 

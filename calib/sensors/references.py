@@ -14,10 +14,8 @@ if TYPE_CHECKING:
 _WILD_VARIANCES, _WILD_WHEN_FEW = 20, 4
 _UNCHECKED_LEVERAGE = 0.95  # The fit must pass through a reference with more.
 _LEAST_SPARE = 1.5  # Degrees of freedom: one for the worst reference, and some to judge it by.
-_CORE, _CORE_CAUTION = (
-    0.6,
-    4,
-)  # The share that judges the rest; and times its variance, as it is picked.
+# The share of a first batch that judges the rest; and times its variance, since it was picked.
+_CORE, _CORE_CAUTION = 0.6, 4
 _FAR_LEVERAGE = 50  # At such an x, the fit knows next to nothing.
 
 
