@@ -3,7 +3,7 @@ BIN := .venv/bin
 MICROPYTHON := .tools/micropython
 WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/$(MICROPYTHON)/bin"
 
-.PHONY: example test lint bench mpy micropython
+.PHONY: example test lint bench walks mpy micropython
 
 example: .venv/plot.installed
 	$(BIN)/calib fit ellipsoid docs/tumble.csv
@@ -17,14 +17,17 @@ lint: .venv/test.installed .venv/lint.installed .tools/typings
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file firmware_port/mypy.ini
 
-bench: .tools/bench micropython
-	$(WITH_TOOLS) .tools/bench/bin/python bench/host_speed.py
-	$(WITH_TOOLS) .tools/bench/bin/python bench/device_speed.py micropython
+bench: .venv/bench.installed micropython
+	$(WITH_TOOLS) python bench/host_speed.py
+	$(WITH_TOOLS) python bench/device_speed.py micropython
 
-# An environment of its own, since one of the peers needs an old NumPy.
-.tools/bench: pyproject.toml
+walks: .tools/imu-peers
+	.tools/imu-peers/bin/python bench/walks.py --peers
+
+# An environment of its own, since MAGYC needs an old NumPy.
+.tools/imu-peers: pyproject.toml
 	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet --disable-pip-version-check --editable ".[bench]"
+	$@/bin/pip install --quiet --disable-pip-version-check --editable ".[imu-peers]"
 	@touch $@
 
 mpy: .venv/test.installed

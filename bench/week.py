@@ -1,4 +1,4 @@
-"""A simulated week on a wrist: python bench/week.py [DAYS]. A day takes about two minutes.
+"""A simulated week on a wrist: python bench/week.py [DAYS]. A day takes about three minutes.
 
 Every eight hours the magnetometer's offset and the gyroscope's bias both jump, and the calibrator
 is saved and loaded. Nothing may diverge, and no jump may be locked out.
