@@ -63,9 +63,7 @@ def print_peers():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--floats", type=int, choices=(64, 32, 30), default=64)
-    parser.add_argument(
-        "--peers", action="store_true", help="MAGYC and VQF: see make walks"
-    )
+    parser.add_argument("--peers", action="store_true", help="MAGYC and VQF: see make walks")
     given = parser.parse_args()
     judge = partial(wear.judged, floats=given.floats)
     others = [
