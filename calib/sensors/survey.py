@@ -35,6 +35,7 @@ _OFFSET_RESIDUAL = 0.025  # For each axis.
 _OFFSET_DISAGREEMENT = 0.1  # With the centre of the surface that chooses the poses.
 _GUESS_SPREAD = 0.25  # Any smaller patch lies on some sphere.
 
+_FAR_POSE = 5  # Times the median distance from the poses' middle.
 _TRIMMING_ROUNDS, _TRIMMING_POSES = 2, 8
 _TRIMMED_MEDIANS, _TRIMMED_FLOOR = 3.5, 0.01  # A pose further off than their sum is left out.
 
@@ -121,9 +122,17 @@ def _sphere_through(sums: "MomentSums") -> "Surface | None":
     return Surface(center, sphere.radius() * cloud.spread, sphere.correction())
 
 
+def _without_far_poses(poses: "list[list[float]]") -> "list[list[float]]":
+    """A strong magnet's poses would draw the first sphere to themselves."""
+    middle = [sorted(axis)[len(axis) // 2] for axis in zip(*poses)]
+    gaps = [max(map(abs, difference(pose, middle))) for pose in poses]
+    limit = _FAR_POSE * sorted(gaps)[len(gaps) // 2] if gaps else 0
+    return [pose for pose, gap in zip(poses, gaps) if gap <= limit]
+
+
 def trimmed_sums(new_sums: "Callable[[], MomentSums]", poses: "list[list[float]]") -> "MomentSums":
     """New sums of the poses that lie near one sphere."""
-    kept = poses
+    kept = _without_far_poses(poses)
     for rounds_left in range(_TRIMMING_ROUNDS, -1, -1):
         sums = new_sums()
         for pose in kept:
