@@ -4,6 +4,7 @@ import contextlib
 import copy
 import hashlib
 import json
+import math
 import pickle
 
 import numpy as np
@@ -156,6 +157,7 @@ def test_fuzzed_state_is_refused_or_loads(data, edits):
         body[at % len(body) : at % len(body) + length] = new
     with contextlib.suppress(calib.StateError):
         thing = calib.from_bytes(body + checksum(body))
+        assert hasattr(thing, "solve") or math.isfinite(thing.radius)
         assert calib.from_bytes(to_bytes(thing)).__class__ is thing.__class__
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 FOREIGN_NUMBERS = sys.implementation.name not in ("micropython", "circuitpython")
 
 LARGE_INTEGER = 1 << 20  # From here up, a board's floats keep too few of an integer's last digits.
-_SINGLE_WHOLE = 1 << 24  # And from here up, none of a fraction.
+SINGLE_WHOLE = 1 << 24  # And from here up, none of a fraction.
 _STEPS_IN_ONE = (1, 2, 4, 5, 8, 10, 16, 20, 100, 200, 1000)
 _FEW_ULPS, _LARGEST_SLACK = 4 * EPSILON, 0.05  # Of a value; and of a step, to tell it at all.
 _FLOAT_BITS = 1000  # A host's floats end at 2^1024.
@@ -54,7 +54,7 @@ def shifted_origin(origin: float, shift: float, sample: float) -> float:
     if isinstance(sample, float) or abs(sample) < LARGE_INTEGER:
         moved = float(origin + shift)
         # Whole, so that a board can read it back as an integer.
-        return moved - moved % 1 if shift and abs(moved) >= _SINGLE_WHOLE else moved
+        return moved - moved % 1 if shift and abs(moved) >= SINGLE_WHOLE else moved
     whole = int(origin)
     return whole + int(origin - whole + shift)
 

@@ -140,7 +140,7 @@ class DriftCorrector(Calibrator):
         if self.sums.count:
             residual = Residual(self.sums, reference.inputs, reference.error)
             limit = self.noise.wild_square(rounding) * (1 + min(1, residual.leverage))
-            if residual.value * residual.value <= limit and not is_far(reference, self.sums):
+            if residual.value * residual.value <= limit and not residual.is_far:
                 self._accept(reference, residual, rounding)
                 self._request_solve()
                 return True

@@ -1,7 +1,7 @@
 """Whether a window of a gyroscope's readings is only its noise, in whatever unit.
 
 Variances here are summed over the three axes. The limits were tuned on simulated warm-ups and
-on the recorded rests, and so that no recorded walk passes.
+on the recorded rests, and against the recorded walks.
 """
 
 from math import pi, sqrt

@@ -1,7 +1,7 @@
 """Telling a sensor's filtered noise from a walk, which can be just as smooth and as steady.
 
 Over several seconds, a sensor's axes are unrelated, and alike in size and in smoothness. A
-body's are not. The limits were set so that no recorded walk passes.
+body's are not. The limits were tuned on all the recorded walks, of which one in 42 still passes.
 """
 
 from calib.numerics.linear import combine

@@ -34,6 +34,7 @@ class Residual:
         self.fitted = dot(self.features, sums.factor.coefficients())  # From the sums' `y_origin`.
         self.value = (error - sums.y_origin) - self.fitted
         self.leverage = sums.factor.leverage(self.features)
+        self.is_far = self.leverage > _FAR_LEVERAGE
 
 
 class Noise(Stateful):
@@ -91,7 +92,7 @@ def contradicts(reference: Reference, sums: "PowerSums", noise: Noise, rounding:
 
 
 def is_far(reference: Reference, sums: "PowerSums") -> bool:
-    return Residual(sums, reference.inputs).leverage > _FAR_LEVERAGE
+    return Residual(sums, reference.inputs).is_far
 
 
 def _core_of(references: "list[Reference]") -> "list[Reference]":

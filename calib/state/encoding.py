@@ -5,6 +5,7 @@ from array import array
 
 from calib.errors import StateError
 from calib.numerics import SINGLE_PRECISION
+from calib.numerics.scalars import SINGLE_WHOLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ LARGEST_SIZE = 262144  # Bytes; above any state that calib writes.
 _CHECKSUM_SIZE = 4
 _FLOAT = "f" if SINGLE_PRECISION else "d"
 _LARGEST_SINGLE = 1e38
-_SINGLE_WHOLE, _LARGEST_WHOLE = 1 << 24, 4e18  # Between these, an integer is the more exact.
+_LARGEST_WHOLE = 4e18  # From `SINGLE_WHOLE` up to this, an integer is the more exact.
 _CONSTANTS = (None, False, True)
 _DEEPEST = 10  # Levels of nesting, and
 _MOST_BITS = 119  # bits of an integer: far above what calib writes.
@@ -117,7 +118,7 @@ class _Reader:
         data = self.take(count * (4 if code == "f" else 8))
         values = list(struct.unpack("<%d%s" % (count, code), data))
         for at in range(count if SINGLE_PRECISION and code == "d" else 0):
-            if _SINGLE_WHOLE <= abs(values[at]) < _LARGEST_WHOLE:
+            if SINGLE_WHOLE <= abs(values[at]) < _LARGEST_WHOLE:
                 values[at] = _nearest_integer(struct.unpack("<Q", data[8 * at : 8 * at + 8])[0])
         return values
 

@@ -63,9 +63,12 @@ def aligned_would_do(cloud: "Cloud") -> "FitError | None":
 def refusal(quadric: Quadric, shape: "ShapeResult | None" = None) -> FitError:
     cloud = quadric.cloud
     is_general = quadric.form == "general"
-    plain = wrap(cloud) or _plain_refusal(quadric)
-    if plain.reason == "still" or wrap(cloud, is_refused=True):
-        return plain
+    plain = _plain_refusal(quadric)
+    # A still sensor's flicker gathers at two ends too, so it takes full proof to call that a wrap.
+    is_still = plain.reason == "still"
+    wrapped = wrap(cloud) or (not is_still and wrap(cloud, is_refused=True))
+    if wrapped or is_still:
+        return wrapped or plain
     return (shape and clipping(cloud, shape)) or (is_general and aligned_would_do(cloud)) or plain
 
 
@@ -86,9 +89,6 @@ def _plain_refusal(quadric: Quadric) -> FitError:
         return FitError(
             "still", "The sensor has hardly moved: turn it slowly through many directions."
         )
-    wrapped = wrap(cloud, is_refused=True)
-    if wrapped:
-        return wrapped
     # With nothing to spare, any cloud may be thin by chance.
     judged = spare > 0 or not quadric.coefficients
     flat = thinness < (quality.THINNEST**2 if len(cloud.axes) == 3 else _LINE_THINNESS)
