@@ -107,7 +107,10 @@ class Accumulator(Stateful):
 
     def reset(self) -> None:
         """Forget every sample, and keep the options."""
-        self.sums = self.new_sums()
+        if self.options.get("counts"):
+            self.sums.reset()
+        else:
+            self.sums = self.new_sums()
 
     def to_bytes(self) -> bytes:
         """The whole state, for `calib.from_bytes` on a board or a host."""

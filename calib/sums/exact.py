@@ -11,6 +11,7 @@ from calib.sums.tally import End, Tally
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from typing_extensions import Self
@@ -24,6 +25,8 @@ except (ImportError, SyntaxError, ValueError, MemoryError):
 USES_VIPER = _kernel is not kernel
 
 _SPARE_BITS = 60  # Kept through an integer division, before it becomes a float.
+
+_empty_of_kind: "dict[tuple[int, int], array[int]]" = {}  # So that a reset is a plain copy.
 
 
 class ExactTotals(Stateful):
@@ -50,6 +53,23 @@ class ExactTotals(Stateful):
     @property
     def count(self) -> int:
         return self.monomials[0]
+
+    def merge(self, later: "ExactTotals", is_line: bool) -> None:
+        self.tally.merge(later.tally)
+        self.lags = [a + b for a, b in zip(self.lags, later.lags)]
+        if self.count and later.count:
+            if is_line:
+                self.lags = [a + b for a, b in zip(self.lags, _lagged(later.first, self.last))]
+            elif self.last == later.first:
+                self.tally.retract_repeat(later.first)
+            self.path += kernel.path_step(*(abs(a - b) for a, b in zip(self.last, later.first)))
+        if not self.count:
+            self.first = later.first
+        if later.count:
+            self.last = later.last
+        self.skipped += later.skipped
+        self.path += later.path
+        self.monomials = [a + b for a, b in zip(self.monomials, later.monomials)]
 
 
 def _new_words(dimensions: int, order: int) -> "array[int]":
@@ -116,8 +136,48 @@ def _cell_value(words: "array[int]", cell: int) -> int:
     return value
 
 
+def _skipped(words: "array[int]") -> int:
+    return words[kernel.SKIPPED] + (words[kernel.SKIPPED + 1] << LIMB_BITS)
+
+
+def _count(words: "array[int]") -> int:
+    return _cell_value(words, kernel.COUNT_CELL)
+
+
+def _read_totals(words: "array[int]", dimensions: int) -> ExactTotals:
+    return ExactTotals(
+        _skipped(words),
+        [words[kernel.FIRST + axis] - BIAS for axis in range(3)],
+        [words[kernel.LAST + axis] - BIAS for axis in range(3)],
+        _cell_value(words, kernel.PATH_CELL),
+        [_cell_value(words, cell) for cell in range(kernel.COUNT_CELL, len(words), CELL)],
+        [_cell_value(words, cell) for cell in range(kernel.LAG_CELL, kernel.COUNT_CELL, CELL)],
+        _read_tally(words, dimensions),
+    )
+
+
+def _write_totals(words: "array[int]", totals: ExactTotals) -> None:
+    words[kernel.HAS_FIRST] = totals.count > 0
+    for axis in range(3):
+        words[kernel.FIRST + axis] = totals.first[axis] + BIAS if totals.count else 0
+        words[kernel.LAST + axis] = totals.last[axis] + BIAS if totals.count else 0
+    words[kernel.SKIPPED + 1], words[kernel.SKIPPED] = divmod(totals.skipped, LIMB_MASK + 1)
+    _write_tally(words, totals.tally)
+    cell = kernel.PATH_CELL
+    for value in [totals.path] + totals.lags + totals.monomials:
+        for limb in range(1, LIMBS):
+            words[cell + limb] = value & LIMB_MASK
+            value >>= LIMB_BITS
+        words[cell + LIMBS] = value
+        cell += CELL
+
+
 class ExactSums(Stateful):
-    """Sums of signed readings. Unsigned ones have `zero`, the middle of their range, taken off."""
+    """Sums of signed readings. Unsigned ones have `zero`, the middle of their range, taken off.
+
+    An interrupt may add to `words` at any moment, so nothing else writes to them. They are only
+    ever replaced, by one assignment. What a merge brings in is kept beside them.
+    """
 
     fading = None
     dimensions: int
@@ -128,7 +188,18 @@ class ExactSums(Stateful):
         self.is_line = order == 2
         self.zero = BIAS if unsigned else 0
         self.bias = BIAS - self.zero  # What brings a reading into the range 0 to 65535.
-        self.words = _new_words(self.dimensions, order)
+        self._order = order
+        self.reset()
+
+    def _empty_words(self) -> "array[int]":
+        kind = self.dimensions, self._order
+        if kind not in _empty_of_kind:
+            _empty_of_kind[kind] = _new_words(*kind)
+        return _empty_of_kind[kind][:]
+
+    def reset(self) -> None:
+        self.words = self._empty_words()
+        self._earlier: list[array[int]] = []  # The sums from before `words`, oldest first.
 
     def add_slowly(self, x: int, y: int, z: int, weight: int) -> bool:
         """For biased readings that `add` turns away: take whole floats, and skip the rest."""
@@ -154,46 +225,44 @@ class ExactSums(Stateful):
         twin.words = self._steady_words()
         return twin
 
+    def _total(self, read: "Callable[[array[int]], int]") -> int:
+        """One of the counts, read again if an interrupt added to it meanwhile."""
+        total = read(self.words)
+        while total != read(self.words):
+            total = read(self.words)
+        for words in self._earlier:
+            total += read(words)
+        return total
+
     @property
     def count(self) -> int:
-        return _cell_value(self._steady_words(), kernel.COUNT_CELL)
+        return self._total(_count)
 
     @property
     def skipped(self) -> int:
-        return self.totals.skipped
+        return self._total(_skipped)
 
     def effective_count(self) -> float:
         return self.count
 
+    def _joined(self, parts: "list[array[int]]") -> ExactTotals:
+        totals = _read_totals(parts[0], self.dimensions)
+        for words in parts[1:]:
+            totals.merge(_read_totals(words, self.dimensions), self.is_line)
+        return totals
+
     @property
     def totals(self) -> ExactTotals:
-        words = self._steady_words()
-        return ExactTotals(
-            words[kernel.SKIPPED] + (words[kernel.SKIPPED + 1] << LIMB_BITS),
-            [words[kernel.FIRST + axis] - BIAS for axis in range(3)],
-            [words[kernel.LAST + axis] - BIAS for axis in range(3)],
-            _cell_value(words, kernel.PATH_CELL),
-            [_cell_value(words, cell) for cell in range(kernel.COUNT_CELL, len(words), CELL)],
-            [_cell_value(words, cell) for cell in range(kernel.LAG_CELL, kernel.COUNT_CELL, CELL)],
-            _read_tally(words, self.dimensions),
-        )
+        return self._joined(self._earlier + [self._steady_words()])
+
+    def _as_words(self, totals: ExactTotals) -> "array[int]":
+        words = self._empty_words()
+        _write_totals(words, totals)
+        return words
 
     def fill(self, totals: ExactTotals) -> None:
         """Replace the sums with these."""
-        words = self.words
-        words[kernel.HAS_FIRST] = totals.count > 0
-        for axis in range(3):
-            words[kernel.FIRST + axis] = totals.first[axis] + BIAS if totals.count else 0
-            words[kernel.LAST + axis] = totals.last[axis] + BIAS if totals.count else 0
-        words[kernel.SKIPPED + 1], words[kernel.SKIPPED] = divmod(totals.skipped, LIMB_MASK + 1)
-        _write_tally(words, totals.tally)
-        cell = kernel.PATH_CELL
-        for value in [totals.path] + totals.lags + totals.monomials:
-            for limb in range(1, LIMBS):
-                words[cell + limb] = value & LIMB_MASK
-                value >>= LIMB_BITS
-            words[cell + LIMBS] = value
-            cell += CELL
+        self.words, self._earlier = self._as_words(totals), []
 
     def restore(self, saved: "dict[str, Any]") -> None:
         totals = self.totals
@@ -204,25 +273,13 @@ class ExactSums(Stateful):
 
     def merge(self, other: "ExactSums") -> None:
         """Add the samples of `other`, as if they came later."""
-        totals, later = self.totals, other.totals
-        totals.tally.merge(later.tally)
-        totals.lags = [a + b for a, b in zip(totals.lags, later.lags)]
-        if totals.count and later.count:
-            if self.is_line:
-                totals.lags = [
-                    a + b for a, b in zip(totals.lags, _lagged(later.first, totals.last))
-                ]
-            elif totals.last == later.first:
-                totals.tally.retract_repeat(later.first)
-            totals.path += kernel.path_step(*(abs(a - b) for a, b in zip(totals.last, later.first)))
-        if not totals.count:
-            totals.first = later.first
-        if later.count:
-            totals.last = later.last
-        totals.skipped += later.skipped
-        totals.path += later.path
-        totals.monomials = [a + b for a, b in zip(totals.monomials, later.monomials)]
-        self.fill(totals)
+        later, empty = other.totals, self._empty_words()
+        # Samples that arrive from here on go into the empty words, and come after those of `other`.
+        self._earlier.append(self.words)
+        self.words = empty
+        totals = self._joined(self._earlier)
+        totals.merge(later, self.is_line)
+        self._earlier = [self._as_words(totals)]
 
     def moments(self) -> Moments:
         return self._moments(self.totals)

@@ -40,7 +40,7 @@ class Tally(Stateful):
                 self.lowest[axis].meet(value, 1)
             if value >= self.highest[axis].value:
                 self.highest[axis].meet(value, 1)
-            axis += 1  # noqa: SIM113 (`enumerate` would allocate.)
+            axis += 1
 
     def merge(self, other: "Tally") -> None:
         self.repeats += other.repeats

@@ -66,6 +66,27 @@ def test_a_solve_sees_whole_samples_while_an_interrupt_adds():
         assert (x, xx) == (3 * count, 9 * count)
 
 
+def test_a_merge_loses_no_sample_that_an_interrupt_adds_meanwhile():
+    fit, other = calib.SphereFit(counts=True), calib.SphereFit(counts=True)
+    other.add(0, 5, 0)
+    added = [0]
+
+    def interrupt(_):
+        fit.add(3, 0, 0)
+        added[0] += 1
+        if added[0] < 20000:
+            micropython.schedule(interrupt, None)
+
+    micropython.schedule(interrupt, None)
+    merges = 0
+    while added[0] < 20000:
+        fit.merge(other)
+        merges += 1
+    assert merges > 1
+    assert fit.sums.totals.monomials[:3] == [20000 + merges, 3 * 20000, 5 * merges]
+    assert fit.count == 20000 + merges
+
+
 def test_the_magnetometer_passes_over_samples_and_corrects_without_allocating():
     rows = [[round(100 * value) for value in row] for row in Random().shell(200, soft=SOFT)]
     compass = calib.MagCalibrator(counts=True)
