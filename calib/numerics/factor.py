@@ -4,14 +4,16 @@ Power sums square the condition number; the factor does not, and it holds the
 residual without cancellation.
 """
 
+from array import array
 from math import sqrt
 
-from calib.numerics import EPSILON, LARGEST
+from calib.numerics import EPSILON, LARGEST, SINGLE_PRECISION
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 _TINY = 1 / (LARGEST * LARGEST)  # A pivot below this has underflowed.
 _ROUNDING = 32 * EPSILON  # Of a column's length: what rounding leaves of one that others explain.
@@ -22,11 +24,15 @@ class Factor(Stateful):
 
     `cells` is the packed upper triangle, row by row: D on the diagonal and U,
     whose own diagonal is one, beside it. `carry` is what each cell has lost to rounding.
+    A `compact` factor takes a fifth of a board's memory, and a little longer to update.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, compact: bool = False) -> None:
         self.size = size
-        self.cells = [0.0] * (size * (size + 1) // 2)
+        zeros: Any = [0.0] * (size * (size + 1) // 2)
+        if compact and SINGLE_PRECISION:
+            zeros = array("f", zeros)
+        self.cells: list[float] = zeros
         self.carry = self.cells[:]
 
     def place(self, row: int, column: int) -> int:
@@ -47,7 +53,7 @@ class Factor(Stateful):
     def row(self, index: int) -> "list[float]":
         """A row of U. Updating with it, weighted by its pivot, repeats what it holds."""
         start = self.place(index, index)
-        return [0.0] * index + [1.0] + self.cells[start + 1 : start + self.size - index]
+        return [0.0] * index + [1.0] + list(self.cells[start + 1 : start + self.size - index])
 
     def nudge(self, place: int, change: float) -> None:
         old = self.cells[place]

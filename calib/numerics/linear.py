@@ -16,9 +16,11 @@ _JACOBI_SWEEPS = 8  # Three or four settle a 3 by 3 matrix; the rest find nothin
 
 def dot(left: "Sequence[float]", right: "Sequence[float]") -> float:
     """The dot product over the length of `left`."""
-    total = 0.0
-    for index in range(len(left)):
-        total += left[index] * right[index]
+    # Here and below an index is counted by hand: on a board, that beats `range` and `zip`.
+    total, index = 0.0, 0
+    for value in left:
+        total += value * right[index]
+        index += 1
     return total
 
 
@@ -62,11 +64,17 @@ def cholesky(matrix: "Matrix") -> "Matrix":
     return factor
 
 
-def forward(factor: "Matrix", right: "Sequence[float]") -> "list[float]":
-    """Solve L x = right for a lower triangle L."""
+def forward(factor: "Matrix", right: "Sequence[float]", first: int = 0) -> "list[float]":
+    """Solve L x = right for a lower triangle L. Entries before `first` are zero, and left out."""
     solution: list[float] = []
-    for row in factor:
-        solution.append((right[len(solution)] - dot(solution, row)) / row[-1])
+    known = 0
+    for row in factor[first:] if first else factor:
+        rest, index = right[known], first
+        for value in solution:
+            rest -= value * row[index]
+            index += 1
+        solution.append(rest / row[index])
+        known += 1
     return solution
 
 
@@ -97,13 +105,15 @@ def eigen(matrix: "Matrix") -> "tuple[list[float], Matrix]":
                 tangent = (1 if ratio >= 0 else -1) / (abs(ratio) + sqrt(ratio * ratio + 1))
                 cosine = 1 / sqrt(tangent * tangent + 1)
                 sine = tangent * cosine
-                for rows in (work, vectors):
-                    for k in range(size):
-                        a, b = rows[i][k], rows[j][k]
-                        rows[i][k], rows[j][k] = cosine * a - sine * b, sine * a + cosine * b
-                for row in work:
-                    a, b = row[i], row[j]
-                    row[i], row[j] = cosine * a - sine * b, sine * a + cosine * b
+                for k in range(size):
+                    a, b = vectors[i][k], vectors[j][k]
+                    vectors[i][k], vectors[j][k] = cosine * a - sine * b, sine * a + cosine * b
+                    if k != i and k != j:
+                        a, b = work[i][k], work[j][k]
+                        work[i][k] = work[k][i] = cosine * a - sine * b
+                        work[j][k] = work[k][j] = sine * a + cosine * b
+                work[i][i] -= tangent * off
+                work[j][j] += tangent * off
                 work[i][j] = work[j][i] = 0.0
         if settled:
             break
@@ -113,12 +123,16 @@ def eigen(matrix: "Matrix") -> "tuple[list[float], Matrix]":
 
 def combine(weights: "Sequence[float]", vectors: "Sequence[Sequence[float]]") -> "list[float]":
     """The weighted sum of `vectors`."""
-    total = [0.0] * len(vectors[0])
+    total: list[float] = []
     for weight, vector in zip(weights, vectors):
-        if weight:
-            for index in range(len(vector)):
-                total[index] += weight * vector[index]
-    return total
+        if weight and not total:
+            total = [weight * value for value in vector]
+        elif weight:
+            index = 0
+            for value in vector:
+                total[index] += weight * value
+                index += 1
+    return total or [0.0] * len(vectors[0])
 
 
 def compose(values: "Sequence[float]", vectors: "Matrix", power: float = 1) -> "Matrix":
@@ -134,17 +148,16 @@ def compose(values: "Sequence[float]", vectors: "Matrix", power: float = 1) -> "
 
 
 def transform(
-    matrix: "Sequence[Sequence[float]]", point: "Sequence[float]", center: "Sequence[float]"
+    matrix: "Sequence[Sequence[float]]", center: "Sequence[float]", x: float, y: float, z: float
 ) -> "tuple[float, ...]":
-    """matrix · (point - center), in the two or three dimensions of `center`.
+    """matrix · (point - center). In two dimensions, z is left out.
 
     It is written out because every corrected reading passes through it.
     """
-    x = point[0] - center[0]
-    y = point[1] - center[1]
+    x, y = x - center[0], y - center[1]  # Not in place: on a host they may be a user's arrays.
     if len(center) == 2:
         (xx, xy), (yx, yy) = matrix
         return xx * x + xy * y, yx * x + yy * y
-    z = point[2] - center[2]
+    z = z - center[2]
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix
     return xx * x + xy * y + xz * z, yx * x + yy * y + yz * z, zx * x + zy * y + zz * z

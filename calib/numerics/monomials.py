@@ -7,7 +7,7 @@ from calib.numerics import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
 HIGHEST_DEGREE = const(4)
@@ -38,6 +38,16 @@ class Layout:
         self.places = bytearray(max(self.keys) + 1)  # Where the sum of each key is.
         for place, key in enumerate(self.keys):
             self.places[key] = place
+        self._sweeps = [bytes(self._sweep(axis)) for axis in self.axes]
+
+    def _sweep(self, axis: int) -> "Iterator[int]":
+        """The steps of a shift along one axis: each sum's place, then that of one factor fewer."""
+        # Each round swaps one more factor p for p - offset.
+        for done in range(HIGHEST_DEGREE):
+            for place in range(len(self.keys) - 1, 0, -1):
+                if power(self.keys[place], axis) > done:
+                    yield place
+                    yield self.places[self.keys[place] - axis]
 
     def first_of_degree(self, wanted: int) -> int:
         """The place at which the monomials of this degree start, or would start."""
@@ -45,14 +55,10 @@ class Layout:
 
     def shift(self, sums: "Any", offset: "Sequence[float]") -> None:
         """Turn sums of monomials of p into those of p - offset, in place. Exact for integers."""
-        keys, places = self.keys, self.places
-        for axis, distance in zip(AXES, offset):
-            # Each sweep swaps one more factor p for p - offset.
-            for done in range(HIGHEST_DEGREE if distance else 0):
-                for place in range(len(keys) - 1, 0, -1):
-                    key = keys[place]
-                    if key // axis % _BASE > done:
-                        sums[place] -= distance * sums[places[key - axis]]
+        for sweep, distance in zip(self._sweeps, offset):
+            if distance:
+                for at in range(0, len(sweep), 2):
+                    sums[sweep[at]] -= distance * sums[sweep[at + 1]]
 
     def rescale(self, sums: "Any", factor: float) -> None:
         """Turn sums of monomials of p into those of p * factor, in place."""

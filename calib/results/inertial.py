@@ -3,6 +3,7 @@
 from calib.numerics import INFINITY
 from calib.numerics.linear import transform
 from calib.numerics.polynomials import evaluate
+from calib.numerics.rotation import IDENTITY
 from calib.numerics.scalars import FOREIGN_NUMBERS, clamp, plain
 from calib.results.base import Result
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from calib.results.base import Matrix, Vector
     from calib.results.text import Table
 
-_IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _UNKNOWN = ((INFINITY,) * 3,) * 3
 
 
@@ -86,7 +86,7 @@ class AccelResult(InertialResult):
         if above is not None:
             per_x, per_y, per_z = self.temperature_slope
             x, y, z = x - per_x * above, y - per_y * above, z - per_z * above
-        return transform(self.matrix, (x, y, z), self.center)
+        return transform(self.matrix, self.center, x, y, z)
 
     def table(self, names: "Sequence[str]" = ()) -> "Table":
         from calib.results import text
@@ -117,7 +117,7 @@ class GyroResult(InertialResult):
         bias_error: "Vector",
         coefficients: "Matrix",
         temperatures: "Vector",
-        matrix: "Matrix" = _IDENTITY,
+        matrix: "Matrix" = IDENTITY,
         matrix_error: "Matrix" = _UNKNOWN,
     ) -> None:
         super().__init__(count, residual_sd, temperatures)
@@ -126,7 +126,7 @@ class GyroResult(InertialResult):
 
     @property
     def has_gains(self) -> bool:
-        return self.matrix != _IDENTITY
+        return self.matrix != IDENTITY
 
     def moved_to(
         self, bias: "Sequence[float]", errors: "Sequence[float]", temperature: "float | None"
@@ -151,10 +151,10 @@ class GyroResult(InertialResult):
         """The corrected x, y, z."""
         if FOREIGN_NUMBERS:
             x, y, z = plain(x), plain(y), plain(z)
-        if self.matrix != _IDENTITY:
-            return transform(self.matrix, (x, y, z), self.bias_at(temperature))
-        bias_x, bias_y, bias_z = self.bias_at(temperature)
-        return x - bias_x, y - bias_y, z - bias_z
+        bias = self.bias if temperature is None else self.bias_at(temperature)
+        if self.matrix is IDENTITY or self.matrix == IDENTITY:
+            return x - bias[0], y - bias[1], z - bias[2]
+        return transform(self.matrix, bias, x, y, z)
 
     def table(self, names: "Sequence[str]" = ()) -> "Table":
         from calib.results import text

@@ -9,6 +9,7 @@ from calib.results.base import Result
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from calib.results.base import Matrix, Vector
     from calib.results.text import Table
@@ -44,13 +45,13 @@ class ShapeResult(Result):
         self.axes, self.axes_error = axes, axes_error
         self.matrix, self.matrix_error = matrix, matrix_error
 
-    def correct(self, *reading: float) -> "Vector":
+    def correct(self, x: float, y: float, z: "Any" = None) -> "Vector":
         """The corrected x, y or x, y, z."""
-        if len(reading) != len(self.center):
-            raise ValueError("expected %d axes, got %d" % (len(self.center), len(reading)))
+        if (z is None) != (len(self.center) == 2):
+            raise ValueError("expected %d axes, got %d" % (len(self.center), 2 + (z is not None)))
         if FOREIGN_NUMBERS:
-            reading = tuple(map(plain, reading))
-        return transform(self.matrix, reading, self.center)
+            x, y, z = plain(x), plain(y), plain(z)
+        return transform(self.matrix, self.center, x, y, z)
 
     def _own_rows(self) -> "Table":
         return []

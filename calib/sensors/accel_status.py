@@ -4,7 +4,7 @@ from calib.results.status import Status
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from calib.numerics.linear import Matrix
+    from calib.numerics.rotation import Matrix
 
 _ENOUGH_SPAN, _TOO_MUCH_SPAN = 1.5, 3.2  # An axis that has pointed up and down spans 2.
 _ENOUGH_POSES = 8

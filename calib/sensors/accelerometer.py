@@ -3,16 +3,15 @@
 from math import sqrt
 
 from calib.numerics import INFINITY
-from calib.numerics.linear import combine, scaled
-from calib.numerics.rotation import norm
-from calib.numerics.scalars import check_positive
+from calib.numerics.rotation import minus, norm, plus_times, times
+from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
 from calib.results.inertial import AccelResult
 from calib.results.status import Status
 from calib.sensors.accel_status import GROSS_POSES, with_result, without_result
 from calib.sensors.base import Calibrator, check_start
 from calib.sensors.gravity_model import TEMPERATURE_UNIT
 from calib.sensors.poses import MOST_RECENT, Pose, Poses
-from calib.sensors.readings import is_reading
+from calib.sensors.readings import Box, is_reading
 from calib.sensors.refinement import refined
 from calib.sensors.vehicle import is_carried, vehicle_way
 from calib.sensors.window import Window, WindowSummary
@@ -20,12 +19,14 @@ from calib.sensors.window import Window, WindowSummary
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from calib.numerics.rotation import Vector
+    from calib.numerics.slices import Slices
 
 _SHORTEST_WINDOW = 5  # Readings. Otherwise a window is one second.
 _STILL = 0.02  # g: the most that an axis may scatter at rest.
 _GLITCH, _BETWEEN_GLITCHES = 0.15, 3  # g from the reading before; and good readings.
 _FARTHEST_POSE = 100  # g from the first. Any further, and one of the two is no pose at all.
-_SOLVE_AT_SECONDS = (4, 16, 64)  # A pose that lasts is worth another solve at these ages.
+_SOLVE_AT_SECONDS = (4, 16, 64)  # A pose that lasts is worth another solve at these ages,
+_SETTLED_SOLVE_AT_SECONDS = (64,)  # or at this one, once the result has many poses behind it.
 
 # A pose joins the older ones only if it is off the result by under this many standard
 # deviations and this many g, plus this many g for a result with no scatter.
@@ -65,11 +66,14 @@ class AccelCalibrator(Calibrator):
         check_positive("gravity", gravity)
         self.window_length = max(_SHORTEST_WINDOW, round(rate))
         self._glitch = _GLITCH * gravity
+        self._reach = int(self._glitch / 2) or self._glitch / 2  # Whole, for counts.
         super().__init__(rate=rate, gravity=gravity, auto_solve=auto_solve, start=start)
 
     def reset(self) -> None:
         super().reset()
         self.window, self.poses = Window(), Poses()
+        # Round the window's first reading, until one leaves it. No glitch fits inside.
+        self._calm = Box()
         self.fitted: AccelResult | None = None  # To the poses. With no `start`, it is the result.
         # The first pose, as it was read. Offsets may be many times gravity.
         self.origin, self.origin_temperature = [0.0] * 3, 0.0
@@ -86,19 +90,43 @@ class AccelCalibrator(Calibrator):
 
         Pass `moving=True` when anything else, such as a gyroscope, knows of movement.
         """
+        if FOREIGN_NUMBERS:
+            x, y, z, temperature = plain(x), plain(y), plain(z), plain(temperature)
+        rested = False
         if moving:
-            if self.window.count:
-                self.window = Window()
-            return self._end_rest()
+            self.interrupt()
+        elif self._calm.holds(x, y, z) or self._admits(x, y, z):
+            window = self.window
+            window.add(x, y, z)
+            if temperature is not None:
+                window.add_temperature(temperature)
+            if window.count >= self.window_length:
+                self._start_window()
+                rested = self.learn_window(WindowSummary(window))
+                if len(self.poses.recent) == MOST_RECENT:
+                    return rested  # With so many poses, that may have been a slice's work.
+        if self.solve_due and self._auto_solve:
+            self.step()
+        return rested
+
+    def interrupt(self) -> None:
+        """The device is moving."""
+        if self.window.count:
+            self._start_window()
+        self._end_rest()
+
+    def _start_window(self) -> None:
+        self.window = Window()
+        self._calm.empty()
+
+    def _admits(self, x: float, y: float, z: float) -> bool:
+        """Whether a reading that is not plainly calm may join the window."""
         if not is_reading(x, y, z):
             return self._skip()
-        if self._is_glitch(x, y, z):
-            return False
-        self.window.add(x, y, z, temperature)
-        if self.window.count < self.window_length:
-            return False
-        summary, self.window = WindowSummary(self.window), Window()
-        return self.learn_window(summary)
+        self._calm.empty()
+        if not self.window.count and self.since_leap >= _BETWEEN_GLITCHES:
+            self._calm.center_on(x, y, z, self._reach)
+        return not self._is_glitch(x, y, z)
 
     def _is_glitch(self, x: float, y: float, z: float) -> bool:
         """A leap is passed over, unless there was one just before: that is movement."""
@@ -116,9 +144,10 @@ class AccelCalibrator(Calibrator):
             x, y, z = window.means
             window.means = list(start.correct(x, y, z, window.temperature))
         size = norm(window.means)
-        if max(window.variances) < (_STILL * size) ** 2:
+        variance = max(window.variances)
+        if variance < (_STILL * size) ** 2:
             self.size = size / self.options["gravity"]
-        if not max(window.variances) < limit * limit or self._is_clipped(window):
+        if not variance < limit * limit or self._is_clipped(window):
             return self._end_rest()
         self.resting = True
         if not self.poses.recent:
@@ -137,9 +166,8 @@ class AccelCalibrator(Calibrator):
             self._request_solve()
         return False
 
-    def _in_g(self, reading: "list[float]") -> "list[float]":
-        gravity = self.options["gravity"]
-        return [(value - start) / gravity for value, start in zip(reading, self.origin)]
+    def _in_g(self, reading: "Vector") -> "Vector":
+        return times(1 / self.options["gravity"], minus(reading, self.origin))
 
     def _is_clipped(self, window: WindowSummary) -> bool:
         """One dead axis among noisy ones, with no pose beyond it, is at the end of its range."""
@@ -160,73 +188,82 @@ class AccelCalibrator(Calibrator):
         poses.note_temperature(temperature)
         return temperature
 
+    def _is_settled(self) -> bool:
+        return bool(self.fitted and self.fitted.count >= MOST_RECENT and not self.outliers)
+
     def _keep(self, second: Pose) -> None:
         recent = self.poses.recent
         for pose in recent:
             if pose.is_same(second):
                 pose.absorb(second)
-                if pose.seconds in _SOLVE_AT_SECONDS:
+                ages = _SETTLED_SOLVE_AT_SECONDS if self._is_settled() else _SOLVE_AT_SECONDS
+                if pose.seconds in ages:
                     self._request_solve()
                 return
         if len(recent) == MOST_RECENT:
-            if self.fitted is None:
-                self.poses.drop_most_crowded()  # Nothing can vouch for a pose yet.
-            else:
-                (way, _), oldest = self._vehicle(), recent.pop(0)
-                if self._agrees(oldest) and not is_carried(self._corrected(oldest), way):
-                    self.poses.retire(oldest)
+            self._make_room()
         recent.append(second)
-        self._request_solve()
+        # A pose that a settled result foretold can wait until its rest ends.
+        if not (self._is_settled() and abs(norm(self._corrected(second)) - 1) < _UNCHECKED_MISS):
+            self._request_solve()
 
-    def _corrected(self, pose: Pose) -> "list[float]":
+    def _make_room(self) -> None:
+        if self.fitted is None:
+            self.poses.drop_most_crowded()  # Nothing can vouch for a pose yet.
+            return
+        way, missing = self._vehicle()
+        oldest = self.poses.recent.pop(0)
+        if oldest not in missing and not is_carried(self._corrected(oldest), way):
+            self.poses.retire(oldest)
+
+    def _corrected(self, pose: Pose) -> "Vector":
         """In g. With a `start` and no fit yet, the poses are corrected already."""
         gravity = self.options["gravity"]
-        x, y, z = combine((1, gravity), (self.origin, pose.point))
+        x, y, z = plus_times(self.origin, gravity, pose.point)
         celsius = self.origin_temperature + pose.temperature * TEMPERATURE_UNIT
-        return scaled(
+        return times(
             1 / gravity, self.fitted.correct(x, y, z, celsius) if self.fitted else (x, y, z)
         )
 
-    def _agrees(self, pose: Pose) -> bool:
-        assert self.fitted
-        recent = self.poses.recent
-        # A brief pose is noisier than the typical one that `residual_sd` is for.
+    def _vehicle(self) -> "tuple[Vector | None, list[Pose]]":
+        """The way that a vehicle's poses point, if there are any; and the poses that disagree."""
+        fitted, recent = self.fitted, self.poses.recent
+        if fitted is None or not recent:
+            return None, []
+        is_checked, limit = fitted.count >= _CHECKED_POSES, _UNCHECKED_MISS
+        if is_checked:
+            limit = min(_VOUCHED_SDS * fitted.residual_sd / fitted.radius, _VOUCHED_MISS)
         typical = sum(map(Pose.weight, recent)) / len(recent)
-        miss = abs(norm(self._corrected(pose)) - 1) * sqrt(min(1, pose.weight() / typical))
-        limit = min(_VOUCHED_SDS * self.fitted.residual_sd / self.fitted.radius, _VOUCHED_MISS)
-        if self.fitted.count < _CHECKED_POSES:
-            limit = _UNCHECKED_MISS
-        return miss < limit + _VOUCHED_FLOOR
-
-    def _vehicle(self) -> "tuple[Vector | None, int]":
-        """The way that a vehicle's poses point, if there are any; and how many poses disagree."""
-        if self.fitted is None:
-            return None, 0
-        missing, others = [], []
-        for pose in self.poses.recent:
-            if self._agrees(pose):
-                others.append(self._corrected(pose))
+        missing, off, others = [], [], []
+        for pose in recent:
+            point = self._corrected(pose)
+            # A brief pose is noisier than the typical one that `residual_sd` is for.
+            miss = abs(norm(point) - 1) * sqrt(min(1, pose.weight() / typical))
+            if miss < limit + _VOUCHED_FLOOR:
+                others.append(point)
             else:
-                missing.append(self._corrected(pose))
-        return vehicle_way(missing, others, self.fitted.count >= _CHECKED_POSES), len(missing)
+                missing.append(pose)
+                off.append(point)
+        return vehicle_way(off, others, is_checked), missing
 
     def solve(self) -> "AccelResult | None":
         """Bring `result` up to date, and return it."""
         self._solve_now()
         return self.result
 
-    def _solve(self) -> None:
-        poses, old = self.poses, self.fitted
-        way, disagreeing = self._vehicle()
+    def _solve(self) -> "Slices[None]":
+        way, missing = self._vehicle()
         if way:
-            self.outliers = disagreeing
+            self.outliers = len(missing)
             return
-        model, kept = poses.fit(with_older=True)
+        poses, old = self.poses.copy(), self.fitted
+        origin, origin_temperature = self.origin, self.origin_temperature
+        model, kept = yield from poses.fit(with_older=True)
         residual = model.residual_sd() if model else INFINITY
         suspect = len(poses.recent) - kept > _FEW_OUTLIERS or residual > _SUSPECT_RESIDUAL
         if poses.retired and suspect:
             # The recent poses may agree with each other far better than with the older ones.
-            fresh, agreeing = poses.fit(with_older=False)
+            fresh, agreeing = yield from poses.fit(with_older=False)
             if (
                 fresh
                 and agreeing > _ENOUGH_AGREEING
@@ -235,6 +272,7 @@ class AccelCalibrator(Calibrator):
                 )
             ):
                 poses.forget_older()
+                self.poses.forget_older()
                 model, kept, residual, old = fresh, agreeing, fresh.residual_sd(), None
         self.outliers = len(poses.recent) - kept
         if model is None or _LARGEST_RESIDUAL < residual < INFINITY:
@@ -244,7 +282,7 @@ class AccelCalibrator(Calibrator):
         if old and count < 2 * old.count:  # noqa: SIM102
             if residual > _FAR_BETTER * old.residual_sd / gravity + _HARMLESS_WORSENING:
                 return
-        self.fitted = model.result(self.origin, self.origin_temperature, gravity, count)
+        self.fitted = model.result(origin, origin_temperature, gravity, count)
         self.determines_cross_terms = model.determines_cross_terms
         start = self.options["start"]
         self.result = refined(start, self.fitted) if start else self.fitted

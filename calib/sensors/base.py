@@ -1,5 +1,6 @@
 """What the calibrators share."""
 
+from calib.numerics.slices import finish
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
@@ -7,13 +8,18 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
+    from typing_extensions import Self
+
+    from calib.numerics.slices import Slices
+
 
 class Calibrator(Stateful):
     """Learns from a stream in fixed memory. `result` is None until there is one worth using.
 
     `start` is a result to correct with at once, from the factory or a file, and to improve on.
-    With `auto_solve=False` learning never solves: call `solve()` when `solve_due` is
-    true and there is time. `skipped` counts readings that are not finite, or all zero.
+    While `solve_due` is true, each reading does one slice of a solve. With `auto_solve=False` it
+    does none: call `step()` or `solve()` when there is time. `skipped` counts readings that are
+    not finite, or all zero.
     """
 
     result: "Any"
@@ -27,6 +33,9 @@ class Calibrator(Stateful):
         self.result = self.options["start"]
         self.solve_due = False
         self.skipped = 0
+        self._auto_solve: bool = self.options["auto_solve"]
+        self._slices: Slices[None] | None = None  # What is left of a solve that is under way,
+        self._is_outdated = False  # and whether another has been asked for since it began.
 
     def extend(self, rows: "Iterable[Any]") -> None:
         """Take many readings, as `update` or `learn` would one by one."""
@@ -36,18 +45,48 @@ class Calibrator(Stateful):
     def _take_row(self, row: "Sequence[Any]") -> None:
         self.update(*row)  # type: ignore[attr-defined]
 
-    def _solve(self) -> None:
-        """Bring `result` up to date. Data that cannot better it leave it alone."""
+    def _solve(self) -> "Slices[None]":
+        """Bring `result` up to date. Data that cannot better it leave it alone.
+
+        Readings arrive between the slices. So it works on a copy of what they change, and it
+        changes nothing itself until it can do so within one slice.
+        """
         raise NotImplementedError
 
+    def step(self) -> bool:
+        """Do one slice of a solve, if one is due. True if there is more to do."""
+        if self._slices is None:
+            if not self.solve_due:
+                return False
+            self._slices, self._is_outdated = self._solve(), False
+        for _ in self._slices:
+            return True
+        self._slices, self.solve_due = None, self._is_outdated
+        return self.solve_due
+
+    def solve_in_slices(self) -> "Slices[None]":
+        """A whole new solve, for the caller to see through."""
+        self._slices, self.solve_due = None, False
+        return self._solve()
+
     def _solve_now(self) -> None:
-        self.solve_due = False
-        self._solve()
+        finish(self.solve_in_slices())
 
     def _request_solve(self) -> None:
-        self.solve_due = True
-        if self.options["auto_solve"]:
-            self._solve_now()
+        self.solve_due = self._is_outdated = True
+
+    def finish_solve(self) -> None:
+        """Finish any solve that is under way, which can be neither saved nor copied."""
+        while self._slices is not None:
+            self.step()
+
+    def copy(self) -> "Self":
+        self.finish_solve()
+        return super().copy()
+
+    def __getstate__(self) -> "dict[str, Any]":
+        self.finish_solve()
+        return self.__dict__
 
     def _skip(self) -> bool:
         self.skipped += 1

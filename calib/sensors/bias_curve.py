@@ -3,6 +3,7 @@
 from math import floor, sqrt
 
 from calib.numerics.factor import Factor
+from calib.numerics.rotation import minus, plus_times
 from calib.numerics.stateful import Stateful
 from calib.results.inertial import GyroResult
 
@@ -10,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+    from calib.numerics.slices import Slices
 
 _MOST_BANDS = 16
 _MEMORY = 60.0  # Windows that a band averages; older ones fade.
@@ -21,6 +24,7 @@ _SIGNIFICANT = 6  # Variances that the highest power must explain.
 # A bias wanders, however long it is averaged: by about half the noise of a one-second mean.
 _LEAST_WANDER = 0.25
 _FOLLOWED = 0.25  # Of half the range seen: how far past each end the curve is followed.
+_BANDS_IN_SLICE = 2  # With more, each axis is fitted in a slice of its own.
 
 
 class Rest(Stateful):
@@ -45,10 +49,14 @@ class Rest(Stateful):
 
     def absorb(self, other: "Rest") -> None:
         total = self.windows + other.windows
-        self.rate = [a + (b - a) * other.windows / total for a, b in zip(self.rate, other.rate)]
-        self.temperature += (other.temperature - self.temperature) * other.windows / total
-        self.scatter += (other.scatter - self.scatter) * other.windows / total
+        share = other.windows / total
+        self.rate = plus_times(self.rate, share, minus(other.rate, self.rate))
+        self.temperature += (other.temperature - self.temperature) * share
+        self.scatter += (other.scatter - self.scatter) * share
         self.windows = min(total, _MEMORY)
+
+    def copy(self) -> "Rest":
+        return Rest(self.rate, self.temperature, self.windows, self.scatter)
 
 
 class BiasCurve(Stateful):
@@ -62,7 +70,7 @@ class BiasCurve(Stateful):
         self.width = 1.0
 
     def windows(self) -> float:
-        return sum(band.windows for band in self.bands)
+        return sum([band.windows for band in self.bands])
 
     def nearest(self, temperature: float) -> Rest:
         return min(self.bands, key=lambda band: abs(band.temperature - temperature))
@@ -72,17 +80,20 @@ class BiasCurve(Stateful):
             [(max(axis) - min(axis)) ** 2 for axis in zip(*[one.rate for one in self.bands])]
         )
 
-    def add(self, rest: Rest) -> None:
+    def add(self, rest: Rest) -> float:
+        """Returns the number of windows that its band now has."""
+        place = floor(rest.temperature / self.width)
         for band in self.bands:
-            if floor(band.temperature / self.width) == floor(rest.temperature / self.width):
+            if floor(band.temperature / self.width) == place:
                 band.absorb(rest)
-                return
+                return band.windows
         self.bands.append(rest.copy())
         if len(self.bands) > _MOST_BANDS:
             narrow, self.bands = self.bands, []
             self.width *= 2
             for band in narrow:
                 self.add(band)
+        return rest.windows
 
     def shift(self, change: "Sequence[float]") -> None:
         """A lasting change of bias moves the whole curve, and keeps its shape."""
@@ -92,7 +103,7 @@ class BiasCurve(Stateful):
 
     def fit(
         self, temperature: float, noise: float, window_noise: float, rounding: float
-    ) -> GyroResult:
+    ) -> "Slices[GyroResult]":
         """The curve, with its bias at `temperature`.
 
         The variances are one axis's: of a reading, of a window's mean, and of whole counts.
@@ -108,6 +119,8 @@ class BiasCurve(Stateful):
         wander = self.nearest(temperature).scatter / 3 - window_noise
         wander = max(wander, _LEAST_WANDER * window_noise) + rounding
         for axis in range(3):
+            if len(seen) > _BANDS_IN_SLICE:
+                yield
             factor, variance = self._fit_axis(axis, degree, middle, unit, window_noise)
             misfit += factor.residual_squares() / factor.pivot(0) / 3
             found = [value / unit**power for power, value in enumerate(factor.coefficients())]

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from calib.numerics.slices import Slices
     from calib.results.curves import Inputs
 
 HIGHEST_DEGREE = MOST_INPUTS = 8
@@ -120,7 +121,10 @@ class DriftCorrector(Calibrator):
             return self._skip()
         before = self.held[-1].inputs if self.held and not self.sums.count else self.last
         rounding = self.source.note(measured, reference, inputs != before)
-        return self.learn_reference(Reference(inputs, float(measured - reference)), rounding)
+        is_used = self.learn_reference(Reference(inputs, float(measured - reference)), rounding)
+        if self._auto_solve:  # References are rare, so a solve cannot wait for the next.
+            self._solve_now()
+        return is_used
 
     def _take_row(self, row: "Sequence[Any]") -> None:
         """`extend` takes what `learn` does, or all of it flat."""
@@ -260,7 +264,8 @@ class DriftCorrector(Calibrator):
         self._solve_now()
         return self.result
 
-    def _solve(self) -> None:
+    def _solve(self) -> "Slices[None]":
+        yield from ()  # It is one slice.
         if self.sums.count:
             sums, low, high, on_trial = self.sums, self.low, self.high, self._on_trial()
             if on_trial:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from calib.numerics.factor import Factor
+    from calib.numerics.slices import Slices
 
 # The columns of `row`, in three groups.
 _CONSTANT = const(0)
@@ -38,6 +39,7 @@ _PRECISE_ALLOWANCE, _PRECISE_SPARE, _PRECISE_ERROR = 20, 5, 0.002
 _DIAGONAL = 0.7  # Each part of a unit vector halfway between two axes.
 _LEAST_SPARE = 2  # Poses that must remain to check a further group of terms.
 _SIGNIFICANT = 4  # Variances that each term of a group must explain, on average.
+_DIRECTIONS_IN_SLICE = 2
 
 
 def row(point: "Sequence[float]", t: float) -> "list[float]":
@@ -51,8 +53,8 @@ def row(point: "Sequence[float]", t: float) -> "list[float]":
 class GravityModel:
     """The fit of some of the columns to `count` poses, from the `coldest` to the `warmest`.
 
-    `sound` is whether the poses determine it, and it puts them about 1 g from its centre.
-    `variance` is that of the equation, for a pose of weight one.
+    `judge` finds whether it is `sound`: whether the poses determine it, and it puts them about
+    1 g from its centre. `variance` is that of the equation, for a pose of weight one.
     """
 
     def __init__(
@@ -66,8 +68,15 @@ class GravityModel:
         self._coldest, self._warmest = (coldest, warmest) if self._has(_THERMAL) else (0.0, 0.0)
         self._middle = (self._coldest + self._warmest) / 2
         self.determines_cross_terms = False
-        determined = all(map(self.factor.determined, range(len(columns))))
-        self.sound = determined and self._find_surface() and self._is_firm()
+        self.sound = False
+
+    def judge(self) -> "Slices[GravityModel]":
+        yield
+        determined = all(map(self.factor.determined, range(len(self.columns))))
+        if determined and self._find_surface():
+            self.sound = yield from self._is_firm()
+        yield
+        return self
 
     def _has(self, group: "list[int]") -> bool:
         return group[0] in self.columns
@@ -90,7 +99,7 @@ class GravityModel:
         self._level = -self.equation_residual(row(self._center, self._middle))
         return _LEAST_LEVEL < self._level < _MOST_LEVEL
 
-    def _is_firm(self) -> bool:
+    def _is_firm(self) -> "Slices[bool]":
         """Whether the fit is about as sure as a pose, in every direction and at each end."""
         directions = identity(3)
         if self._has(_CROSS):
@@ -99,12 +108,13 @@ class GravityModel:
                 for i in range(3)
                 for sign in (1, -1)
             ]
-        worst = max(
-            self.leverage(self._row_at(direction, sign, temperature))
-            for direction in directions
-            for sign in (1, -1)
-            for temperature in {self._coldest, self._warmest}
-        )
+        worst = 0.0
+        for index, direction in enumerate(directions):
+            if index % _DIRECTIONS_IN_SLICE == 0:
+                yield
+            for temperature in {self._coldest, self._warmest}:
+                for sign in (1, -1):
+                    worst = max(worst, self.leverage(self._row_at(direction, sign, temperature)))
         precise = self.spare >= _PRECISE_SPARE and worst * self.variance < _PRECISE_ERROR**2
         return worst * self._mean_weight < _LOOSEST * (_PRECISE_ALLOWANCE if precise else 1)
 
@@ -149,23 +159,23 @@ class GravityModel:
 
 def best_model(
     whole: "Factor", count: int, coldest: float, warmest: float
-) -> "GravityModel | None":
+) -> "Slices[GravityModel | None]":
     """Offsets and gains, and each further group of terms that the poses determine and call for."""
 
-    def fitted(columns: "list[int]") -> GravityModel:
-        return GravityModel(whole, columns, count, coldest, warmest)
+    def fitted(columns: "list[int]") -> "Slices[GravityModel]":
+        return GravityModel(whole, columns, count, coldest, warmest).judge()
 
-    model, groups = fitted(_BASE), []
+    model, groups = (yield from fitted(_BASE)), []
     if not model.sound:
         return None
     for group in [_THERMAL, _CROSS] if warmest - coldest > LEAST_TEMPERATURE_SPAN else [_CROSS]:
-        richer = fitted(model.columns + group)
+        richer = yield from fitted(model.columns + group)
         if richer.spare >= _LEAST_SPARE and richer.sound:
             model = richer
             groups.append(group)
     # Terms that explain no more than chance would only add their own noise.
     for group in groups:
-        simpler = fitted([column for column in model.columns if column not in group])
+        simpler = yield from fitted([column for column in model.columns if column not in group])
         explained = simpler.squares - model.squares
         if simpler.sound and explained < _SIGNIFICANT * len(group) * model.variance:
             model = simpler

@@ -1,8 +1,8 @@
 """A gyroscope's bias, and how it changes with temperature, learnt at rest."""
 
 from calib.numerics import EPSILON
-from calib.numerics.linear import combine, difference, dot
-from calib.numerics.scalars import check_positive, resolution
+from calib.numerics.rotation import minus, plus, squared
+from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain, resolution
 from calib.numerics.wrapping import NEAR_SEAM, WRAPPED, is_below_power_of_two
 from calib.results.inertial import GyroResult
 from calib.results.status import Status
@@ -15,6 +15,8 @@ from calib.sensors.window import Window, WindowSummary
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from calib.numerics.slices import Slices
 
 # Variances here are summed over the three axes. The limits were tuned on simulated warm-ups
 # and on the recorded temperature sweep.
@@ -30,12 +32,12 @@ _PATIENCE = 60  # Seconds of steady rate before a new bias is believed.
 _DRIFTING = 4  # Times that squared limit: how far such a rate may stray from its own mean.
 _WIDEST_SENSOR = 60000  # Counts. No gyroscope's zero is above this.
 _SPAN_OVER_START = 0.7  # Of its range of temperature: a curve with this much replaces `start`'s.
+_SOLVED_SHARE = 0.25  # Of a band's windows: this many new ones are worth a solve.
 _PROGRESS_PER_QUIET_WINDOW, _PROGRESS_AT_ONE_TEMPERATURE = 0.1, 0.6
 
 
 def _squared_gap(a: Rest, b: Rest) -> float:
-    gap = difference(a.rate, b.rate)
-    return dot(gap, gap)
+    return squared(minus(a.rate, b.rate))
 
 
 def _span(result: GyroResult) -> float:
@@ -73,13 +75,14 @@ class GyroCalibrator(Calibrator):
 
     def reset(self) -> None:
         super().reset()
-        self.window, self.curve = Window(), BiasCurve()
+        self.window, self.curve = Window(textured=True), BiasCurve()
         self.noise = NoiseFloor(self.options["rate"])
         self.pending = Rest([0.0] * 3, 0.0)  # The last quiet window: trusted once the next agrees.
         self.latest = Rest([0.0] * 3, 0.0)  # The last window learnt from.
         self.suspect = Rest([0.0] * 3, 0.0)  # The mean of the unexpected ones.
         # Quiet windows that agree; those of them in a row; and those at an unexpected rate.
         self.quiet = self.in_a_row = self.unexpected = 0
+        self.unsolved = 0  # Windows learnt from since the last solve.
         self.has_temperature = False
         self.temperature = 0.0  # Of the last window.
         self.wrapped_axis: int | None = None
@@ -88,21 +91,36 @@ class GyroCalibrator(Calibrator):
         self, x: float, y: float, z: float, temperature: "float | None" = None, moving: bool = False
     ) -> bool:
         """Take one reading. True if it completed a window that was learnt from."""
+        if FOREIGN_NUMBERS:
+            x, y, z, temperature = plain(x), plain(y), plain(z), plain(temperature)
+        learnt = False
         if moving:
-            if self.window.count:
-                self.window = Window()
-            self.quiet = self.in_a_row = 0
-            self.noise.interrupt()
-            return False
-        if not (is_reading(x, y, z) or self._is_true_zero(x, y, z)):
-            return self._skip()
-        self.window.add(x, y, z, temperature)
-        if self.noise.trial:
-            self.window.add_products()
-        if self.window.count < self.window_length:
-            return False
-        summary, self.window = WindowSummary(self.window), Window()
-        return self.learn_window(summary)
+            self.interrupt()
+        elif is_reading(x, y, z) or self._is_true_zero(x, y, z):
+            window = self.window
+            window.add(x, y, z)
+            if temperature is not None:
+                window.add_temperature(temperature)
+            if window.count >= self.window_length:
+                learnt = self.learn_window(WindowSummary(window))
+        else:
+            self._skip()
+        if self.solve_due and self._auto_solve:
+            self.step()
+        return learnt
+
+    def interrupt(self) -> None:
+        """The device is moving."""
+        if self.window.count or not self.window.texture:
+            self.window = Window(textured=True)
+        self.quiet = 0
+        self._end_rest()
+        self.noise.interrupt()
+
+    def _end_rest(self) -> None:
+        self.in_a_row = 0
+        if self.unsolved:
+            self._request_solve()
 
     def _is_true_zero(self, x: float, y: float, z: float) -> bool:
         """A coarse sensor with no bias reads zero, and so does a sleeping logger."""
@@ -115,35 +133,52 @@ class GyroCalibrator(Calibrator):
 
     def learn_window(self, window: WindowSummary) -> bool:
         """Learn from one window of readings. True if the last quiet one proved to be a rest."""
-        previous, current = self.pending, Rest(window.means, self._temperature_of(window))
-        before, self.temperature = Rest(current.rate, self.temperature), current.temperature
+        current = Rest(window.means, self._temperature_of(window))
+        if self._is_quiet(window, current):
+            learnt = self._learn_quiet(current)
+        else:
+            learnt = False
+            self._end_rest()
+        self.temperature = current.temperature
+        # Texture is needed to find a rest, but not to see that it goes on.
+        goes_on = self.is_resting() and self.noise.is_plain() and all(window.variances)
+        self.window = Window(textured=not goes_on)
+        return learnt
+
+    def _is_quiet(self, window: WindowSummary, current: Rest) -> bool:
+        if not window.is_textured:
+            return self.noise.is_unchanged(window)
         # A ramp's variance is a twelfth of its squared height.
-        variance, ramp = sum(window.variances), self._warming(before, current) / 12
+        ramp = self._warming(Rest(current.rate, self.temperature), current) / 12
+        variance = sum(window.variances)
         variance = max(variance - ramp, min(variance, window.step_variance))
         self.wrapped_axis, noise = _wrapped_axis(window), self.noise.variance or 0
         if self.wrapped_axis is not None or not self.noise.is_quiet(
             window, variance, self.curve.windows()
         ):
-            self.in_a_row = 0
             return False
         if self.curve.bands and 2 * (self.noise.variance or 0) < noise:
             self._trade_up(current, noise)
-        self.pending = current
+        return True
+
+    def _learn_quiet(self, current: Rest) -> bool:
+        previous, self.pending = self.pending, current
         steady = self.quiet and self._is_near(current, previous)
         self.quiet = min(self.quiet + 1, _QUIET_WINDOWS) if steady else 1
         self.in_a_row = min(self.in_a_row + 1, self.quiet)
         if self.quiet < _QUIET_WINDOWS or self.noise.trial or not self._is_expected(previous):
             return False
         self.latest = previous
-        self.curve.add(previous)
-        self._request_solve()
+        self.unsolved += 1
+        if self.unsolved >= _SOLVED_SHARE * self.curve.add(previous):
+            self._request_solve()
         return True
 
     def _trade_up(self, calm: Rest, old_noise: float) -> None:
         """What passed for rest was vibration. A calm mean within it is the bias, but surer."""
         nearest = self.curve.nearest(calm.temperature)
         if _squared_gap(nearest, calm) < old_noise:
-            self.curve.shift(difference(calm.rate, nearest.rate))
+            self.curve.shift(minus(calm.rate, nearest.rate))
 
     def _temperature_of(self, window: WindowSummary) -> float:
         if window.temperature is None:
@@ -156,34 +191,43 @@ class GyroCalibrator(Calibrator):
 
     def _warming(self, known: Rest, other: Rest) -> float:
         """How far, squared, the change of temperature between two rests may have moved the bias."""
-        per_degree = (self.noise.variance or 0) + _THERMAL_SHARE * dot(known.rate, known.rate)
+        if known.temperature == other.temperature:
+            return 0.0
+        per_degree = (self.noise.variance or 0) + _THERMAL_SHARE * squared(known.rate)
         return (known.temperature - other.temperature) ** 2 * per_degree
 
     def _is_near(self, known: Rest, other: Rest, widening: float = 1) -> bool:
-        noise = self.noise
-        limit = _STEADY_WANDER * (noise.variance or 0) + dot(known.rate, known.rate) * _ROUNDING**2
+        noise, gap = self.noise, _squared_gap(known, other)
+        limit = _STEADY_WANDER * (noise.variance or 0)
+        if gap <= limit:
+            return True
         limit += _STEADY_CHANCE * noise.of_mean(self.window_length)
-        return _squared_gap(known, other) <= widening * limit + self._warming(known, other)
+        limit += squared(known.rate) * _ROUNDING * _ROUNDING
+        return gap <= widening * limit + self._warming(known, other)
 
     def _is_expected(self, rest: Rest) -> bool:
         """Whether a steady rate is near a bias known for its temperature, or has outlasted it."""
         if not self.curve.bands:
             return True
         predicted = nearest = self.curve.nearest(rest.temperature)
-        if self.result:
-            change = difference(*map(self.result.bias_at, (rest.temperature, nearest.temperature)))
-            predicted = Rest(combine((1, 1), (nearest.rate, change)), nearest.temperature)
-        # A bias is not the same while cooling as while warming, but it gets there gradually.
-        share = 1 if self._is_near(self.latest, rest) else _HYSTERESIS
-        is_lagging = _squared_gap(predicted, rest) < share * share * self.curve.squared_span()
-        if is_lagging or self._is_near(predicted, rest) or self._is_near(nearest, rest):
-            rest.scatter = _squared_gap(predicted, rest)
+        if self.result and self.result.follows_temperature:
+            bias_at = self.result.bias_at
+            change = minus(bias_at(rest.temperature), bias_at(nearest.temperature))
+            predicted = Rest(plus(nearest.rate, change), nearest.temperature)
+        gap = _squared_gap(predicted, rest)
+        if self._is_near(predicted, rest) or self._is_near(nearest, rest) or self._lags(rest, gap):
+            rest.scatter = gap
         elif self._has_lasted(rest):
-            self.curve.shift(difference(rest.rate, predicted.rate))
+            self.curve.shift(minus(rest.rate, predicted.rate))
         else:
             return False
         self.unexpected = 0
         return True
+
+    def _lags(self, rest: Rest, squared_gap: float) -> bool:
+        """A bias is not the same while cooling as while warming, but it gets there gradually."""
+        share = 1 if self._is_near(self.latest, rest) else _HYSTERESIS
+        return squared_gap < share * share * self.curve.squared_span()
 
     def _has_lasted(self, rest: Rest) -> bool:
         if self.unexpected and self._is_near(self.suspect, rest, _DRIFTING):
@@ -198,12 +242,12 @@ class GyroCalibrator(Calibrator):
         self._solve_now()
         return self.result
 
-    def _solve(self) -> None:
+    def _solve(self) -> "Slices[None]":
         if not self.curve.bands:
             return
-        noise = self.noise
-        result = self.curve.fit(
-            self.latest.temperature,
+        noise, latest, self.unsolved = self.noise, self.latest.temperature, 0
+        result = yield from self.curve.copy().fit(
+            latest,
             (noise.variance or 0) / 3,
             noise.of_mean(self.window_length) / 3,
             noise.rounding(),
@@ -211,7 +255,7 @@ class GyroCalibrator(Calibrator):
         start = self.options["start"]
         if start and _span(result) < _SPAN_OVER_START * _span(start):
             # The start's curve covers more temperatures, so these rests only set its level.
-            temperature = self.latest.temperature if self.has_temperature else None
+            temperature = latest if self.has_temperature else None
             result = start.moved_to(result.bias, result.bias_error, temperature)
         elif start:
             result = result.replaced(matrix=start.matrix, matrix_error=start.matrix_error)

@@ -3,14 +3,14 @@
 from math import sqrt
 
 from calib.errors import FitError
-from calib.numerics import const
+from calib.numerics import LARGEST_SETTING, const
 from calib.numerics.fading import Fading
-from calib.numerics.scalars import check_positive
+from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
 from calib.results.shapes import ShapeResult
 from calib.results.status import Status
 from calib.sensors.base import Calibrator, check_start
-from calib.sensors.pose_sieve import RING_POSES, PoseSieve
-from calib.sensors.readings import is_reading
+from calib.sensors.pose_sieve import RING_POSES, PoseSieve, part_of
+from calib.sensors.readings import Box, is_reading
 from calib.sensors.room import Room
 from calib.sensors.surface import Surface, surface_of
 from calib.sensors.survey import Survey, largest_error, thinnest_share, trimmed_sums
@@ -19,16 +19,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from calib.numerics.slices import Slices
     from calib.sums.moments import MomentSums
 
 # These limits were tuned on the simulated wrist and the recorded tumbles.
 _HALF_LIFE = 300  # Poses: about ten full turns.
 _BATCH = const(16)  # Poses between solves.
+# That doubles, up to this many, with each solve that moves the surface by under this many radii.
+_LARGEST_BATCH, _STEADY_SURFACE = 96, 0.03
+_WELL_COVERED = 0.7  # With less coverage, the next few poses may well change everything.
+_MOST_CAUGHT_UP = const(10)  # Poses: as many as one slice has time for.
+_FEW_STRAYS = const(8)  # More bring the next solve forward.
 # A reading off the surface holds back this many more, up to this many in all.
 _WAIT_PER_MISS, _LONGEST_WAIT = 3, 8
 # After this many readings with no new pose, the spacing shrinks by a quarter. It may have come
 # from a disturbance, or from another unit. A reading off the surface counts this many times.
 _LONGEST_IDLE, _IDLE_PER_MISS = 255, 4
+# Each solve in a row that finds only noise makes that wait four times as long, up to this many.
+_MOST_NOISE_SOLVES = const(4)
+# A reading this near the last tells no more than that one did: in radii, and in steps of noise.
+_RESTING_IN_RADII, _RESTING_IN_NOISE = 0.06, 3
 
 _SPACING_IN_RADII, _SPACING_IN_SPREADS = 0.15, 0.17  # Between poses; the latter with no radius yet.
 _NOISE_STEP = 0.6  # Spreads between poses: any more, and they are noise about one place.
@@ -102,7 +112,9 @@ class MagCalibrator(Calibrator):
         self.room = Room()
         self.idle = 0  # Readings since the last pose.
         self.strays = 0  # Recent poses off the surface, less those on it.
-        self.unsolved = 0  # Poses since the last solve.
+        self.unsolved, self.batch = 0, _BATCH  # Poses since the last solve, and until the next.
+        self.noise_solves = 0  # In a row, that found the recent poses to be noise about one place.
+        self._resting = Box()  # The readings that can be passed over at a glance.
         self.coverage = 0.0  # From 0 to 1, along the least covered direction,
         self.needed_axis: int | None = None  # and the axis nearest to that direction.
         self.wrong_field = False  # Whether the last surface was far from the size of `field`.
@@ -120,17 +132,37 @@ class MagCalibrator(Calibrator):
     def _prepare(self) -> None:
         """Set what tests a reading and what corrects a buffer: in integers, for counts."""
         self._gate: Any = self.surface
+        reach = _RESTING_IN_RADII * self.surface.radius if self.surface else LARGEST_SETTING
+        self._widest_rest: Any = int(min(reach, 32767)) if self.counts else reach
         self._result_surface: Any = self.result and surface_of(self.result)
         if self.counts:
             from calib.sensors.fixed_point import FixedPointSurface
 
             self._gate = self._gate and FixedPointSurface(self._gate)
             self._result_surface = self.result and FixedPointSurface(surface_of(self.result))
+        self._place_resting_box()
 
     def update(self, x: float, y: float, z: float = 0) -> bool:
         """Take one reading. True if that added a pose to the sums."""
+        if FOREIGN_NUMBERS:
+            x, y, z = plain(x), plain(y), plain(z)
         if self.planar:
             z = 0
+        admitted = self._pass_over() if self._resting.holds(x, y, z) else self._judge(x, y, z)
+        if self.solve_due and self._auto_solve:
+            self.step()
+        return admitted
+
+    def _pass_over(self) -> bool:
+        if self.wait or not self.settled:
+            self._note_idle()
+            if self.sieve.dozes:
+                self.sieve.dozes -= 1
+                if not self.sieve.dozes:
+                    self._resting.empty()
+        return False
+
+    def _judge(self, x: float, y: float, z: float) -> bool:
         if self.counts:
             if not (-32768 <= x <= 32767 and -32768 <= y <= 32767 and -32768 <= z <= 32767):
                 return self._skip()
@@ -149,18 +181,33 @@ class MagCalibrator(Calibrator):
             self.wait -= 1
         if self.alarm:
             self.alarm -= 1
-        if self.sieve.offer(x, y, z):
-            return self.learn_pose(self.sieve.candidate, not self.wait)
-        if not self.surface and self.sieve.has_outgrown():
-            self.sieve = PoseSieve(self.counts)
-        self.idle += _IDLE_PER_MISS if self.wait else not self.settled
-        if self.idle > _LONGEST_IDLE:
-            self._narrow_spacing()
-        return False
+        admitted, sieve = False, self.sieve
+        if sieve.offer(x, y, z):
+            admitted = self.learn_pose(sieve.candidate, not self.wait)
+        elif self.wait or not self.settled:
+            if sieve.has_outgrown() and not self.surface:
+                self.sieve = PoseSieve(self.counts)
+            self._note_idle()
+        self._place_resting_box()
+        return admitted
 
-    def _narrow_spacing(self) -> None:
-        spacing, self.idle = self.sieve.spacing, 0
-        self.sieve.spacing -= spacing // 4 if self.counts else spacing / 4
+    def _place_resting_box(self) -> None:
+        """Round the latest reading, if it has hardly moved, and more like it change nothing."""
+        sieve, reach = self.sieve, self._widest_rest
+        if self.wait or not self.settled:
+            reach = min(reach, _RESTING_IN_NOISE * sieve.noise_step) if sieve.dozes else 0
+        is_steady = not (self.wait % _LONGEST_WAIT or self.alarm % _LONGEST_WAIT)
+        if is_steady and 2 * sieve.last_step < reach:
+            x, y, z = sieve.latest
+            self._resting.center_on(x, y, z, reach)
+        else:
+            self._resting.empty()
+
+    def _note_idle(self) -> None:
+        self.idle += _IDLE_PER_MISS if self.wait else 1
+        if self.idle > _LONGEST_IDLE << 2 * (self.noise_solves and self.noise_solves - 1):
+            self.idle = 0
+            self.sieve.spacing -= part_of(self.sieve.spacing, 4)
 
     def learn_pose(self, pose: "list[float]", trusted: bool) -> bool:
         """Learn from one pose, `trusted` if no reading near it was off the surface."""
@@ -175,8 +222,10 @@ class MagCalibrator(Calibrator):
             self.strays = max(self.strays - 1, 0)
         else:
             self.strays = min(self.strays + 1, 2 * RING_POSES)
-        self.unsolved = min(self.unsolved + 1, _BATCH)
-        if self.unsolved == _BATCH and (admitted or self._is_lost()):
+        self.unsolved = min(self.unsolved + 1, _LARGEST_BATCH)
+        is_doubted = self.room.doubt or self.stale or self.strays > _FEW_STRAYS
+        is_due = self.unsolved >= (_BATCH if is_doubted else self.batch)
+        if is_due and (admitted or self._is_lost()):
             self._request_solve()
         return admitted
 
@@ -189,48 +238,76 @@ class MagCalibrator(Calibrator):
         self._solve_now()
         return self.result
 
-    def solve_if_tumbled(self) -> None:
+    def solve_if_tumbled(self) -> "Slices[None]":
         """Do a solve that is due only if the recent poses lie all round, and otherwise drop it."""
-        if self.solve_due and thinnest_share(self.sieve.poses(3)) > _TUMBLED:
-            self._solve_now()
-        elif self.solve_due:
-            self.solve_due, self.unsolved = False, 0
+        if not self.solve_due:
+            return
+        yield
+        if thinnest_share(self.sieve.poses(3)) > _TUMBLED:
+            yield
+            yield from self.solve_in_slices()
+        self.solve_due, self.unsolved = False, 0
 
-    def _solve(self) -> None:
+    def _solve(self) -> "Slices[None]":
+        ring_is_new = self.sums.count % RING_POSES < self.unsolved
         self.unsolved = 0
-        poses = self.sieve.poses(self.sums.dimensions)
         try:
-            sums, survey = self._best_survey(poses)
+            recent, survey = yield from self._best_survey(ring_is_new)
         except FitError:
             return
         self._note_coverage(survey)
-        restarted = sums is not self.sums
-        if survey.surface or not restarted:
-            if restarted:
-                self.sums, self.strays, self.settled = sums, 0, False
+        is_steady = not recent and self._is_steady(survey)
+        self.batch = min(2 * self.batch, _LARGEST_BATCH) if is_steady else _BATCH
+        if survey.surface or not recent:
+            if recent:
+                self.sums, self.strays, self.settled = recent, 0, False
             self._adopt(survey)
-        spacing = self._spacing(survey, searching=restarted and not survey.surface)
+            if recent:
+                self._catch_up()
+        searching = bool(recent) and not survey.surface
+        is_noise = searching and survey.cloud.mean_step > _NOISE_STEP
+        self.noise_solves = min(self.noise_solves + 1, _MOST_NOISE_SOLVES) if is_noise else 0
+        spacing = self._spacing(survey, searching)
         self.sieve.spacing = int(spacing) if self.counts else spacing
+        self._prepare()
         if self.result:
             self.result, surface = self.room.with_doubt(self.result), surface_of(self.result)
-            levels = [surface.level(*(pose + [0])[:3]) for pose in poses]
-            self.stale = 2 * sum(map(self.room.holds, levels)) < len(poses)
-        self._prepare()
+            poses = self.sieve.poses(3)
+            yield
+            held = sum([self.room.holds(surface.level(x, y, z)) for x, y, z in poses])
+            self.stale = 2 * held < len(poses)
 
-    def _best_survey(self, poses: "list[list[float]]") -> "tuple[MomentSums, Survey]":
-        """The survey of the sums, or of new sums of the recent poses if those have taken over."""
+    def _best_survey(self, ring_is_new: bool) -> "Slices[tuple[MomentSums | None, Survey]]":
+        """The survey of the sums; or new sums of the recent poses, if those have taken over."""
         if self._is_lost():
-            recent = trimmed_sums(self._new_sums, poses)
-            return recent, Survey(recent)
-        survey = Survey(self.sums)
-        ring_is_new = self.sums.count % RING_POSES < _BATCH
+            return (yield from self._recent_survey())
+        survey = yield from Survey(self.sums).take()
         if ring_is_new and survey.surface and survey.surface.tolerance > _WIDE_TOLERANCE:
-            recent = trimmed_sums(self._new_sums, poses)
-            second = Survey(recent)
+            yield
+            recent, second = yield from self._recent_survey()
             limit = _TIGHTER * survey.surface.tolerance
             if second.shape and second.surface and second.surface.tolerance < limit:
                 return recent, second
-        return self.sums, survey
+        return None, survey
+
+    def _recent_survey(self) -> "Slices[tuple[MomentSums, Survey]]":
+        recent = yield from trimmed_sums(self._new_sums, self.sieve.poses(self.sums.dimensions))
+        return recent, (yield from Survey(recent).take())
+
+    def _catch_up(self) -> None:
+        """Give new sums the poses that arrived while they were being solved."""
+        self.unsolved, self._is_outdated = min(self.unsolved, _MOST_CAUGHT_UP), False
+        for pose in self.sieve.poses(self.sums.dimensions, self.unsolved):
+            if self.surface and self.surface.miss(pose) < self.surface.tolerance:
+                self.sums.add(*(pose + [1]))
+            else:
+                self.strays += 1
+
+    def _is_steady(self, survey: Survey) -> bool:
+        old, new = self.surface, survey.surface
+        if not (old and new and self.coverage > _WELL_COVERED):
+            return False
+        return old.distance(new.center) < _STEADY_SURFACE
 
     def _note_coverage(self, survey: Survey) -> None:
         cloud, surface, field = survey.cloud, survey.surface, self.options["field"]

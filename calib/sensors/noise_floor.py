@@ -88,6 +88,18 @@ class NoiseFloor(Stateful):
             self.trial = None
         return self.unlike <= 0
 
+    def is_plain(self) -> bool:
+        """Whether the noise is so well known, and so fine, that its size alone can show a rest."""
+        return not (self.trial or self.unlike or self.rounding())
+
+    def is_unchanged(self, window: "WindowSummary") -> bool:
+        """Whether a window with no texture has the scatter of the rest before it."""
+        known, variance = self.variance or 0, sum(window.variances)
+        if not (known < _FAR_CALMER * variance and variance < _NOISIER * known):
+            return False
+        self.variance = known + (variance - known) / _NOISE_MEMORY
+        return all(window.variances)
+
     def interrupt(self) -> None:
         if self.trial:
             self.trial.interrupt()

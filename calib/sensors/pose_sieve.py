@@ -24,6 +24,7 @@ _STALLED = const(8)  # Times the usual wait for a pose.
 # Over this many readings, the way come is under this many times the distance. Noise winds far more.
 _LEG = const(24)
 _WINDING = const(4)
+_DOZE = const(240)  # Readings after such a leg of noise, before the next is watched.
 _LONGEST_WAIT = const(1_000_001)  # Readings.
 
 
@@ -32,6 +33,11 @@ def _gap(values: "Any", at: int, point: "list[Any]") -> "Any":
     return max(
         abs(values[at] - point[0]), abs(values[at + 1] - point[1]), abs(values[at + 2] - point[2])
     )
+
+
+def part_of(length: "Any", parts: int) -> "Any":
+    """`length / parts`, which stays an integer if `length` is one."""
+    return length // parts if isinstance(length, int) else length / parts
 
 
 class PoseSieve(Stateful):
@@ -50,6 +56,9 @@ class PoseSieve(Stateful):
         self._incoming = [zero] * 3
         self.spacing = zero
         self.head = self.filled = self.seen = 0
+        self.last_step = zero  # From the candidate to the latest.
+        # While only noise is seen: readings that need no watching, and the usual step between them.
+        self.dozes, self.noise_step = 0, zero
         # Readings since the last pose, and `_PACE_MEMORY` times their running mean.
         self.waited = self.pace = 0
         self.anchor, self.path = self.ring[:3], zero  # A recent reading, and the way come since.
@@ -60,13 +69,16 @@ class PoseSieve(Stateful):
         latest = self._incoming
         latest[0], latest[1], latest[2] = x, y, z
         self._incoming, self.candidate, self.latest = self.candidate, self.latest, latest
+        step_before, self.last_step = self.last_step, _gap(latest, 0, self.candidate)
         if self.seen < 2:
             self.seen += 1
             return False
-        if self._is_spike() or self.extremes.repeated(self.candidate) >= 0 or self._is_repeat():
+        is_spike = self._is_spike(min(step_before, self.last_step))
+        if is_spike or self.extremes.repeated(self.candidate) >= 0 or self._is_repeat():
             self.waited = min(self.waited + 1, _LONGEST_WAIT)
             return False
         self._keep()
+        self.path -= self.path
         self.pace, self.waited = self.pace - self.pace // _PACE_MEMORY + self.waited + 1, 0
         return True
 
@@ -76,43 +88,48 @@ class PoseSieve(Stateful):
         Their spacing then came from something far larger than the field, such as a magnet.
         Call it after each reading that is passed over.
         """
-        self.path += _gap(self.latest, 0, self.candidate)
+        self.path += self.last_step
         if self.waited % _LEG:
             return False
         is_travelling = _WINDING * _gap(self.anchor, 0, self.latest) > self.path
         for axis in range(3):
             self.anchor[axis] = self.latest[axis]
+        self.dozes, self.noise_step = 0 if is_travelling else _DOZE, part_of(self.path, _LEG)
         self.path -= self.path
         return is_travelling and self.waited > max(_LEG, _STALLED * self.pace // _PACE_MEMORY)
 
-    def _is_spike(self) -> bool:
-        earlier = self._incoming
-        across = _SPIKE_RATIO * _gap(earlier, 0, self.latest)
+    def _is_spike(self, shorter_step: float) -> bool:
+        earlier, latest = self._incoming, self.latest
+        # Here and below, the first axis alone rules out most.
         return bool(
-            across < _gap(self.latest, 0, self.candidate)
-            and across < _gap(earlier, 0, self.candidate)
+            _SPIKE_RATIO * abs(earlier[0] - latest[0]) < shorter_step
+            and _SPIKE_RATIO * _gap(earlier, 0, latest) < shorter_step
         )
 
     def _is_repeat(self) -> bool:
-        limit = _FIRST_SPACINGS * self.spacing or _gap(
-            self.extremes.lowest, 0, self.extremes.highest
-        )
-        at = self.head
-        for _ in range(min(self.filled, _MEMORY)):
-            if _FIRST_SPACINGS * _gap(self.ring, at, self.candidate) <= limit:
+        reach, ring, at = self.spacing, self.ring, self.head
+        if not reach:
+            widest = _gap(self.extremes.lowest, 0, self.extremes.highest)
+            reach = part_of(widest, _FIRST_SPACINGS)
+        low, high = self.candidate[0] - reach, self.candidate[0] + reach
+        end = at - 3 * min(self.filled, _MEMORY)
+        while at > end:  # A negative place counts from the ring's end.
+            if low <= ring[at] <= high and _gap(ring, at, self.candidate) <= reach:
                 return True
-            at = (at - 3) % _RING_VALUES
+            at -= 3
         return False
 
     def _keep(self) -> None:
-        self.head = (self.head + 3) % _RING_VALUES
-        for axis in range(3):
-            self.ring[self.head + axis] = self.candidate[axis]
+        ring = self.ring
+        at = self.head = (self.head + 3) % _RING_VALUES
+        ring[at], ring[at + 1], ring[at + 2] = self.candidate
+        self.anchor[0], self.anchor[1], self.anchor[2] = self.latest
         self.filled = min(self.filled + 1, RING_POSES)
 
-    def poses(self, dimensions: int) -> "list[list[float]]":
-        """The kept poses' first axes, oldest first."""
-        starts = ((self.head - 3 * back) % _RING_VALUES for back in range(self.filled - 1, -1, -1))
+    def poses(self, dimensions: int, most: int = RING_POSES) -> "list[list[float]]":
+        """The latest poses' first axes, oldest first."""
+        count = min(self.filled, most)
+        starts = ((self.head - 3 * back) % _RING_VALUES for back in range(count - 1, -1, -1))
         return [list(self.ring[at : at + dimensions]) for at in starts]
 
     def restore(self, saved: "dict[str, Any]") -> None:

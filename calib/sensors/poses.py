@@ -1,6 +1,7 @@
 """An accelerometer's poses at rest: the recent ones, which can still be dropped, and the older."""
 
 from calib.numerics.factor import Factor
+from calib.numerics.rotation import minus, plus_times
 from calib.numerics.stateful import Stateful
 from calib.sensors.gravity_model import COLUMNS, LEAST_TEMPERATURE_SPAN, best_model, row
 
@@ -8,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from calib.numerics.rotation import Vector
+    from calib.numerics.slices import Slices
     from calib.sensors.gravity_model import GravityModel
 
 MOST_RECENT = 24  # Poses.
@@ -21,12 +24,13 @@ _LEAST_CHECKED = 0.001  # One less a pose's leverage. With less, the others cann
 _HARMLESS_MISS = 0.002  # g. A pose this near the others' surface is never an outlier.
 # An outlier is this many standard deviations off, plus this over the degrees of freedom.
 _OUTLIER_SDS, _OUTLIER_SDS_WHEN_FEW = 5, 20
+_ADDED_IN_SLICE, _CHECKED_IN_SLICE = 2, 6  # Poses.
 
 
 class Pose(Stateful):
     """A mean reading in g and its temperature in `TEMPERATURE_UNIT`, both from the first pose's."""
 
-    def __init__(self, point: "list[float]", temperature: float, seconds: float = 1.0) -> None:
+    def __init__(self, point: "Vector", temperature: float, seconds: float = 1.0) -> None:
         self.point, self.temperature, self.seconds = point, temperature, seconds
 
     def weight(self) -> float:
@@ -38,16 +42,23 @@ class Pose(Stateful):
 
     def gap(self, other: "Pose") -> float:
         """The largest difference on any axis, in g."""
-        return max([abs(a - b) for a, b in zip(self.point, other.point)])
+        a, b = self.point, other.point
+        return max(abs(a[0] - b[0]), abs(a[1] - b[1]), abs(a[2] - b[2]))
 
     def is_same(self, other: "Pose") -> bool:
-        warming = abs(self.temperature - other.temperature)
-        return warming < LEAST_TEMPERATURE_SPAN and self.gap(other) < _SAME_POSE
+        return (
+            abs(self.point[0] - other.point[0]) < _SAME_POSE  # This alone rules out most.
+            and self.gap(other) < _SAME_POSE
+            and abs(self.temperature - other.temperature) < LEAST_TEMPERATURE_SPAN
+        )
+
+    def copy(self) -> "Pose":
+        return Pose(self.point, self.temperature, self.seconds)
 
     def absorb(self, second: "Pose") -> None:
         """Average in one more second."""
         self.seconds = min(self.seconds + 1, _LONGEST_SECONDS)
-        self.point = [a + (b - a) / self.seconds for a, b in zip(self.point, second.point)]
+        self.point = plus_times(self.point, 1 / self.seconds, minus(second.point, self.point))
         self.temperature += (second.temperature - self.temperature) / self.seconds
 
 
@@ -59,7 +70,7 @@ class Poses(Stateful):
 
     def __init__(self) -> None:
         self.recent: list[Pose] = []
-        self.older, self.retired = Factor(COLUMNS), 0
+        self.older, self.retired = Factor(COLUMNS, compact=True), 0
         self.coldest, self.warmest = _UNKNOWN_TEMPERATURE, -_UNKNOWN_TEMPERATURE
 
     def has_temperature(self) -> bool:
@@ -80,23 +91,24 @@ class Poses(Stateful):
     def drop_most_crowded(self) -> None:
         """Drop the recent pose that adds least."""
         poses = self.recent
-        room = [min(pose.gap(other) for other in poses if other is not pose) for pose in poses]
-        poses.pop(room.index(min(room)))
+        nearest = [min(map(pose.gap, poses[at + 1 :])) for at, pose in enumerate(poses[:-1])]
+        poses.pop(nearest.index(min(nearest)))
 
-    def fit(self, with_older: bool) -> "tuple[GravityModel | None, int]":
+    def fit(self, with_older: bool) -> "Slices[tuple[GravityModel | None, int]]":
         """The model without outlying poses, and how many recent poses it kept."""
         kept, retired = self.recent[:], self.retired if with_older else 0
         remembered = round((1 - (1 - _FADE) ** retired) / _FADE)
         while True:
-            whole = Factor(COLUMNS)
-            if retired:
-                whole.absorb(self.older)
-            for pose in kept:
+            whole = self.older.copy() if retired else Factor(COLUMNS, compact=True)
+            for index, pose in enumerate(kept):
+                if index % _ADDED_IN_SLICE == 0:
+                    yield
                 whole.update(pose.row(), pose.weight())
-            model = best_model(whole, len(kept) + remembered, self.coldest, self.warmest)
+            yield
+            model = yield from best_model(whole, len(kept) + remembered, self.coldest, self.warmest)
             if model is None or 2 * len(kept) < len(self.recent):
                 return None, len(kept)
-            outlier = _worst_outlier(model, kept)
+            outlier = yield from _worst_outlier(model, kept)
             if outlier is None:
                 return model, len(kept)
             kept.remove(outlier)
@@ -108,16 +120,19 @@ class Poses(Stateful):
             raise ValueError("the poses are out of range")
 
 
-def _worst_outlier(model: "GravityModel", poses: "list[Pose]") -> "Pose | None":
+def _worst_outlier(model: "GravityModel", poses: "list[Pose]") -> "Slices[Pose | None]":
     """The pose that adds most to the squares, if that is too much for chance."""
     worst, most_squares, worst_miss = None, 0.0, 0.0
-    for pose in poses:
+    for index, pose in enumerate(poses, 1):
+        if index % _CHECKED_IN_SLICE == 0:
+            yield
         full_row, weight = pose.row(), pose.weight()
         checked = 1 - weight * model.leverage(full_row)
         left_out = model.equation_residual(full_row) / checked if checked > _LEAST_CHECKED else 0
         squares = weight * left_out * left_out * checked
         if squares > most_squares:
             worst, most_squares, worst_miss = pose, squares, abs(left_out) / 2
+    yield
     spare = model.spare - 1
     if spare < 1 or worst_miss < _HARMLESS_MISS:
         return None

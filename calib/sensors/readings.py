@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-LARGEST_TEMPERATURE = 1e9  # No unit of temperature comes near it.
+LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = -1e9, 1e9  # No unit of temperature comes near them.
 _LOWEST = -LARGEST_SETTING
 
 
@@ -20,12 +20,40 @@ def is_finite(x: float, y: float, z: float) -> bool:
 
 def is_reading(x: float, y: float, z: float) -> bool:
     """Finite, and not the zeros of a sleeping logger."""
-    return is_finite(x, y, z) and bool(x or y or z)
+    if not (x or y or z):
+        return False
+    high = LARGEST_SETTING  # `is_finite`, without the cost of a call.
+    return _LOWEST < x < high and _LOWEST < y < high and _LOWEST < z < high
 
 
 def is_temperature(temperature: "float | None") -> bool:
     """Finite, or not given."""
-    return temperature is None or abs(temperature) < LARGEST_TEMPERATURE
+    return temperature is None or LOWEST_TEMPERATURE < temperature < HIGHEST_TEMPERATURE
+
+
+class Box(Stateful):
+    """The readings near one point. Asking about one costs only comparisons."""
+
+    def __init__(self) -> None:
+        self.center_on(0, 0, 0, 0)
+
+    def center_on(self, x: float, y: float, z: float, reach: float) -> None:
+        self._low_x, self._high_x = x - reach, x + reach
+        self._low_y, self._high_y = y - reach, y + reach
+        self._low_z, self._high_z = z - reach, z + reach
+
+    def empty(self) -> None:
+        self._low_x = self._high_x
+
+    def holds(self, x: float, y: float, z: float) -> bool:
+        """Never for a reading that is not finite, or all zero."""
+        if not (x or y or z):
+            return False
+        return (
+            self._low_x < x < self._high_x
+            and self._low_y < y < self._high_y
+            and self._low_z < z < self._high_z
+        )
 
 
 class Extremes(Stateful):
@@ -38,6 +66,13 @@ class Extremes(Stateful):
 
     def repeated(self, reading: "Sequence[Any]") -> "Any":
         """Note a reading. If an axis is at an extreme again, its range so far; or else -1."""
+        low, high = self.lowest, self.highest
+        x, y, z = reading
+        if low[0] < x < high[0] and low[1] < y < high[1] and low[2] < z < high[2]:
+            return -1
+        return self._meet(reading)
+
+    def _meet(self, reading: "Sequence[Any]") -> "Any":
         found = -1
         for axis in range(3):
             value, low, high = reading[axis], self.lowest[axis], self.highest[axis]

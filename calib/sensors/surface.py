@@ -3,7 +3,7 @@
 from math import sqrt
 
 from calib.numerics import const
-from calib.numerics.linear import dot, transform
+from calib.numerics.linear import transform
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
@@ -27,14 +27,22 @@ class Surface(Stateful):
         matrix: "Sequence[Sequence[float]]",
         tolerance: float = WIDEST_TOLERANCE,
     ) -> None:
-        if not (radius > 0 and all(len(row) == len(center) == len(matrix) for row in matrix)):
+        is_square = all(len(row) == len(center) == len(matrix) for row in matrix)
+        if not (is_square and radius > 0 and radius * radius > 0):
             raise ValueError("the surface is malformed")
         self.center, self.radius, self.matrix, self.tolerance = center, radius, matrix, tolerance
+        self._squared_radius = radius * radius
+        self._inner = self._squared_radius * (1 - tolerance) ** 2
+        self._outer = self._squared_radius * (1 + tolerance) ** 2
+
+    def _square(self, x: float, y: float, z: float = 0) -> float:
+        point = transform(self.matrix, self.center, x, y, z)
+        square = point[0] * point[0] + point[1] * point[1]
+        return square + point[2] * point[2] if len(point) > 2 else square
 
     def distance(self, point: "Sequence[float]") -> float:
         """How far a point is from the centre, in radii."""
-        corrected = transform(self.matrix, point, self.center)
-        return sqrt(dot(corrected, corrected)) / self.radius
+        return sqrt(self._square(*point)) / self.radius
 
     def miss(self, point: "Sequence[float]") -> float:
         """How far a point is from the surface, in radii."""
@@ -42,11 +50,11 @@ class Surface(Stateful):
 
     def level(self, x: float, y: float, z: float) -> int:
         """The square of `distance`, as a whole number."""
-        distance = min(self.distance((x, y, z)), HIGHEST_LEVEL)
-        return min(int(distance * distance * ON_SURFACE), HIGHEST_LEVEL)
+        level = self._square(x, y, z) / self._squared_radius * ON_SURFACE
+        return int(level) if level < HIGHEST_LEVEL else HIGHEST_LEVEL
 
     def holds(self, x: float, y: float, z: float) -> bool:
-        return self.miss((x, y, z)) < self.tolerance
+        return self._inner < self._square(x, y, z) < self._outer
 
 
 def surface_of(shape: "ShapeResult", tolerance: float = WIDEST_TOLERANCE) -> Surface:

@@ -18,6 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from calib.fits.surface.quadric import Form
+    from calib.numerics.slices import Slices
     from calib.results.shapes import ShapeResult
     from calib.sums.moments import MomentSums
 
@@ -38,6 +40,7 @@ _GUESS_SPREAD = 0.25  # Any smaller patch lies on some sphere.
 _FAR_POSE = 5  # Times the median distance from the poses' middle.
 _TRIMMING_ROUNDS, _TRIMMING_POSES = 2, 8
 _TRIMMED_MEDIANS, _TRIMMED_FLOOR = 3.5, 0.01  # A pose further off than their sum is left out.
+_POSES_IN_SLICE, _FIRST_POSES = 12, 4  # New sums move their origin often at first.
 
 
 def largest_error(shape: "ShapeResult") -> float:
@@ -48,13 +51,25 @@ def largest_error(shape: "ShapeResult") -> float:
 class Survey:
     """The poses' `cloud`, any `surface` that good readings lie on, and any `shape` worth using.
 
-    Raises `FitError` if the sums have too few poses, or only one.
+    Raises `FitError` if the sums have too few poses, or only one. They are not needed afterwards,
+    so they may change while `take` finds the surface and the shape.
     """
 
     def __init__(self, sums: "MomentSums") -> None:
         self.cloud = Cloud(sums.moments(), _LEAST_POSES * sums.dimensions)
+        self.cloud.tally = self.cloud.tally.copy()
         self.surface: Surface | None = None
-        self.shape = self._full_shape() or self._offset_alone()
+        self.shape: ShapeResult | None = None
+
+    def take(self) -> "Slices[Survey]":
+        self.shape = (yield from self._full_shape()) or (yield from self._offset_alone())
+        return self
+
+    def _fit(self, form: "Form") -> "Slices[tuple[Quadric, ShapeResult | None]]":
+        quadric = yield from Quadric(self.cloud, form).fit()
+        shape = yield from measure(quadric)
+        yield
+        return quadric, shape
 
     def _is_sound(self, quadric: Quadric, shape: "ShapeResult") -> bool:
         return shape.residual_sd < _LARGEST_RESIDUAL * shape.radius and passes(quadric, shape)
@@ -67,9 +82,8 @@ class Survey:
             and cloud.count >= poses * len(cloud.axes)
         )
 
-    def _full_shape(self) -> "ShapeResult | None":
-        quadric = Quadric(self.cloud, "general")
-        shape = measure(quadric)
+    def _full_shape(self) -> "Slices[ShapeResult | None]":
+        quadric, shape = yield from self._fit("general")
         if shape is None or not self._is_sound(quadric, shape):
             return None
         tolerance = _TOLERANCE_RESIDUALS * shape.residual_sd / shape.radius
@@ -79,10 +93,12 @@ class Survey:
         )
         return shape if self._is_covered(shape, _FULL_SPREAD, _FULL_ERROR, _FULL_POSES) else None
 
-    def _offset_alone(self) -> "ShapeResult | None":
+    def _offset_alone(self) -> "Slices[ShapeResult | None]":
         cloud = self.cloud
-        quadric = Quadric(cloud, "round")
-        shape = measure(quadric)
+        is_thick = cloud.variances[0] > _OFFSET_THINNEST
+        if self.surface and not is_thick:
+            return None
+        quadric, shape = yield from self._fit("round")
         if shape is None:
             return None
         # A still sensor's noise fills a volume, so its residual is as large as its spread.
@@ -93,7 +109,7 @@ class Survey:
             self.surface
             and self._is_sound(quadric, shape)
             and self._is_covered(shape, _OFFSET_SPREAD, _OFFSET_ERROR, _OFFSET_POSES)
-            and cloud.variances[0] > _OFFSET_THINNEST
+            and is_thick
             and shape.residual_sd < _OFFSET_RESIDUAL * len(cloud.axes) * shape.radius
             and self.surface.distance(shape.center) < _OFFSET_DISAGREEMENT
         )
@@ -110,12 +126,13 @@ def thinnest_share(poses: "list[list[float]]") -> float:
     return variances[0] / (sum(variances) or 1) if poses else 0.0
 
 
-def _sphere_through(sums: "MomentSums") -> "Surface | None":
+def _sphere_through(sums: "MomentSums") -> "Slices[Surface | None]":
+    yield
     try:
         cloud = Cloud(sums.moments(), _TRIMMING_POSES)
     except FitError:
         return None
-    sphere = geometry_of(Quadric(cloud, "round"))
+    sphere = geometry_of((yield from Quadric(cloud, "round").fit()))
     if sphere is None:
         return None
     center = cloud.in_sample_units(sphere.center)
@@ -130,17 +147,30 @@ def _without_far_poses(poses: "list[list[float]]") -> "list[list[float]]":
     return [pose for pose, gap in zip(poses, gaps) if gap <= limit]
 
 
-def trimmed_sums(new_sums: "Callable[[], MomentSums]", poses: "list[list[float]]") -> "MomentSums":
+def _sums_of(poses: "list[list[float]]", sums: "MomentSums") -> "Slices[MomentSums]":
+    for index, pose in enumerate(poses):
+        if index % _POSES_IN_SLICE == 0 or index == _FIRST_POSES:
+            yield
+        sums.add(*(pose + [1]))
+    return sums
+
+
+def trimmed_sums(
+    new_sums: "Callable[[], MomentSums]", poses: "list[list[float]]"
+) -> "Slices[MomentSums]":
     """New sums of the poses that lie near one sphere."""
     kept = _without_far_poses(poses)
-    for rounds_left in range(_TRIMMING_ROUNDS, -1, -1):
-        sums = new_sums()
-        for pose in kept:
-            sums.add(*(pose + [1]))
-        sphere = _sphere_through(sums) if rounds_left else None
+    sums = yield from _sums_of(kept, new_sums())
+    for _ in range(_TRIMMING_ROUNDS):
+        sphere = yield from _sphere_through(sums)
         if sphere is None:
             break
+        yield
         misses = list(map(sphere.miss, poses))
         limit = _TRIMMED_MEDIANS * sorted(misses)[len(misses) // 2] + _TRIMMED_FLOOR
-        kept = [pose for pose, miss in zip(poses, misses) if miss < limit]
+        near = [pose for pose, miss in zip(poses, misses) if miss < limit]
+        if near == kept:
+            break
+        kept, sums = near, (yield from _sums_of(near, new_sums()))
+    yield
     return sums

@@ -8,8 +8,7 @@ from calib.numerics.rotation import norm
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from calib.numerics.linear import Matrix
-    from calib.numerics.rotation import Vector
+    from calib.numerics.rotation import Matrix, Vector
 
 _ONE_WAY = 0.85  # The mean cosine from that way.
 _SAME_WAY = 0.93  # The cosine between two poses.

@@ -1,77 +1,120 @@
-"""The reduce half of the inertial calibrators: the mean and scatter of a run of readings."""
+"""The reduce half of the inertial calibrators: the mean and scatter of a run of readings.
+
+The axes are written out, since every reading passes through here. Integer readings give integer
+sums, and so a board allocates nothing for them while they are steady.
+"""
 
 from math import sqrt
 
 from calib.numerics.stateful import Stateful
-from calib.sensors.readings import is_temperature
+from calib.sensors.readings import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
-class AxisSums(Stateful):
-    """The sums of one axis's offsets from its `first` reading, their squares, and its steps'.
+class Texture(Stateful):
+    """What tells noise from movement: how a window's readings follow each other.
 
-    `lowest` and `highest` are offsets too.
+    Each axis has the sum of its squared `steps`, and its `low` and `high` offset from the first
+    reading. `xy`, `xz` and `yz` are sums of the offsets' products. `changes` counts the readings
+    that were no repeat.
     """
 
     def __init__(self) -> None:
-        self.first = self.last = self.offsets = self.squares = self.squared_steps = 0.0
-        self.lowest = self.highest = self.least_squared_step = 0.0
+        zero: float = 0
+        self.changes = 0
+        self.least_squared_step = self.steps_x = self.steps_y = self.steps_z = zero
+        self.low_x = self.low_y = self.low_z = self.high_x = self.high_y = self.high_z = zero
+        self.xy = self.xz = self.yz = zero
 
-    def add(self, value: float) -> bool:
-        """True if it differs from the last."""
-        step = value - self.last
-        self.last = value
-        value -= self.first
-        self.offsets += value
-        self.squares += value * value
-        if not step:
-            return False
-        step *= step
-        self.squared_steps += step
-        if step < self.least_squared_step or not self.least_squared_step:
-            self.least_squared_step = step
-        if value < self.lowest:
-            self.lowest = value
-        elif value > self.highest:
-            self.highest = value
-        return True
+    def add_steps(self, x: float, y: float, z: float) -> None:
+        if not (x or y or z):
+            return
+        x, y, z = x * x, y * y, z * z
+        self.changes += 1
+        self.steps_x += x
+        self.steps_y += y
+        self.steps_z += z
+        least = self.least_squared_step or max(x, y, z)
+        if x < least and x:
+            least = x
+        if y < least and y:
+            least = y
+        self.least_squared_step = z if z < least and z else least
 
-
-class Window(Stateful):
-    """`count` readings, of which `temperatures` came with one and `changes` were no repeat."""
-
-    def __init__(self) -> None:
-        self.count = self.temperatures = self.changes = 0
-        self.temperature_sum = self.xy = self.xz = self.yz = 0.0
-        self.x, self.y, self.z = AxisSums(), AxisSums(), AxisSums()
-
-    def add(self, x: float, y: float, z: float, temperature: "float | None") -> None:
-        """A reading is of use without its temperature, so a bad one is only left out."""
-        if self.count:
-            self.changes += self.x.add(float(x)) | self.y.add(float(y)) | self.z.add(float(z))
-        else:
-            self.x.first = self.x.last = float(x)
-            self.y.first = self.y.last = float(y)
-            self.z.first = self.z.last = float(z)
-        self.count += 1
-        if temperature is not None and is_temperature(temperature):
-            self.temperatures += 1
-            self.temperature_sum += float(temperature)
-
-    def add_products(self) -> None:
-        """Add those of the last reading's offsets. Only the covariances need them."""
-        x, y, z = self.x.last - self.x.first, self.y.last - self.y.first, self.z.last - self.z.first
+    def add_offsets(self, x: float, y: float, z: float) -> None:
         self.xy += x * y
         self.xz += x * z
         self.yz += y * z
+        if x < self.low_x:
+            self.low_x = x
+        elif x > self.high_x:
+            self.high_x = x
+        if y < self.low_y:
+            self.low_y = y
+        elif y > self.high_y:
+            self.high_y = y
+        if z < self.low_z:
+            self.low_z = z
+        elif z > self.high_z:
+            self.high_z = z
+
+
+class Window(Stateful):
+    """`count` readings, of which `temperatures` came with one.
+
+    Each axis has its `first` and `last` reading, and the `sum` and `squares` of its offsets from
+    the first. The `texture` takes twice as long as all the rest, so it is kept only if asked for.
+    """
+
+    def __init__(self, textured: bool = False) -> None:
+        zero: float = 0
+        self.count = self.temperatures = 0
+        self.first_x = self.first_y = self.first_z = self.last_x = self.last_y = self.last_z = zero
+        self.sum_x = self.sum_y = self.sum_z = self.temperature_sum = zero
+        self.squares_x = self.squares_y = self.squares_z = zero
+        self.texture = Texture() if textured else None
+
+    def add(self, x: float, y: float, z: float) -> None:
+        if not self.count:
+            self.first_x, self.first_y, self.first_z = x, y, z
+        elif self.texture:
+            self.texture.add_steps(x - self.last_x, y - self.last_y, z - self.last_z)
+        self.count += 1
+        self.last_x, self.last_y, self.last_z = x, y, z
+        x -= self.first_x
+        y -= self.first_y
+        z -= self.first_z
+        self.sum_x += x
+        self.sum_y += y
+        self.sum_z += z
+        self.squares_x += x * x
+        self.squares_y += y * y
+        self.squares_z += z * z
+        if self.texture:
+            self.texture.add_offsets(x, y, z)
+
+    def add_temperature(self, celsius: float) -> None:
+        """A reading is of use without its temperature, so a bad one is only left out."""
+        if LOWEST_TEMPERATURE < celsius < HIGHEST_TEMPERATURE:
+            self.temperatures += 1
+            self.temperature_sum += celsius
 
     def gap(self, x: float, y: float, z: float) -> float:
         """The largest difference on any axis from the last reading."""
-        return max(abs(x - self.x.last), abs(y - self.y.last), abs(z - self.z.last))
+        return max(abs(x - self.last_x), abs(y - self.last_y), abs(z - self.last_z))
+
+    def restore(self, saved: "dict[str, Any]") -> None:
+        self.texture = None if saved["texture"] is None else Texture()
+        super().restore(saved)
 
 
 class WindowSummary:
-    """Each axis's mean, variance, lowest reading and range, and any mean temperature.
+    """Each axis's mean and variance, and any mean temperature.
 
+    If the window `is_textured`, each axis also has its `lowest` reading and its range.
     `step_variance` is the variance, over all three axes, that the steps between readings imply.
     For white noise it matches their scatter; for smooth movement it is far smaller.
     `least_step` is the smallest of those steps, or zero if the readings never change.
@@ -79,24 +122,37 @@ class WindowSummary:
     """
 
     def __init__(self, window: Window) -> None:
-        count, axes = window.count, (window.x, window.y, window.z)
-        self.count, self.changes = count, window.changes
-        self.means = [axis.first + axis.offsets / count for axis in axes]
+        count = self.count = window.count
+        x, y, z = window.sum_x / count, window.sum_y / count, window.sum_z / count
+        self.means = [window.first_x + x, window.first_y + y, window.first_z + z]
         self.variances = [
-            max(axis.squares - axis.offsets * (axis.offsets / count), 0.0) / (count - 1)
-            for axis in axes
+            max(window.squares_x - window.sum_x * x, 0.0) / (count - 1),
+            max(window.squares_y - window.sum_y * y, 0.0) / (count - 1),
+            max(window.squares_z - window.sum_z * z, 0.0) / (count - 1),
         ]
-        self.lowest = [axis.first + axis.lowest for axis in axes]
-        self.ranges = [axis.highest - axis.lowest for axis in axes]
-        self.step_variances = [axis.squared_steps / (2 * (count - 1)) for axis in axes]
-        self.step_variance = sum(self.step_variances)
-        x, y, z = [axis.offsets for axis in axes]
-        self.covariances = [
-            (total - product / count) / (count - 1)
-            for total, product in ((window.xy, x * y), (window.xz, x * z), (window.yz, y * z))
-        ]
-        steps = [axis.least_squared_step for axis in axes if axis.least_squared_step]
-        self.least_step = sqrt(min(steps)) if steps else 0.0
         self.temperature = (
             window.temperature_sum / window.temperatures if window.temperatures else None
         )
+        texture = window.texture
+        self.is_textured = texture is not None
+        if not texture:
+            return
+        self.changes, self.least_step = texture.changes, sqrt(texture.least_squared_step)
+        self.lowest = [
+            window.first_x + texture.low_x,
+            window.first_y + texture.low_y,
+            window.first_z + texture.low_z,
+        ]
+        self.ranges = [
+            texture.high_x - texture.low_x,
+            texture.high_y - texture.low_y,
+            texture.high_z - texture.low_z,
+        ]
+        steps = texture.steps_x, texture.steps_y, texture.steps_z
+        self.step_variances = [total / (2 * (count - 1)) for total in steps]
+        self.step_variance = sum(self.step_variances)
+        self.covariances = [
+            (texture.xy - window.sum_x * y) / (count - 1),
+            (texture.xz - window.sum_x * z) / (count - 1),
+            (texture.yz - window.sum_y * z) / (count - 1),
+        ]

@@ -16,6 +16,7 @@ from calib.state.schema import (
     Maybe,
     Record,
     SavedResult,
+    Type,
     numbers,
     settings,
 )
@@ -120,6 +121,9 @@ _SIEVE = Record(
     ("pace", COUNT),
     ("anchor", VECTOR),
     ("path", NUMBER),
+    ("last_step", NUMBER),
+    ("dozes", COUNT),
+    ("noise_step", NUMBER),
 )
 _SURFACE = Record(
     ("center", NUMBERS), ("radius", NUMBER), ("matrix", ListOf(NUMBERS)), ("tolerance", NUMBER)
@@ -140,32 +144,32 @@ _MAGNETOMETER = Record(
     ("idle", COUNT),
     ("strays", COUNT),
     ("unsolved", COUNT),
+    ("batch", COUNT),
+    ("noise_solves", COUNT),
     ("coverage", NUMBER),
     ("needed_axis", Maybe(COUNT)),
     ("wrong_field", FLAG),
 )
 
-_AXIS_SUMS = numbers(
-    "first",
-    "last",
-    "offsets",
-    "squares",
-    "squared_steps",
-    "lowest",
-    "highest",
-    "least_squared_step",
+
+def _on_each_axis(*names: str) -> "list[tuple[str, Type]]":
+    return [(name + "_" + axis, NUMBER) for name in names for axis in "xyz"]
+
+
+_TEXTURE = Record(
+    ("changes", COUNT),
+    ("least_squared_step", NUMBER),
+    ("xy", NUMBER),
+    ("xz", NUMBER),
+    ("yz", NUMBER),
+    *_on_each_axis("steps", "low", "high"),
 )
 _WINDOW = Record(
     ("count", COUNT),
     ("temperatures", COUNT),
-    ("changes", COUNT),
     ("temperature_sum", NUMBER),
-    ("xy", NUMBER),
-    ("xz", NUMBER),
-    ("yz", NUMBER),
-    ("x", _AXIS_SUMS),
-    ("y", _AXIS_SUMS),
-    ("z", _AXIS_SUMS),
+    ("texture", Maybe(_TEXTURE)),
+    *_on_each_axis("first", "last", "sum", "squares"),
 )
 _POSES = Record(
     ("recent", ListOf(Record(("point", VECTOR), ("temperature", NUMBER), ("seconds", NUMBER)))),
@@ -220,6 +224,7 @@ _GYROSCOPE = Record(
     ("quiet", COUNT),
     ("in_a_row", COUNT),
     ("unexpected", COUNT),
+    ("unsolved", COUNT),
     ("has_temperature", FLAG),
     ("temperature", NUMBER),
     ("wrapped_axis", Maybe(COUNT)),

@@ -81,17 +81,19 @@ def _magnetometer(state: "Named") -> "Named":
     return _renamed(state, doubt="wait", fresh="unsolved")
 
 
-def _window(values: "list[float]") -> "Named":
+def _window(values: "list[float]", textured: bool) -> "Named":
     window: Named = {"count": int(values[0]), "temperatures": int(values[1])}
-    window["temperature_sum"] = values[2]
-    names = ("first", "last", "offsets", "squares", "squared_steps")
+    texture = {}
     for index, axis in enumerate("xyz"):
-        window[axis] = dict(zip(names, values[3 + index * len(names) :]))
+        first, last, total, squares, texture["steps_" + axis] = values[3 + 5 * index :][:5]
+        window["first_" + axis], window["last_" + axis] = first, last
+        window["sum_" + axis], window["squares_" + axis] = total, squares
+    window["temperature_sum"], window["texture"] = values[2], texture if textured else None
     return window
 
 
 def _accelerometer(state: "Named") -> "Named":
-    state["window"] = _window(state["window"])
+    state["window"] = _window(state["window"], textured=False)
     coldest, warmest = state.pop("extremes")
     state["poses"] = {
         "recent": [
@@ -113,7 +115,7 @@ def _rest(x: float, y: float, z: float, temperature: float, windows: float = 1.0
 
 
 def _gyroscope(state: "Named") -> "Named":
-    state["window"] = _window(state["window"])
+    state["window"] = _window(state["window"], textured=True)
     bands = [_rest(*row) for row in state.pop("bins")]
     state["curve"] = {"bands": bands, "width": state.pop("width")}
     state["pending"], state["latest"] = _rest(*state["pending"]), _rest(*state["latest"])

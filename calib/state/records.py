@@ -27,6 +27,8 @@ def to_bytes(thing: "Any") -> bytes:
         catalog.check_saveable(thing)
         return encode(VERSION, fields)
     catalog.check_saveable(thing)
+    if hasattr(thing, "finish_solve"):
+        thing.finish_solve()
     for number, kind in enumerate(schema.KINDS):
         if kind.name == type(thing).__name__:
             state = kind.state(thing.options).write(thing)

@@ -35,6 +35,7 @@ def test_it_offers_the_offset_first():
     assert compass.correct(1, 2, 3) == (1, 2, 3)
     for row in Random().shell(120, soft=SOFT):
         compass.update(*row)
+        compass.finish_solve()  # Every reading here is a new pose, and they would outrun it.
         if compass.status.state not in states:
             states.append(compass.status.state)
     assert states == ["none", "offset", "full"]
@@ -141,3 +142,34 @@ def test_it_resumes_as_if_it_had_never_stopped():
             state = replayed(rows[stop:], compass).to_bytes()
             assert replayed(rows[stop:], resumed).to_bytes() == state
             assert len(state) <= 2048
+
+
+def test_steps_give_the_answer_of_a_whole_solve():
+    rows = tumble(Random(), 200)
+    whole, stepped = (replayed(rows, auto_solve=False) for _ in range(2))
+    slices = 1
+    while stepped.step():
+        slices += 1
+        assert stepped.solve_due
+    assert slices > 5
+    assert (stepped.solve_due, stepped.step()) == (False, False)
+    assert stepped.result.center == whole.solve().center
+
+
+def test_a_save_or_a_copy_in_the_middle_of_a_solve_is_whole():
+    rows = tumble(Random(), 300)
+    for clone in (lambda compass: calib.from_bytes(compass.to_bytes()), calib.MagCalibrator.copy):
+        for cut in range(20, 120, 7):
+            compass = replayed(rows[:cut])
+            twin = clone(compass)
+            assert replayed(rows[cut:], twin).to_bytes() == replayed(rows[cut:], compass).to_bytes()
+            assert distance(twin.result.center, CENTER) < 0.5
+
+
+def test_a_settled_compass_solves_seldom():
+    compass, solves = replayed(tumble(Random(), 400)), 0
+    for row in tumble(Random(2), 600):
+        was_due = compass.solve_due
+        compass.update(*row)
+        solves += compass.solve_due and not was_due
+    assert 2 <= solves <= 7

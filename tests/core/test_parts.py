@@ -9,10 +9,10 @@ from calib.state.calibration import fields_of, result_from
 
 
 def test_a_windows_summary():
-    window = Window()
-    for x, y, celsius in ((1, 2, 20), (3, 6, None), (3, 6, NAN), (1, 6, 30)):
-        window.add(x, y, 7, celsius)
-        window.add_products()
+    window = Window(textured=True)
+    for x, y, celsius in ((1, 2, 20), (3, 6, 2e9), (3, 6, NAN), (1, 6, 30)):
+        window.add(x, y, 7)
+        window.add_temperature(celsius)
     summary = WindowSummary(window)
     near(summary.means + summary.variances, (2, 5, 7, 4 / 3, 4, 0), 1e-5)
     near(summary.step_variances + summary.covariances, (8 / 6, 16 / 6, 0, 4 / 3, 0, 0), 1e-5)

@@ -50,7 +50,7 @@ def geometry_of(quadric: "Quadric") -> "Geometry | None":
     """None if the quadric is not a closed surface."""
     if not quadric.coefficients:
         return None
-    equation = quadric.equation(quadric.coefficients)
+    equation = quadric.equation()
     eigenvalues, eigenvectors = eigen(equation.quadratic)
     if not eigenvalues[0] > _LEAST_EIGENVALUE * eigenvalues[-1]:
         return None

@@ -3,7 +3,7 @@
 from math import atan2, pi, sqrt
 
 from calib.fits.surface.geometry import geometry_of
-from calib.fits.surface.uncertainty import ShapeErrors
+from calib.fits.surface.uncertainty import ShapeCovariance, ShapeErrors
 from calib.numerics import EPSILON, INFINITY
 from calib.numerics.linear import scaled
 from calib.results.shapes import CircleResult, EllipseResult, EllipsoidResult, SphereResult
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from calib.fits.surface.geometry import Geometry
     from calib.fits.surface.quadric import Quadric
+    from calib.numerics.slices import Slices
     from calib.results.shapes import ShapeResult
 
 
@@ -21,12 +22,14 @@ def round_result(dimensions: int) -> "type[ShapeResult]":
     return CircleResult if dimensions == 2 else SphereResult
 
 
-def measure(quadric: "Quadric") -> "ShapeResult | None":
+def measure(quadric: "Quadric") -> "Slices[ShapeResult | None]":
     """The quadric as a result, or None if it is not a closed surface."""
+    yield
     geometry = geometry_of(quadric)
     if geometry is None:
         return None
-    cloud, errors = quadric.cloud, ShapeErrors(quadric, geometry)
+    covariance = yield from ShapeCovariance(quadric, geometry).find()
+    cloud, errors = quadric.cloud, ShapeErrors(quadric, geometry, covariance)
     spare = cloud.degrees_of_freedom(quadric.parameters)
     residual = sqrt(quadric.noise * cloud.effective_count / spare) if spare else INFINITY
     radius, axes = geometry.radius() * cloud.spread, scaled(cloud.spread, geometry.semi_axes())
@@ -36,7 +39,7 @@ def measure(quadric: "Quadric") -> "ShapeResult | None":
         "center": cloud.in_sample_units(geometry.center),
         "center_error": tuple(scaled(cloud.spread, errors.center())),
         "radius": radius,
-        "radius_error": errors.of(errors.covariance.log_radius) * radius,
+        "radius_error": errors.of(covariance.log_radius) * radius,
         "axes": tuple(axes),
         "axes_error": tuple(error * axis for error, axis in zip(errors.log_axes(), axes)),
         "matrix": geometry.correction(),

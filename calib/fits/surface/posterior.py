@@ -19,6 +19,7 @@ from calib.fits.surface.refusal import refusal
 from calib.numerics import EPSILON, INFINITY, LARGEST
 from calib.numerics.linear import dot
 from calib.numerics.normal import Truncated
+from calib.numerics.slices import finish
 from calib.results.posterior import Gaussian, Marginal, Posterior
 
 TYPE_CHECKING = False
@@ -154,7 +155,7 @@ def posterior(
 ) -> Posterior:
     check_prior(radius, noise)
     cloud = Cloud(moments, len(moments.origin) + (1 if noise else 3))
-    free, unit, count = Quadric(cloud, "round"), cloud.spread, cloud.effective_count
+    free, unit, count = finish(Quadric(cloud, "round").fit()), cloud.spread, cloud.effective_count
     least = _SECOND_AXIS_NOISES * free.noise + _SECOND_AXIS_ROUNDING
     # With the noise given, a cloud that is all noise has an answer too: a wide one.
     if noise and cloud.variances[1] > _NOT_A_LINE * cloud.variances[-1]:

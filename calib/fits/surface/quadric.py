@@ -6,7 +6,6 @@ circles it is Al-Sharadqah and Chernov's Hyper fit. Every shape is the same
 problem with a different list of free terms.
 """
 
-from calib.fits.surface.cloud import mean_product
 from calib.numerics import EPSILON, INFINITY
 from calib.numerics.linear import backward, cholesky, dot, forward, scaled
 from calib.numerics.monomials import ONE, power
@@ -17,11 +16,16 @@ if TYPE_CHECKING:
 
     from calib.fits.surface.cloud import Cloud, Polynomial
     from calib.numerics.linear import Matrix
+    from calib.numerics.slices import Slices
+
+    # A row and a column. Without noise of variance s, that entry gains first * s + second * s².
+    NoisyEntry = tuple[int, int, float, float]
 
     # One radius; axes along x, y and z; or axes in any direction.
     Form = Literal["round", "aligned", "general"]
 
 _MOST_NEWTON_STEPS = 40  # It takes about five; the rest are for bisection, if it falls back on it.
+_STEPS_IN_SLICE = 2
 _NOISE_TOLERANCE = 1000 * EPSILON  # Of the noise variance.
 
 
@@ -49,27 +53,52 @@ def _terms(axes: "tuple[int, ...]", form: "Form", textbook: bool) -> "list[Polyn
     return terms
 
 
-def _scatter_matrix(terms: "list[Polynomial]", moments: "dict[int, float]") -> "Matrix":
-    """The lower triangle of the terms' mean products."""
-    return [
-        [mean_product(left, right, moments) for right in terms[: index + 1]]
-        for index, left in enumerate(terms)
-    ]
-
-
 def _next_noise_term(
     moments: "dict[int, float]", axes: "tuple[int, ...]", order: int
 ) -> "dict[int, float]":
-    """Noise of variance s comes out of the moments as exp(-s/2 * Laplacian): a series in s."""
-    following = {}
-    for key in moments:
-        total = 0.0
-        for axis in axes:
-            exponent = power(key, axis)
-            if exponent > 1:
-                total -= moments[key - 2 * axis] * (exponent * (exponent - 1) // 2) / order
-        following[key] = total
+    """Noise of variance s comes out of the moments as exp(-s/2 * Laplacian): a series in s.
+
+    A monomial that is left out has no such term.
+    """
+    following: dict[int, float] = {}
+    for key in _up_to_squares(axes):
+        if key in moments:
+            for axis in axes:
+                exponent, raised = power(key, axis) + 2, key + 2 * axis
+                part = moments[key] * (exponent * (exponent - 1) // 2) / order
+                following[raised] = following.get(raised, 0.0) - part
     return following
+
+
+def _up_to_squares(axes: "tuple[int, ...]") -> "list[int]":
+    factors = (ONE,) + axes
+    return [i + j for i in factors for j in factors if j <= i]
+
+
+def _scatter(terms: "list[Polynomial]", cloud: "Cloud") -> "tuple[Matrix, list[NoisyEntry]]":
+    """The lower triangle of the terms' mean products, and the entries of it that noise changes."""
+    moments = cloud.moments
+    per_noise = _next_noise_term(moments, cloud.axes, 1)
+    per_squared_noise = _next_noise_term(per_noise, cloud.axes, 2)
+    matrix: Matrix = []
+    noisy = []
+    for left in terms:
+        row: list[float] = []
+        matrix.append(row)
+        for right in terms[: len(matrix)]:
+            raw = first = second = 0.0
+            for i, a in left:
+                for j, b in right:
+                    key, sign = i + j, a * b
+                    raw += sign * moments[key]
+                    if key in per_noise:
+                        first += sign * per_noise[key]
+                        if key in per_squared_noise:
+                            second += sign * per_squared_noise[key]
+            if first or second:
+                noisy.append((len(matrix) - 1, len(row), first, second))
+            row.append(raw)
+    return matrix, noisy
 
 
 class Equation:
@@ -82,7 +111,7 @@ class Equation:
 class Quadric:
     """A surface of the given form, in the cloud's frame. `textbook` leaves the noise in.
 
-    `coefficients` are those of `terms`, and empty if the samples leave one of them open.
+    `fit` finds the `coefficients` of `terms`. They stay empty if the samples leave one open.
     `noise` is the residual variance along the surface's normal, and `algebraic_variance`
     the mean square of the equation's own residual.
     """
@@ -92,25 +121,31 @@ class Quadric:
         self.form: Form = form
         self.terms = _terms(cloud.axes, form, textbook)
         self.parameters = len(self.terms) - 1
-        # The scatter matrix without noise of variance s is raw + first * s + second * s².
-        first = _next_noise_term(cloud.moments, cloud.axes, 1)
-        self._raw = _scatter_matrix(self.terms, cloud.moments)
-        self._first = _scatter_matrix(self.terms, first)
-        self._second = _scatter_matrix(self.terms, _next_noise_term(first, cloud.axes, 2))
+        self._raw, self._noisy = _scatter(self.terms, cloud)
         self.coefficients: list[float] = []
         self.noise = self.algebraic_variance = 0.0
+        self._factor: Matrix = []
+
+    def pause(self) -> "Slices[None]":
+        """End a slice, unless the surface has so few terms that it needs no slicing."""
+        if self.form != "round":
+            yield
+
+    def fit(self) -> "Slices[Quadric]":
+        yield from self.pause()
         self._factor = self.factor_without(0.0)
         if self._factor:
-            if textbook:
+            if self.textbook:
                 self.noise = max(self._newton_step(0.0), 0.0)
             else:
-                self._find_noise()
-            self.algebraic_variance = max(self._mean_square(self._raw), 0.0)
+                yield from self._find_noise()
+            self.algebraic_variance = max(self._mean_square(), 0.0)
+        return self
 
-    def _find_noise(self) -> None:
+    def _find_noise(self) -> "Slices[None]":
         """Newton's method on the last pivot, which falls through zero as the noise rises."""
         noise, low, high, factor = 0.0, 0.0, INFINITY, self._factor
-        for _ in range(_MOST_NEWTON_STEPS):
+        for steps in range(_MOST_NEWTON_STEPS):
             step = -INFINITY
             if factor:
                 self._factor, self.noise = factor, noise
@@ -118,39 +153,41 @@ class Quadric:
             low, high = (noise, high) if step > 0 else (low, noise)
             if min(abs(step), high - low) <= EPSILON + _NOISE_TOLERANCE * noise:
                 break
+            if steps % _STEPS_IN_SLICE == _STEPS_IN_SLICE - 1:
+                yield
             noise = noise + step if low < noise + step < high else (low + high) / 2
             factor = self.factor_without(noise)
 
     def _newton_step(self, noise: float) -> float:
         """Solve the factor for the coefficients, and say how much more noise they call for."""
         free, fixed = self._factor[:-1], self._factor[-1]
-        self.coefficients = scaled(-1, backward(free, fixed)) + [1.0]
-        slope = -self._mean_square(self._first) - 2 * noise * self._mean_square(self._second)
+        values = self.coefficients = scaled(-1, backward(free, fixed)) + [1.0]
+        slope, twice = 0.0, 2 * noise
+        for i, j, first, second in self._noisy:
+            part = values[i] * values[j] * (first + twice * second if second else first)
+            slope -= part if i == j else 2 * part
         return fixed[-1] / slope if slope > 0 else 0.0
 
-    def _mean_square(self, scatter: "Matrix") -> float:
+    def _mean_square(self) -> float:
         total = 0.0
-        for value, row in zip(self.coefficients, scatter):
+        for value, row in zip(self.coefficients, self._raw):
             total += value * (2 * dot(row, self.coefficients) - row[-1] * value)
         return total
 
     def factor_without(self, noise: float) -> "Matrix":
         """The scatter matrix's factor without that noise; empty if a term has no signal left."""
-        matrix, squared = self._raw, noise * noise
+        matrix = self._raw
         if noise:
-            # Most entries have no noise in them, and a board allocates for every product.
-            matrix = [
-                [a + noise * b + squared * c if b or c else a for a, b, c in zip(*rows)]
-                for rows in zip(self._raw, self._first, self._second)
-            ]
+            matrix = list(map(list, matrix))
+            for i, j, first, second in self._noisy:
+                matrix[i][j] += noise * (first + noise * second if second else first)
         factor = cholesky(matrix)
         return factor if len(factor) == len(matrix) else []
 
-    def equation(self, coefficients: "list[float]") -> Equation:
-        """The polynomial with these coefficients of the terms."""
+    def equation(self) -> Equation:
         axes = self.cloud.axes
         by_key: dict[int, float] = {}
-        for coefficient, term in zip(coefficients, self.terms):
+        for coefficient, term in zip(self.coefficients, self.terms):
             for key, value in term:
                 by_key[key] = by_key.get(key, 0.0) + coefficient * value
         return Equation(
@@ -168,7 +205,8 @@ class Quadric:
         """
         outer = self._factor[:-1]
         middle = (not self.textbook and self.factor_without(self.noise / 2)) or self._factor
-        return [
-            backward(outer, forward(outer, [0.0] * j + [row[j] for row in middle[j:-1]]))
-            for j in range(self.parameters)
-        ]
+        changes = []
+        for j in range(self.parameters):
+            below = forward(outer, [row[j] for row in middle[j:-1]], j)
+            changes.append(backward(outer, [0.0] * j + below))
+        return changes

@@ -17,6 +17,7 @@ from calib.fits.surface.soft_iron import compare_with_general
 from calib.fits.surface.solve import solve_shape
 from calib.numerics import EPSILON, INFINITY, LARGEST
 from calib.numerics.linear import as_tuples, combine, compose, dot, eigen, identity
+from calib.numerics.slices import finish
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ def solve_known_radius(moments: "Moments", radius: float, check: bool) -> "Shape
     if not 0 < radius < LARGEST:
         raise ValueError("radius must be a positive number")
     cloud = Cloud(moments, len(moments.origin) + 1)
-    free = Quadric(cloud, "round")
+    free = finish(Quadric(cloud, "round").fit())
     if not free.coefficients or radius > cloud.spread / sqrt(EPSILON):
         raise refusal(free)
     if radius < SMALLEST_RADIUS * cloud.spread:

@@ -9,6 +9,7 @@ from calib.fits.surface import quality
 from calib.fits.surface.damage import clipping, wrap
 from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric, parameter_count
+from calib.numerics.slices import finish
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,8 +49,8 @@ def _flat(cloud: "Cloud") -> FitError:
 
 def aligned_would_do(cloud: "Cloud") -> "FitError | None":
     """The refusal of a general shape, for samples that show all but its cross-axis terms."""
-    aligned = Quadric(cloud, "aligned")
-    shape = measure(aligned)
+    aligned = finish(Quadric(cloud, "aligned").fit())
+    shape = finish(measure(aligned))
     if not (shape and quality.passes(aligned, shape) and cloud.spread > _ALL_ROUND * shape.radius):
         return None
     has_spare = cloud.degrees_of_freedom(parameter_count(len(cloud.axes), "general")) > 0

@@ -9,6 +9,7 @@ from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.quality import passes
 from calib.numerics import EPSILON
 from calib.numerics.linear import combine, compose, difference, scaled
+from calib.numerics.slices import finish
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,8 +62,8 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
 
     `free` is the fit of a circle or sphere whose radius was not known.
     """
-    quadric = Quadric(cloud, "general")
-    general = measure(quadric)
+    quadric = finish(Quadric(cloud, "general").fit())
+    general = finish(measure(quadric))
     doubts = unknown_stretch(cloud, result) if free and _may_be_oval(free, quadric, general) else []
     if general and passes(quadric, general):
         gaps = [abs(a - b) for a, b in zip(general.center, result.center)]

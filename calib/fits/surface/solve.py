@@ -7,6 +7,7 @@ from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric, parameter_count
 from calib.fits.surface.quality import passes
 from calib.fits.surface.soft_iron import compare_with_general
+from calib.numerics.slices import finish
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,8 +37,9 @@ def solve_shape(moments: "Moments", form: "Form", method: "Method", check: bool)
     check_method(method)
     textbook = method == "ols"
     cloud = _cloud(moments, form)
-    quadric = Quadric(cloud, form)
-    result = measure(Quadric(cloud, form, textbook=True) if textbook else quadric)
+    quadric = finish(Quadric(cloud, form).fit())
+    chosen = finish(Quadric(cloud, form, textbook=True).fit()) if textbook else quadric
+    result = finish(measure(chosen))
     # The corrected fit judges the data for either method: a biased one makes bad data look good.
     if result is None or (check and not passes(quadric, result, textbook)):
         from calib.fits.surface.refusal import refusal

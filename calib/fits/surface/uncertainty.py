@@ -4,14 +4,17 @@ from math import sqrt
 
 from calib.fits.surface.cloud import mean_product
 from calib.numerics import EPSILON, INFINITY
-from calib.numerics.linear import combine, dot, identity, transposed
+from calib.numerics.linear import combine, difference, dot, identity, scaled, transposed
 from calib.numerics.monomials import ONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
     from calib.fits.surface.geometry import Geometry
     from calib.fits.surface.quadric import Equation, Quadric
     from calib.numerics.linear import Matrix
+    from calib.numerics.slices import Slices
 
 _SUM_ROUNDING = 4 * EPSILON  # Of each moment: what rounding in the sums leaves uncertain.
 # A loose fit of few samples looks surest when chance has made it too small. Its errors grow by
@@ -20,9 +23,38 @@ _SUM_ROUNDING = 4 * EPSILON  # Of each moment: what rounding in the sums leaves 
 _LOOSE_GAIN, _LOOSE_SAMPLES = 1800, 10
 
 
-def _add_squares(totals: "list[float]", changes: "list[float]") -> None:
-    for index, change in enumerate(changes):
-        totals[index] += change * change
+def _variance(changes: "list[float]") -> float:
+    total = 0.0
+    for change in changes:
+        total += change * change
+    return total
+
+
+def _pairs(size: int) -> "list[tuple[int, int]]":
+    """The row and column of each entry in the lower triangle of a symmetric matrix."""
+    return [(i, j) for i in range(size) for j in range(i + 1)]
+
+
+def _place(i: int, j: int) -> int:
+    """Where an entry is among `_pairs`."""
+    return i * (i + 1) // 2 + j if j <= i else _place(j, i)
+
+
+def _symmetric(size: int, lower: "Iterable[float]") -> "Matrix":
+    matrix = [[0.0] * size for _ in range(size)]
+    for (i, j), value in zip(_pairs(size), lower):
+        matrix[i][j] = matrix[j][i] = value
+    return matrix
+
+
+def _between(left: "Sequence[float]", right: "Sequence[float]") -> "list[float]":
+    """The weight in left' A right of each entry in the lower triangle of a symmetric A."""
+    weights = []
+    for i in range(len(left)):
+        for j in range(i):
+            weights.append(left[i] * right[j] + left[j] * right[i])
+        weights.append(left[i] * right[i])
+    return weights
 
 
 class ShapeCovariance:
@@ -31,65 +63,91 @@ class ShapeCovariance:
     `log_axes`, `log_radius` and `log_axis_ratio` (of the two longest) are relative. `shear` is
     for the entries of the quadratic form along its own eigenvectors, and `matrix` for those
     of the correction. `coefficients` is the total over the equation's own coefficients.
+
+    While they are worked out, each quantity is a list: its change under each of the equation's
+    perturbations. Sums of quantities are then sums of lists.
     """
 
     def __init__(self, quadric: "Quadric", geometry: "Geometry") -> None:
-        size = len(geometry.center)
-        self.center, self.log_axes = [0.0] * size, [0.0] * size
-        self.log_radius = self.log_axis_ratio = self.coefficients = 0.0
-        self.shear = [[0.0] * size for _ in range(size)]
-        self.matrix = [[0.0] * size for _ in range(size)]
-        self._geometry, self._columns = geometry, transposed(geometry.eigenvectors)
-        # The correction's gain along each eigenvector.
-        self._gains = [sqrt(value / geometry.mean_eigenvalue) for value in geometry.eigenvalues]
-        for perturbation in quadric.perturbations():
-            self.coefficients += dot(perturbation, perturbation)
-            self._add(quadric.equation(perturbation))
+        self._quadric, self._geometry = quadric, geometry
 
-    def _add(self, change: "Equation") -> None:
-        """Add the squares of what this small change of the equation does to each parameter."""
-        geometry = self._geometry
-        center = geometry.center
-        half_gradient = combine(center, change.quadratic)
-        at_center = change.constant + dot(center, change.linear) + dot(center, half_gradient)
-        log_level = -at_center / geometry.level
-        half_gradient = combine((1, 0.5), (half_gradient, change.linear))
-        _add_squares(self.center, combine(half_gradient, geometry.inverse))
+    def find(self) -> "Slices[ShapeCovariance]":
+        geometry, size = self._geometry, len(self._geometry.center)
+        constant, linear, quadratic = self._equation_changes()
+        yield from self._quadric.pause()
+        center, vectors = geometry.center, geometry.eigenvectors
+        half_gradient = [
+            combine([0.5] + center, [linear[i]] + [quadratic[_place(i, j)] for j in range(size)])
+            for i in range(size)
+        ]
+        self.center = [_variance(combine(row, half_gradient)) for row in geometry.inverse]
+        at_center = combine(
+            [1.0] + scaled(0.5, center) + center, [constant] + linear + half_gradient
+        )
+        shear = [combine(_between(vectors[i], vectors[j]), quadratic) for i, j in _pairs(size)]
+        self.shear = _symmetric(size, map(_variance, shear))
+        log_axes = [
+            combine((-0.5 / geometry.level, -0.5 / value), (at_center, shear[_place(i, i)]))
+            for i, value in enumerate(geometry.eigenvalues)
+        ]
+        log_radius = combine([1 / size] * size, log_axes)
+        self.log_axes, self.log_radius = list(map(_variance, log_axes)), _variance(log_radius)
+        self.log_axis_ratio = _variance(difference(log_axes[0], log_axes[1]))
+        yield from self._quadric.pause()
+        self.matrix = self._correction(shear, log_axes, log_radius)
+        return self
 
-        shear, log_axes = [], []
-        for i, vector in enumerate(geometry.eigenvectors):
-            shear.append(combine(combine(vector, change.quadratic), self._columns))
-            log_axes.append((log_level - shear[i][i] / geometry.eigenvalues[i]) / 2)
-            _add_squares(self.shear[i], shear[i])
-        log_radius = sum(log_axes) / len(log_axes)
-        _add_squares(self.log_axes, log_axes)
-        self.log_radius += log_radius * log_radius
-        self.log_axis_ratio += (log_axes[0] - log_axes[1]) ** 2
-        self._add_correction(shear, log_radius - log_level / 2)
+    def _equation_changes(self) -> "tuple[list[float], Matrix, Matrix]":
+        """Those of c, of b, and of the lower triangle of A."""
+        quadric, axes = self._quadric, self._quadric.cloud.axes
+        by_term = transposed(quadric.perturbations())
+        self.coefficients = sum(map(_variance, by_term))
+        weights = {axes[i] + axes[j]: [0.0] * len(by_term) for i, j in _pairs(len(axes))}
+        for index in range(len(axes) + 1, len(by_term)):
+            for key, sign in quadric.terms[index]:
+                # A cross term's coefficient is shared between two entries of A.
+                weights[key][index] = sign if key / 2 in axes else sign / 2
+        quadratic = [combine(weights[axes[i] + axes[j]], by_term) for i, j in _pairs(len(axes))]
+        return by_term[0], by_term[1 : len(axes) + 1], quadratic
 
-    def _add_correction(self, shear: "Matrix", log_gain: float) -> None:
-        """The change of a matrix's square root, plus the gain that keeps its determinant one."""
-        geometry, gains = self._geometry, self._gains
-        rows: Matrix = []
-        for gain, row_shear in zip(gains, shear):
-            row = [
-                value / (geometry.mean_eigenvalue * (gain + other))
-                for value, other in zip(row_shear, gains)
-            ]
-            row[len(rows)] += gain * log_gain
-            rows.append(combine(row, geometry.eigenvectors))
-        for totals, column in zip(self.matrix, self._columns):
-            _add_squares(totals, combine(column, rows))
+    def _correction(
+        self, shear: "Matrix", log_axes: "Matrix", log_radius: "list[float]"
+    ) -> "Matrix":
+        """The variances of the square root of A, scaled to keep its determinant one."""
+        geometry, size = self._geometry, len(log_axes)
+        if self._quadric.form == "round":
+            return [[0.0] * size for _ in range(size)]
+        # The correction's gain along each eigenvector is the radius over that semi-axis.
+        gains = [sqrt(value / geometry.mean_eigenvalue) for value in geometry.eigenvalues]
+        along_eigenvectors = [
+            scaled(gains[i], difference(log_radius, log_axes[i]))
+            if i == j
+            else scaled(1 / (geometry.mean_eigenvalue * (gains[i] + gains[j])), change)
+            for (i, j), change in zip(_pairs(size), shear)
+        ]
+        columns = transposed(geometry.eigenvectors)
+        changes = (
+            combine(_between(columns[i], columns[j]), along_eigenvectors) for i, j in _pairs(size)
+        )
+        return _symmetric(size, map(_variance, changes))
 
 
 class ShapeErrors:
     """Standard errors, in the cloud's frame. They are infinite with no spare samples."""
 
-    def __init__(self, quadric: "Quadric", geometry: "Geometry") -> None:
-        self._quadric, self._geometry = quadric, geometry
-        self.covariance = ShapeCovariance(quadric, geometry)
+    def __init__(
+        self, quadric: "Quadric", geometry: "Geometry", covariance: ShapeCovariance
+    ) -> None:
+        self._quadric, self._geometry, self.covariance = quadric, geometry, covariance
         self._scale = self._residual_scale()
-        self._squared_gradient = _squared_gradient(geometry.equation, quadric.cloud.axes)
+        axes, moments = quadric.cloud.axes, quadric.cloud.moments
+        gradient = _squared_gradient(geometry.equation, axes)
+        keys = [axes[i] + axes[j] for i, j in _pairs(len(axes))]
+        # The cloud's second moments with each sample weighed by the equation's noise there,
+        # and with all weighed by the mean of that.
+        self._noisy_moments = [mean_product(((key, 1),), gradient, moments) for key in keys]
+        mean_noise = mean_product(((ONE, 1),), gradient, moments)
+        self._even_moments = [mean_noise * moments[key] for key in keys]
 
     def _residual_scale(self) -> float:
         quadric, cloud, covariance = self._quadric, self._quadric.cloud, self.covariance
@@ -139,16 +197,9 @@ class ShapeErrors:
 
         On a long ellipse the same noise disturbs the equation most on the flat sides.
         """
-        axes, moments = self._quadric.cloud.axes, self._quadric.cloud.moments
-        squared_distance = [
-            (i + j, a * b * (1 + (j < i)))
-            for i, a in zip(axes, direction)
-            for j, b in zip(axes, direction)
-            if j <= i and a and b
-        ]
-        one, gradient = ((ONE, 1),), self._squared_gradient
-        apart = mean_product(gradient, one, moments) * mean_product(squared_distance, one, moments)
-        return sqrt(abs(mean_product(gradient, squared_distance, moments) / (apart or 1)))
+        weights = _between(direction, direction)
+        even = dot(weights, self._even_moments)
+        return sqrt(abs(dot(weights, self._noisy_moments) / (even or 1)))
 
 
 def _squared_gradient(equation: "Equation", axes: "tuple[int, ...]") -> "list[tuple[int, float]]":

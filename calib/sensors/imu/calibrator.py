@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from calib.numerics.rotation import Vector
+    from calib.numerics.slices import Slices
     from calib.results.imu import Reading
     from calib.sensors.imu.stretches import FieldSample
 
@@ -156,6 +157,8 @@ class ImuCalibrator(Calibrator):
             self.accel.update(x, y, z, temperature, stillness.accel_moving)
         if intake.sums.count >= self.step_length:
             self.learn_step(intake.take_step())
+        if self.solve_due and self._auto_solve:
+            self.step()
         return True
 
     def _take_row(self, row: "Sequence[Any]") -> None:
@@ -252,7 +255,8 @@ class ImuCalibrator(Calibrator):
         self._solve_now()
         return self.result
 
-    def _solve(self) -> None:
+    def _solve(self) -> "Slices[None]":
+        yield from ()
         self.unsolved_seconds, self.solved_count = 0.0, self.count
         mag, was_mistaken = self.mag, self.mag.wiring.is_mistaken()
         if self.accel.solve_due:

@@ -6,6 +6,7 @@ The limits were tuned on half of the recorded walks. Errors are shares of the fi
 from math import sqrt
 
 from calib.numerics.rotation import ZERO, apply, minus, norm, plus, squared
+from calib.numerics.slices import finish
 from calib.numerics.stateful import Stateful
 from calib.results.status import Status
 from calib.sensors.imu.field_pairs import OFFSET_SD, TURNING, FieldPair, FieldPairs
@@ -203,7 +204,7 @@ class ImuMagnetometer(Stateful):
 
     def _solve_tumble(self, estimate: "Estimate") -> None:
         old = self.tumble.result
-        self.tumble.solve_if_tumbled()
+        finish(self.tumble.solve_if_tumbled())
         shape = self.tumble.result
         if shape is None or shape is old or shape.is_round:
             return
