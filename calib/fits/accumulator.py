@@ -1,7 +1,6 @@
 """What every fit can do."""
 
-from array import array
-
+from calib.numerics.buffers import is_buffer, split
 from calib.numerics.scalars import FOREIGN_NUMBERS, plain
 from calib.numerics.stateful import Stateful
 
@@ -13,8 +12,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from calib.numerics.fading import Fading
-
-_BUFFERS, _BYTES = (array, memoryview), (bytes, bytearray)
 
 
 class Accumulator(Stateful):
@@ -59,15 +56,13 @@ class Accumulator(Stateful):
 
     def extend(self, rows: "Any", weights: "Iterable[float] | None" = None) -> None:
         """Add rows from any iterable, a NumPy array, or a flat `array` of interleaved readings."""
-        if _is_bytes(rows):
-            raise ValueError('these are bytes, not readings: pass an array("h") or a view of one')
-        if isinstance(rows, _BUFFERS):
+        if is_buffer(rows):
             if len(rows) % self.width:
                 raise ValueError("the buffer ends in part of a sample")
             if weights is None:
                 self._add_buffer(rows)
             else:
-                self._add_rows(_split(rows, self.width), weights)
+                self._add_rows(split(rows, self.width), weights)
         elif hasattr(rows, "__array__"):
             # Only a host has such arrays, and only a host has this module.
             __import__("calib.host.arrays", None, None, ("extend",)).extend(self, rows, weights)
@@ -75,7 +70,7 @@ class Accumulator(Stateful):
             self._add_rows(rows, weights)
 
     def _add_buffer(self, values: "Any") -> None:
-        self._add_rows(_split(values, self.width), None)
+        self._add_rows(split(values, self.width), None)
 
     def _add_rows(self, rows: "Iterable[Any]", weights: "Iterable[float] | None") -> None:
         remaining = None if weights is None else iter(weights)
@@ -117,17 +112,6 @@ class Accumulator(Stateful):
         from calib.state.records import to_bytes
 
         return to_bytes(self)
-
-
-def _is_bytes(rows: "Any") -> bool:
-    if isinstance(rows, memoryview):
-        # A board's views do not say their format, and the smallest builds not even their size.
-        return getattr(rows, "itemsize", 2) == 1 and getattr(rows, "format", "B") != "b"
-    return isinstance(rows, _BYTES)
-
-
-def _split(values: "Any", width: int) -> "Iterable[Any]":
-    return (values[at : at + width] for at in range(0, len(values), width))
 
 
 class PairAccumulator(Accumulator):

@@ -14,7 +14,7 @@ class Axes:
     """Along the frame's axis i lies the sensor's axis `order[i]`, times `signs[i]`."""
 
     def __init__(self, order: "Sequence[int]", signs: "Sequence[int]") -> None:
-        self.order, self.signs = order, signs
+        self.order, self.signs = tuple(order), tuple(signs)
 
     def apply(self, reading: "Vector") -> "tuple[float, ...]":
         """A reading of the sensor, in the frame."""
@@ -25,20 +25,30 @@ class Axes:
             reading[k] if z > 0 else -reading[k],
         )
 
+    def undo(self, vector: "Vector") -> "Vector":
+        """A vector of the frame, in the sensor's own axes."""
+        own = [0.0] * 3
+        for axis in range(3):
+            own[self.order[axis]] = vector[axis] if self.signs[axis] > 0 else -vector[axis]
+        return own
+
     def apply_to_matrix(self, matrix: "Matrix") -> "tuple[tuple[float, ...], ...]":
         """A matrix that acts in the sensor's axes, as it acts in the frame."""
         return tuple(map(self.apply, zip(*map(self.apply, zip(*matrix)))))
 
     def inverse(self) -> "Axes":
-        order = [list(self.order).index(axis) for axis in range(3)]
+        order = list(map(self.order.index, range(3)))
         return Axes(order, [self.signs[axis] for axis in order])
 
     def negative(self) -> "Axes":
         return Axes(self.order, [-sign for sign in self.signs])
 
+    def is_same(self, other: "Axes") -> bool:
+        return self.order == other.order and self.signs == other.signs
+
     def is_right_handed(self) -> bool:
         x, y, z = self.signs
-        return (tuple(self.order) in _EVEN_ORDERS) == (x * y * z > 0)
+        return (self.order in _EVEN_ORDERS) == (x * y * z > 0)
 
     def __str__(self) -> str:
         return ",".join("-" * (sign < 0) + "xyz"[at] for at, sign in zip(self.order, self.signs))

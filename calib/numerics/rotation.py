@@ -31,6 +31,11 @@ def plus_times(a: "Vector", factor: float, b: "Vector") -> "Vector":
     return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
 
 
+def inner(a: "Vector", b: "Vector") -> float:
+    """The dot product."""
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
 def squared(a: "Vector") -> float:
     """The squared length."""
     return a[0] * a[0] + a[1] * a[1] + a[2] * a[2]
@@ -53,19 +58,26 @@ def apply(matrix: "Matrix", a: "Vector") -> "Vector":
 
 def columns(matrix: "Matrix") -> "Matrix":
     """The transpose, which for a rotation is its inverse."""
-    return tuple(zip(*matrix))
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix
+    return (xx, yx, zx), (xy, yy, zy), (xz, yz, zz)
+
+
+def apply_back(matrix: "Matrix", a: "Vector") -> "Vector":
+    """The transpose of `matrix`, times a."""
+    x, y, z = a
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix
+    return xx * x + yx * y + zx * z, xy * x + yy * y + zy * z, xz * x + yz * y + zz * z
 
 
 def product(left: "Matrix", right: "Matrix") -> "Matrix":
-    turned = columns(right)
-    return apply(turned, left[0]), apply(turned, left[1]), apply(turned, left[2])
+    return apply_back(right, left[0]), apply_back(right, left[1]), apply_back(right, left[2])
 
 
 def inverse(matrix: "Matrix") -> "Matrix":
     a, b, c = matrix
     adjugate = cross(b, c), cross(c, a), cross(a, b)
-    determinant = apply(matrix, adjugate[0])[0]
-    return columns([times(1 / determinant, row) for row in adjugate])
+    factor = 1 / inner(a, adjugate[0])
+    return columns([times(factor, row) for row in adjugate])
 
 
 def rotation(turn: "Vector") -> "Matrix":
@@ -83,8 +95,3 @@ def rotation(turn: "Vector") -> "Matrix":
         (xy + wz, 1 - xx - zz, yz - wx),
         (xz - wy, yz + wx, 1 - xx - yy),
     )
-
-
-def squared_chord(matrix: "Matrix") -> float:
-    """(2 sin(angle / 2))² of a rotation: near enough its squared angle, up to a radian."""
-    return max(3 - matrix[0][0] - matrix[1][1] - matrix[2][2], 0.0)

@@ -45,9 +45,27 @@ class _Row:
         return -32768 if value < -32768 else 32767 if value > 32767 else value
 
 
-class FixedPointSurface:
+class FixedPointMap:
+    """matrix · (reading - center)."""
+
+    def __init__(self, matrix: "Sequence[Sequence[float]]", center: "Sequence[float]") -> None:
+        self._rows = [_Row(gains, center) for gains in matrix]
+
+    def correct_into(self, buffer: "Any", at: int = 0, width: int = 3) -> None:
+        """Correct x, y, z in place, from `at` in each row of `width`. In a plane, z is left."""
+        end = len(buffer)
+        while at < end:
+            x, y, z = buffer[at], buffer[at + 1], buffer[at + 2]
+            place = at
+            for row in self._rows:
+                buffer[place] = row.apply(x, y, z)
+                place += 1
+            at += width
+
+
+class FixedPointSurface(FixedPointMap):
     def __init__(self, surface: "Surface") -> None:
-        self._rows = [_Row(gains, surface.center) for gains in surface.matrix]
+        super().__init__(surface.matrix, surface.center)
         radius, self._shift = surface.radius, 0
         while radius > _LARGEST_RADIUS:
             radius, self._shift = radius / 2, self._shift + 1
@@ -72,14 +90,3 @@ class FixedPointSurface:
             part = min(abs(row.apply(x, y, z)) >> self._shift, _LARGEST_PART)
             square += part * part
         return square
-
-    def correct_into(self, buffer: "Any") -> None:
-        """Correct interleaved x, y, z in place. A surface in the plane leaves z alone."""
-        at = 0
-        while at < len(buffer):
-            x, y, z = buffer[at], buffer[at + 1], buffer[at + 2]
-            place = at
-            for row in self._rows:
-                buffer[place] = row.apply(x, y, z)
-                place += 1
-            at += 3

@@ -13,7 +13,7 @@ from calib.sensors.pose_sieve import RING_POSES, PoseSieve, part_of
 from calib.sensors.readings import Box, is_reading
 from calib.sensors.room import Room
 from calib.sensors.surface import Surface, surface_of
-from calib.sensors.survey import Survey, largest_error, thinnest_share, trimmed_sums
+from calib.sensors.survey import Survey, is_thicker, largest_error, trimmed_sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -243,10 +243,10 @@ class MagCalibrator(Calibrator):
         if not self.solve_due:
             return
         yield
-        if thinnest_share(self.sieve.poses(3)) > _TUMBLED:
+        if is_thicker(self.sieve.poses(3), _TUMBLED):
             yield
             yield from self.solve_in_slices()
-        self.solve_due, self.unsolved = False, 0
+        self.solve_due, self.unsolved, self.batch = False, 0, _BATCH
 
     def _solve(self) -> "Slices[None]":
         ring_is_new = self.sums.count % RING_POSES < self.unsolved

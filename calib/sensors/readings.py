@@ -60,20 +60,20 @@ class Extremes(Stateful):
     """Each axis's `lowest` and `highest` reading. Only a clipped axis meets one exactly, again."""
 
     def __init__(self) -> None:
-        self.lowest: list[Any] = [0] * 3
-        self.highest: list[Any] = [0] * 3
+        self.lowest: list[float] = [0] * 3
+        self.highest: list[float] = [0] * 3
         self.started = False
+
+    def holds(self, x: float, y: float, z: float) -> bool:
+        """Whether a reading is inside the extremes, and so finite, and nothing to note."""
+        low, high = self.lowest, self.highest
+        return low[0] < x < high[0] and low[1] < y < high[1] and low[2] < z < high[2]
 
     def repeated(self, reading: "Sequence[Any]") -> "Any":
         """Note a reading. If an axis is at an extreme again, its range so far; or else -1."""
-        low, high = self.lowest, self.highest
-        x, y, z = reading
-        if low[0] < x < high[0] and low[1] < y < high[1] and low[2] < z < high[2]:
+        if self.holds(reading[0], reading[1], reading[2]):
             return -1
-        return self._meet(reading)
-
-    def _meet(self, reading: "Sequence[Any]") -> "Any":
-        found = -1
+        found: float = -1
         for axis in range(3):
             value, low, high = reading[axis], self.lowest[axis], self.highest[axis]
             if low < value < high:

@@ -11,7 +11,7 @@ from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.quality import LARGEST_RESIDUAL, passes
 from calib.fits.surface.soft_iron import unknown_stretch, widen
-from calib.numerics.linear import difference, dot, eigen, transposed
+from calib.numerics.linear import cholesky, difference, dot, scaled, transposed
 from calib.sensors.surface import WIDEST_TOLERANCE, Surface, surface_of
 
 TYPE_CHECKING = False
@@ -119,11 +119,17 @@ class Survey:
         return shape
 
 
-def thinnest_share(poses: "list[list[float]]") -> float:
-    """The least share of the poses' variance along any direction. A whole sphere has a third."""
+def is_thicker(poses: "list[list[float]]", share: float) -> bool:
+    """Whether poses have this share of their variance along every direction. A sphere has 1/3."""
+    if not poses:
+        return False
     axes = [difference(axis, [sum(axis) / len(axis)] * len(axis)) for axis in transposed(poses)]
-    variances = eigen([[dot(a, b) for b in axes] for a in axes])[0]
-    return variances[0] / (sum(variances) or 1) if poses else 0.0
+    lower = [[dot(a, b) for b in axes[: at + 1]] for at, a in enumerate(axes)]
+    total = sum([row[-1] for row in lower]) or 1
+    for row in lower:
+        row[-1] -= share * total
+    factor = cholesky([scaled(1 / total, row) for row in lower])
+    return len(factor) == len(lower) and factor[-1][-1] > 0
 
 
 def _sphere_through(sums: "MomentSums") -> "Slices[Surface | None]":

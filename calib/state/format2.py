@@ -16,8 +16,8 @@ from calib.state.schema import (
     Maybe,
     Record,
     SavedResult,
-    Type,
     numbers,
+    on_each_axis,
     settings,
 )
 
@@ -152,24 +152,20 @@ _MAGNETOMETER = Record(
 )
 
 
-def _on_each_axis(*names: str) -> "list[tuple[str, Type]]":
-    return [(name + "_" + axis, NUMBER) for name in names for axis in "xyz"]
-
-
 _TEXTURE = Record(
     ("changes", COUNT),
     ("least_squared_step", NUMBER),
     ("xy", NUMBER),
     ("xz", NUMBER),
     ("yz", NUMBER),
-    *_on_each_axis("steps", "low", "high"),
+    *on_each_axis("steps", "low", "high"),
 )
 _WINDOW = Record(
     ("count", COUNT),
     ("temperatures", COUNT),
     ("temperature_sum", NUMBER),
     ("texture", Maybe(_TEXTURE)),
-    *_on_each_axis("first", "last", "sum", "squares"),
+    *on_each_axis("first", "last", "sum", "squares"),
 )
 _POSES = Record(
     ("recent", ListOf(Record(("point", VECTOR), ("temperature", NUMBER), ("seconds", NUMBER)))),

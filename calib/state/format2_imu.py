@@ -3,6 +3,7 @@
 from calib.state.schema import (
     COUNT,
     FLAG,
+    INTEGER,
     MATRIX,
     NUMBER,
     NUMBERS,
@@ -12,6 +13,7 @@ from calib.state.schema import (
     Maybe,
     Record,
     Type,
+    on_each_axis,
 )
 
 TYPE_CHECKING = False
@@ -32,14 +34,9 @@ _SHIFTS = Record(("information", MATRIX), ("evidence", VECTOR), ("size", NUMBER)
 
 _STEP_SUMS = _record(
     _each(COUNT, "count", "accels", "mags"),
-    _each(NUMBER, "length", "times", "times_without_mag"),
-    _each(VECTOR, "angle", "angles", "angles_without_mag", "accel", "mag"),
-)
-_STRETCH = _record(
-    _each(NUMBER, "seconds", "force_seconds"),
-    _each(MATRIX, "rotation", "exposure"),
-    _each(VECTOR, "turn", "force", "raw_force"),
-    _each(FLAG, "moved", "clipped", "broken"),
+    _each(NUMBER, "length", "times", "missed_times"),
+    on_each_axis("angle", "angles", "missed_angles", "accel", "mag"),
+    _each(FLAG, "clipped", "broken"),
 )
 _TREND = _record(
     _each(COUNT, "count"),
@@ -55,8 +52,8 @@ _STILLNESS = _record(
 
 _GRAVITY_WINDOWS = _record(
     _each(Maybe(VECTOR), "previous"),
-    _each(MATRIX, "previous_exposure", "exposure"),
-    _each(VECTOR, "previous_turn", "force", "turn", "turn_integral"),
+    _each(MATRIX, "previous_exposure", "rotation", "exposure"),
+    _each(VECTOR, "previous_turn", "bias", "force", "turn", "turn_integral"),
     _each(NUMBER, "seconds", "size"),
     _each(FLAG, "moved", "is_wrong_size"),
 )
@@ -91,11 +88,14 @@ _WIRING = Record(
     ("scale", NUMBER),
 )
 _FIELD_PAIRS = _record(
-    _each(NUMBER, "strength", "variance", "last_variance"),
+    _each(NUMBER, "strength", "variance", "last_variance", "leverage", "unwandered"),
+    [("pool", Record(("gradient", NUMBERS), ("count", COUNT))), ("axis", COUNT)],
     [("count", COUNT), ("information", VECTOR), ("shifts", _SHIFTS)],
 )
 _FIELD_WATCH = _record(_each(NUMBER, "strength", "seconds", "disturbed_for"))
-_FIELD_SAMPLE = _record(_each(VECTOR, "reading", "turn", "rate", "acceleration"))
+_FIELD_SAMPLE = _record(
+    _each(VECTOR, "reading", "turn", "rate", "acceleration"), _each(NUMBER, "seconds")
+)
 _OPEN_OFFSET = Record(("direction", Maybe(VECTOR)), ("axis", VECTOR), ("tilt", NUMBER))
 
 
@@ -109,9 +109,10 @@ def imu_record(
     """The state, given the records of the single calibrators that nest inside it."""
     intake = _record(
         _each(_STEP_SUMS, "sums"),
-        _each(Maybe(VECTOR), "accel", "gyro", "mag"),
+        _each(VECTOR, "gyro", "mag", "zero"),
+        _each(Maybe(VECTOR), "gyro_before"),
         _each(extremes, "gyro_extremes", "mag_extremes"),
-        _each(FLAG, "clipped", "broken"),
+        _each(INTEGER, "planned", "glance_at", "midway"),
     )
     gyro = _record(
         [("result", result("gyroscope")), ("rests", gyroscope), ("gains", _TURN_GAINS)],
@@ -129,8 +130,8 @@ def imu_record(
     )
     return _record(
         [("solve_due", FLAG), ("estimate", _ESTIMATE)],
-        _each(COUNT, "count", "solved_count", "skipped", "step_length"),
+        _each(COUNT, "count", "solved_count", "skipped"),
         [("accel", accelerometer), ("gyro", gyro), ("mag", mag)],
-        [("intake", intake), ("stillness", _STILLNESS), ("stretch", _STRETCH)],
-        [("last_rate", VECTOR), ("temperature", Maybe(NUMBER)), ("unsolved_seconds", NUMBER)],
+        [("intake", intake), ("stillness", _STILLNESS)],
+        [("temperature", Maybe(NUMBER)), ("unsolved_seconds", NUMBER)],
     )

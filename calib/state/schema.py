@@ -133,6 +133,11 @@ def numbers(*names: str) -> Record:
     return Record(*[(name, NUMBER) for name in names])
 
 
+def on_each_axis(*names: str) -> "list[tuple[str, Type]]":
+    """Fields for numbers such as sum_x, sum_y and sum_z."""
+    return [(name + "_" + axis, NUMBER) for name in names for axis in "xyz"]
+
+
 def settings(*names: str, start: "Type | None" = None) -> Record:
     """A constructor's options. A calibrator's last is the result that it may `start` from."""
     fields: list[tuple[str, Type]] = [(name, SETTING) for name in names]

@@ -4,8 +4,9 @@ from math import pi
 
 from calib.numerics import LARGEST_SETTING
 from calib.numerics.axes import SAME, parse_axes
-from calib.numerics.rotation import ZERO, apply, minus, norm, plus_times, times
-from calib.numerics.scalars import check_positive
+from calib.numerics.buffers import is_buffer
+from calib.numerics.rotation import minus, plus_times, times
+from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
 from calib.results.imu import ImuResult, split_row
 from calib.results.inertial import AccelResult, GyroResult
 from calib.results.shapes import ShapeResult
@@ -15,31 +16,34 @@ from calib.sensors.base import Calibrator
 from calib.sensors.imu.gyroscope import ImuGyroscope
 from calib.sensors.imu.intake import Intake
 from calib.sensors.imu.magnetometer import ImuMagnetometer
-from calib.sensors.imu.parameters import BIAS, BIAS_SD, new_estimate
+from calib.sensors.imu.motion import FieldSample, Motion, unsmeared
+from calib.sensors.imu.parameters import (
+    BIAS,
+    BIAS_SD,
+    OFFSET,
+    SCALE,
+    new_estimate,
+    with_likely_scale,
+)
 from calib.sensors.imu.steps import Step
 from calib.sensors.imu.stillness import Stillness
-from calib.sensors.imu.stretches import Motion, Stretch, field_sample
 from calib.sensors.imu.wiring import Wiring
-from calib.sensors.readings import is_temperature
+from calib.sensors.readings import is_reading, is_temperature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
     from calib.numerics.rotation import Vector
     from calib.numerics.slices import Slices
     from calib.results.imu import Reading
-    from calib.sensors.imu.stretches import FieldSample
 
 _DEGREES_A_SECOND = {"deg/s": 1.0, "rad/s": 180 / pi}
 LOWEST_RATE = 5  # Hz. Slower readings cannot follow a turn.
-# A step lasts this many seconds, or less if it would turn by more than this many radians.
-_STEP_SECONDS, _STEP_TURN = 0.1, 0.25
-# A stretch ends after this turn or this time: short ones are the least upset by an uneven field.
-# It then waits for the magnetometer, but no longer than this.
-_STRETCH_TURN, _STRETCH_SECONDS, _LONGEST_STRETCH = 0.3, 0.35, 1.5
-_SOLVE_SECONDS = 0.9  # Between results.
+_LOWEST_SLICED_RATE = 40  # Hz. Between slower readings there is time to learn from a step at once.
+# Seconds between results: at first, and at most; and between those, as a share of the time so far.
+_SOLVE_SECONDS, _SETTLED_SOLVE_SECONDS, _SOLVE_SHARE = 0.895, 9.995, 0.12
 _FAR_BIAS = 2 * BIAS_SD  # Turns that were corrected with a bias this wrong taught nothing.
 
 
@@ -49,6 +53,21 @@ def _degrees_a_second(gyro_unit: "str | float") -> float:
     if gyro_unit not in _DEGREES_A_SECOND:
         raise ValueError('gyro_unit must be "deg/s", "rad/s", or the degrees a second of one count')
     return _DEGREES_A_SECOND[str(gyro_unit)]
+
+
+def _plain(reading: "Any") -> "Any":
+    """A reading of Python's own numbers."""
+    if reading is None or type(reading[0]) is type(reading[1]) is type(reading[2]) is float:
+        return reading
+    return list(map(plain, reading))
+
+
+def _checked_length(buffer: "Any", width: int) -> int:
+    if width not in (6, 9):
+        raise ValueError("width must be 9, or 6 with no magnetometer")
+    if len(buffer) % width:
+        raise ValueError("the buffer ends in part of a sample")
+    return len(buffer)
 
 
 def _as_whole(start: "Any") -> "ImuResult | None":
@@ -114,12 +133,12 @@ class ImuCalibrator(Calibrator):
         self.gyro = ImuGyroscope(rate, self._unit, start.gyro)
         self.mag = ImuMagnetometer(self._axes, options["field"], options["counts"], start.mag)
         self.intake = Intake(rate, self._unit, options["counts"])
-        self.stillness, self.stretch = Stillness(), Stretch()
-        self.step_length = max(1, round(_STEP_SECONDS * rate))  # Readings.
-        self.last_rate: Vector = ZERO  # Of the last step, in rad/s.
+        self.stillness = Stillness()
         self.temperature: float | None = None
         self.count = self.solved_count = 0  # Readings taken: in all, and by the last solve.
         self.unsolved_seconds = 0.0
+        self._learning: Slices[None] | None = None  # What is left to learn from the last step.
+        self._scratch = [[0] * 3 for _ in range(3)]  # A buffer's sample, as `update` takes it.
         self._restart()
         self._gather_result()
 
@@ -141,25 +160,92 @@ class ImuCalibrator(Calibrator):
         `mag` is None when there is no new reading, or no magnetometer. `temperature` is in °C.
         `dt` is the seconds since the last call, where the rate is uneven.
         """
-        intake, stillness = self.intake, self.stillness
-        if not intake.add(accel, gyro, mag, dt):
+        intake = self.intake
+        if FOREIGN_NUMBERS:
+            accel, gyro, mag = _plain(accel), _plain(gyro), _plain(mag)
+            temperature = plain(temperature)
+        ax, ay, az = accel
+        x, y, z = gyro
+        has_accel = is_reading(ax, ay, az)
+        # A gyroscope at rest may well read zero, but not beside an accelerometer that does.
+        if not (has_accel or x or y or z):
+            intake.sums.broken = True
+            return self._skip()
+        if not intake.add_gyro(x, y, z, dt):
             return self._skip()
         self.count += 1
         if temperature is not None and is_temperature(temperature):
-            self.temperature = temperature = float(temperature)
-        else:
-            temperature = None
-        x, y, z = intake.gyro
-        if self.gyro.rests.update(x, y, z, temperature, stillness.gyro_moving):
+            self.temperature = temperature
+        has_worked = False
+        if not self.stillness.gyro_moving and self.gyro.rests.update(x, y, z, temperature):
             self._learn_rest()
-        if intake.accel:
-            x, y, z = intake.accel
-            self.accel.update(x, y, z, temperature, stillness.accel_moving)
-        if intake.sums.count >= self.step_length:
-            self.learn_step(intake.take_step())
-        if self.solve_due and self._auto_solve:
-            self.step()
+            has_worked = True
+        if has_accel:
+            intake.sums.add_accel(ax, ay, az)
+            if not self.stillness.accel_moving and self.accel.update(ax, ay, az, temperature):
+                has_worked = True
+        if mag is None:
+            intake.sums.miss_mag()
+        else:
+            x, y, z = mag
+            intake.add_mag(x, y, z)
+        if not has_worked:
+            self._work()
         return True
+
+    def _work(self) -> None:
+        """One slice of what is most pressing: learning from a step, or else solving."""
+        intake = self.intake
+        if not self._learning and intake.sums.count >= intake.glance_at and intake.is_step_over():
+            self._learning = self._learn_step(intake.take_step(self.estimate.of(BIAS)))
+            if self.options["rate"] < _LOWEST_SLICED_RATE:
+                self._finish_learning()
+        elif intake.sums.count == intake.midway and self.mag.tumble.surface:
+            # The steps of a fast tumble are too far apart to give all of its poses.
+            self.mag.tumble.update(intake.mag[0], intake.mag[1], intake.mag[2])
+        if self._learning:
+            self._learn_slice()
+        elif self.solve_due and self._auto_solve:
+            self.step()
+
+    def _learn_slice(self) -> None:
+        for _ in self._learning or ():
+            return
+        self._learning = None
+
+    def _finish_learning(self) -> None:
+        while self._learning:
+            self._learn_slice()
+
+    def step(self) -> bool:
+        """Do one slice of a solve, if one is due. True if there is more to do."""
+        if self.solve_due and self._learning:  # A solve must not see half of a step.
+            self._learn_slice()
+            return True
+        return super().step()
+
+    def finish_solve(self) -> None:
+        self._finish_learning()
+        super().finish_solve()
+
+    def extend(self, rows: "Iterable[Any]", width: int = 9) -> None:
+        """Take rows for `update` or `update_flat`; or a flat `array`, such as a FIFO's.
+
+        Each sample of that has `width` values: 9 for accel, gyro and mag, or 6 with no mag.
+        """
+        if not is_buffer(rows):
+            super().extend(rows)
+            return
+        buffer: Any = rows
+        accel, gyro, mag = self._scratch
+        at, end = 0, _checked_length(buffer, width)
+        while at < end:
+            accel[0], accel[1], accel[2] = buffer[at], buffer[at + 1], buffer[at + 2]
+            gyro[0], gyro[1], gyro[2] = buffer[at + 3], buffer[at + 4], buffer[at + 5]
+            if width == 9:
+                mag[0], mag[1], mag[2] = buffer[at + 6], buffer[at + 7], buffer[at + 8]
+            self.update(accel, gyro, mag if width == 9 else None)
+            at += width
 
     def _take_row(self, row: "Sequence[Any]") -> None:
         """`extend` takes what `update` does, or what `update_flat` does."""
@@ -174,104 +260,124 @@ class ImuCalibrator(Calibrator):
         return self.update(accel, gyro, mag, temperature, dt)
 
     def _learn_rest(self) -> None:
+        self._finish_learning()
         if self.gyro.learn_rest(self.estimate) > _FAR_BIAS:
             self.gyro.rests.solve()
-            self.mag.wiring, self.stretch.broken = Wiring(), True
+            self.mag.wiring, self.intake.sums.broken = Wiring(), True
+            self._slices = None  # Any solve under way is of the old estimate.
             self._restart()
-        self._request_solve()
+            self._request_solve()
+        elif self.gyro.rests.solve_due:
+            self._request_solve()
 
-    def learn_step(self, step: Step) -> None:
-        """Learn from the sums of a few readings."""
-        stretch, raw_rate, mag = self.stretch, times(self._unit, step.rate), None
-        motion = self._motion(step, raw_rate)
+    def _learn_step(self, step: Step) -> "Slices[None]":
+        estimate, gyro, mag = self.estimate, self.gyro, self.mag
+        motion, sample = self._motion(step), None
         if step.mag and step.last_mag:
-            self.mag.seen = True
-            self.mag.tumble.update(*step.last_mag)
-            mag = self._axes.apply(step.mag)
-            self.mag.watch_field(self.estimate, mag, motion.seconds)
-        if self.stillness.add(motion, raw_rate, mag, self.gyro.bias_error(self.estimate)):
-            stretch.moved = True
-        stretch.add(motion)
-        stretch.clipped, stretch.broken = (
-            stretch.clipped or step.clipped,
-            stretch.broken or step.broken,
-        )
-        is_long = stretch.squared_angle() > _STRETCH_TURN**2 or stretch.seconds > _STRETCH_SECONDS
-        if is_long and (mag or not self.mag.seen or stretch.seconds > _LONGEST_STRETCH):
-            turn = self._turn(step.mag_angle, step.mag_time)
-            self._learn_stretch(field_sample(mag, turn, motion, self.last_rate) if mag else None)
-        self.last_rate = motion.rate
-        seconds = min(_STEP_SECONDS, _STEP_TURN / (norm(motion.rate) or 1))
-        self.step_length = max(1, round(seconds * self.options["rate"]))
+            mag.seen, sample = True, self._field_sample(step, motion)
+            mag.tumble.update(step.last_mag[0], step.last_mag[1], step.last_mag[2])
+            mag.watch_field(estimate, self._axes.apply(step.last_mag), motion.seconds)
+        self._watch_stillness(step, motion, sample)
+        if gyro.is_resting():  # A rest says all that there is to say of the bias.
+            mag.keep_anchor(motion, sample)
+        else:
+            turning = motion.moved or self.stillness.shown_turning
+            yield from mag.learn(estimate, motion, sample, turning)
+        yield from gyro.learn_gravity(estimate, motion, mag.is_settled())
+        yield from self._learn_gains(motion)
+        gyro.wander(estimate, motion, self.temperature)
+        mag.pairs.wander(estimate, motion.seconds)
+        self.unsolved_seconds += motion.seconds
+        if self.unsolved_seconds > _SOLVE_SECONDS and self._is_solve_wanted():
+            self._request_solve()
 
-    def _turn(self, angle: "Vector", periods: float) -> "Vector":
-        """A sum of the gyroscope's readings over this many sample periods, in radians."""
-        turn = plus_times(times(self._unit, angle), -periods, self.estimate.of(BIAS))
-        return apply(self.gyro.gains.matrix(), times(1 / self.options["rate"], turn))
-
-    def _motion(self, step: Step, raw_rate: "Vector") -> Motion:
-        rate, force = apply(self.gyro.gains.matrix(), minus(raw_rate, self.estimate.of(BIAS))), None
+    def _motion(self, step: Step) -> Motion:
+        rate, corrected, force = self.options["rate"], self.gyro.gains.corrected, None
         if step.accel:
             x, y, z = step.accel
             force = times(
                 1 / self.options["gravity"], self.accel.correct(x, y, z, self.temperature)
             )
-        mean_turn = self._turn(step.mean_angle, step.mean_time)
-        return Motion(step.length / self.options["rate"], rate, mean_turn, force, step.accel)
+        speed = corrected(minus(times(self._unit, step.rate), self.estimate.of(BIAS)))
+        lead = times(self._unit / rate, step.mean_lead)
+        motion = Motion(step.length / rate, speed, corrected(lead), force, step.accel)
+        motion.clipped, motion.is_whole = step.clipped, not (step.clipped or step.broken)
+        return motion
 
-    def _learn_stretch(self, end: "FieldSample | None") -> None:
-        stretch, self.stretch = self.stretch, Stretch()
-        estimate, gyro, mag = self.estimate, self.gyro, self.mag
-        bias_used = estimate.of(BIAS)
-        pair = None
-        if gyro.is_resting():  # A rest says all that there is to say of the bias.
-            mag.anchor = end
-        else:
-            pair = mag.pair_up(
-                estimate, stretch, end, stretch.moved or self.stillness.shown_turning
-            )
-        if pair:
-            mag.learn(estimate, pair, stretch)
-        gyro.learn_gravity(estimate, stretch, bias_used)
-        self._learn_gains(stretch)
-        gyro.wander(estimate, stretch, self.temperature)
-        mag.pairs.wander(estimate, stretch.seconds)
-        self.unsolved_seconds += stretch.seconds
-        if self.unsolved_seconds > _SOLVE_SECONDS:
-            self._request_solve()
+    def _field_sample(self, step: Step, motion: Motion) -> FieldSample:
+        assert step.mag
+        rate, lead = self.options["rate"], motion.lead
+        if step.mag_lead is not step.mean_lead:
+            lead = times(self._unit / rate, step.mag_lead)
+        seconds = step.mag_time / rate
+        turn = plus_times(lead, seconds, motion.rate)
+        acceleration = times(self._unit / motion.seconds, step.rate_change)
+        reading: Vector = self._axes.apply(step.mag)
+        if self.mag.pairs.strength:
+            reading = unsmeared(reading, self.estimate.of(OFFSET), motion.turn, step.mags)
+        return FieldSample(reading, seconds, turn, motion.rate, acceleration)
 
-    def _learn_gains(self, stretch: Stretch) -> None:
+    def _watch_stillness(self, step: Step, motion: Motion, sample: "FieldSample | None") -> None:
+        stillness, error = self.stillness, self.gyro.bias_error(self.estimate)
+        reading = sample.reading if sample else None
+        motion.moved = stillness.add(motion, times(self._unit, step.rate), reading, error)
+        if stillness.gyro_moving:
+            self.gyro.rests.interrupt()
+        if stillness.accel_moving:
+            self.accel.interrupt()
+
+    def _learn_gains(self, motion: Motion) -> "Slices[None]":
         gains, accel = self.gyro.gains, self.accel
-        is_still = self.gyro.rests.result is not None and self.stillness.is_still_over(stretch)
-        gains.add(stretch, is_still)
+        is_still = self.gyro.rests.result is not None and self.stillness.is_still_over(motion)
+        gains.add(motion, is_still)
         # While no turn is being followed, so that each is followed with one matrix.
         if gains.waiting and accel.result and not gains.follower.seconds:
-            for agrees in gains.learn(accel.result, accel.has_cross_terms(), self.temperature):
+            is_full = accel.has_cross_terms()
+            for agrees in (yield from gains.learn(accel.result, is_full, self.temperature)):
                 self.gyro.note_agreement(agrees)
+
+    def _is_solve_wanted(self) -> bool:
+        """Results that have settled change slowly, and are brought up to date less often."""
+        mag = self.mag
+        is_settled = mag.is_settled() if mag.seen else self.gyro.offered
+        if self.accel.solve_due or self.gyro.rests.solve_due or mag.tumble.solve_due:
+            return True
+        if not (is_settled or self.gyro.is_resting()):
+            return True
+        age = self.count / self.options["rate"]
+        return bool(self.unsolved_seconds > min(_SOLVE_SHARE * age, _SETTLED_SOLVE_SECONDS))
 
     def solve(self) -> "ImuResult | None":
         """Bring every result up to date, and return `result`."""
-        self.accel.solve_due = True
+        self._finish_learning()
+        self.accel.solve_due = self.gyro.rests.solve_due = True
         self._solve_now()
         return self.result
 
     def _solve(self) -> "Slices[None]":
-        yield from ()
-        self.unsolved_seconds, self.solved_count = 0.0, self.count
-        mag, was_mistaken = self.mag, self.mag.wiring.is_mistaken()
-        if self.accel.solve_due:
-            self.accel.solve()
-        mag.check_wiring()
+        mag, gyro, self.unsolved_seconds = self.mag, self.gyro, 0.0
+        for part in (gyro.rests, self.accel):
+            if part.solve_due:
+                yield from part.solve_in_slices()
+                yield
+        was_mistaken = mag.wiring.is_mistaken()
+        yield from mag.check_wiring()
         if mag.wiring.is_mistaken() and not was_mistaken:
             self._restart()  # What the pairs have taught is wrong.
         elif mag.began_wrongly(self.estimate):
             bias, self.estimate, mag.wiring = self.estimate.of(BIAS), new_estimate(), Wiring()
             self.estimate.put(BIAS, bias, [BIAS_SD] * 3)
             mag.restart(self.estimate)
-        mag.solve(self.estimate)
+        yield from mag.solve_tumble(self.estimate)
+        likely, scale_error = with_likely_scale(self.estimate), self.estimate.errors((SCALE,))[0]
+        yield
+        mag.solve(likely, scale_error)
+        yield
         uses_field = mag.seen and mag.wiring.problem not in ("axes", "unknown axes")
-        self.gyro.solve(self.estimate, uses_field, mag.wiring.cleared and not mag.lagging)
+        gyro.solve(self.estimate, likely, uses_field, mag.wiring.cleared and not mag.lagging)
+        self.solved_count = self.count
         self._gather_result()
+        self._is_outdated = self.accel.solve_due or gyro.rests.solve_due
 
     def _gather_result(self) -> None:
         accel, gyro, mag = self.accel.result, self.gyro.result, self.mag.result
@@ -280,12 +386,14 @@ class ImuCalibrator(Calibrator):
             mag_axes=self.options["mag_axes"], gyro_unit=self._degrees,
         )  # fmt: skip
         self.result = self._correction if accel or gyro or mag else None
+        if self.options["counts"]:
+            from calib.sensors.imu.counts import integer_maps
+
+            self._maps = integer_maps(self._correction, self._axes)
 
     def restore(self, saved: "dict[str, Any]") -> None:
         super().restore(saved)
         self._gather_result()
-        if self.step_length < 1:
-            raise ValueError("step_length is out of range")
 
     def correct(
         self,
@@ -296,6 +404,17 @@ class ImuCalibrator(Calibrator):
     ) -> "tuple[tuple[float, ...], tuple[float, ...], tuple[float, ...] | None]":
         """The three readings in the gyroscope's frame, each corrected once it has a result."""
         return self._correction.correct(accel, gyro, mag, temperature)
+
+    def correct_into(self, buffer: "Any", width: int = 9) -> None:
+        """Correct an `array("h")` in place, without allocating. It is laid out as for `extend`."""
+        if not self.options["counts"]:
+            raise ValueError("correct_into needs counts=True")
+        _checked_length(buffer, width)
+        at = 0
+        for fixed in self._maps:
+            if fixed and at < width:
+                fixed.correct_into(buffer, at, width)
+            at += 3
 
     @property
     def status(self) -> Status:

@@ -7,7 +7,7 @@ on half of the recorded walks, and are shares of the strength.
 from calib.numerics.stateful import Stateful
 from calib.sensors.room import DISTURBANCE
 
-_HOLD = 0.5  # Seconds that the verdict outlasts its cause.
+_HOLD = 0.75  # Seconds that the verdict outlasts its cause.
 _DRIFT = 0.008  # How far the running median moves in a second,
 _SETTLING = 0.15  # and at first: this over the seconds so far.
 _SETTLED_SECONDS = 60.0

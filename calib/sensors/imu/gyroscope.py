@@ -13,7 +13,7 @@ from calib.results.inertial import GyroResult
 from calib.results.status import Status
 from calib.sensors.gyroscope import GyroCalibrator
 from calib.sensors.imu import gravity_pairs
-from calib.sensors.imu.parameters import BIAS, BIAS_SD, SCALE, with_likely_scale
+from calib.sensors.imu.parameters import BIAS, BIAS_SD, SCALE
 from calib.sensors.imu.shift import ShiftDetector
 from calib.sensors.imu.turn_gains import TurnGains
 
@@ -21,7 +21,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from calib.numerics.kalman import Estimate
     from calib.numerics.rotation import Vector
-    from calib.sensors.imu.stretches import Stretch
+    from calib.numerics.slices import Slices
+    from calib.sensors.imu.motion import Motion
 
 _WANDER = 1e-4  # In the root of a second: 0.3 °/s in an hour, as with unknown warming.
 _PER_DEGREE, _TEMPERATURE_STEP = 1e-3, 0.5  # For each °C with no curve; and the °C that count.
@@ -47,6 +48,9 @@ _SHIFT_CHI_SQUARED, _LEAST_SHIFT = 14, 0.04
 _GRAVITY_NOISE, _GRAVITY_TAILS = 0.02, 2.5  # Radians at least, and Student's degrees of freedom.
 _GRAVITY_CAP = 4  # Variances: the most that one window counts as, in the noise.
 _GRAVITY_MEMORY = 6  # Windows, or turns between rests.
+# Where the field has settled the bias, gravity's own errors would only disturb it. It is then
+# learnt from only while the bias's variance, in (rad/s)², is over this share of its own.
+_GRAVITY_LEVERAGE = 0.1
 _WILD_GRAVITY = 0.45  # Radians from where the gyroscope puts it.
 _AGREEING_WINDOWS = 3  # Before a bias from gravity alone.
 _CLIPPED_MEMORY, _OFTEN_CLIPPED = 30, 0.1  # Seconds, and the share of them.
@@ -107,9 +111,9 @@ class ImuGyroscope(Stateful):
             estimate.update(miss, dict(zip(BIAS, IDENTITY)), variance, _REST_TAILS)
         return norm(miss)
 
-    def wander(self, estimate: "Estimate", stretch: "Stretch", celsius: "float | None") -> None:
+    def wander(self, estimate: "Estimate", motion: "Motion", celsius: "float | None") -> None:
         """Let the bias move with time, and with temperature."""
-        variance, old = _WANDER * _WANDER * stretch.seconds, self.temperature
+        variance, old = _WANDER * _WANDER * motion.seconds, self.temperature
         if celsius is not None and (old is None or abs(celsius - old) > _TEMPERATURE_STEP):
             self.temperature, curve = celsius, self.rests.result
             if curve and curve.follows_temperature:
@@ -118,38 +122,45 @@ class ImuGyroscope(Stateful):
             if old is not None and not (curve and curve.covers(celsius)):
                 variance += (_PER_DEGREE * (celsius - old)) ** 2
         estimate.loosen(BIAS, variance, BIAS_SD * BIAS_SD)
-        self.clipped += (stretch.clipped - self.clipped) * stretch.seconds / _CLIPPED_MEMORY
-        if stretch.moved:
-            speed = sqrt(stretch.squared_angle()) / stretch.seconds
+        self.clipped += (motion.clipped - self.clipped) * motion.seconds / _CLIPPED_MEMORY
+        if motion.moved:
+            speed = sqrt(motion.squared_angle) / motion.seconds
             self.has_turned = self.has_turned or speed > _REAL_TURN
-            self.speed += (speed - self.speed) * stretch.seconds / _SPEED_MEMORY
+            self.speed += (speed - self.speed) * motion.seconds / _SPEED_MEMORY
 
-    def learn_gravity(self, estimate: "Estimate", stretch: "Stretch", bias_used: "Vector") -> None:
-        """`bias_used` is the one that the stretch was corrected with."""
-        if not stretch.is_whole():
+    def learn_gravity(
+        self, estimate: "Estimate", motion: "Motion", has_field: bool
+    ) -> "Slices[None]":
+        if not motion.is_whole:
             self.gravity = gravity_pairs.GravityWindows()
             return
         gravity = self.gravity
-        gravity.add(stretch)
-        gravity.follow(minus(estimate.of(BIAS), bias_used))
+        if not (gravity.seconds or gravity.previous):
+            gravity.bias = estimate.of(BIAS)
+        gravity.add(motion)
+        gravity.follow(estimate.of(BIAS))
         if not gravity.is_complete():
             return
         moved, scattered, pair = gravity.moved, gravity.is_scattered(), gravity.close()
         if scattered or pair:
             self.note_agreement(bool(pair and norm(pair.change) < _WILD_GRAVITY))
         if pair and moved:
-            before = estimate.of(BIAS)
-            self._learn_pair(estimate, pair)
-            gravity.follow(minus(estimate.of(BIAS), before))
+            yield from self._learn_pair(estimate, pair, has_field)
+            gravity.follow(estimate.of(BIAS))
 
-    def _learn_pair(self, estimate: "Estimate", pair: gravity_pairs.GravityPair) -> None:
+    def _learn_pair(
+        self, estimate: "Estimate", pair: gravity_pairs.GravityPair, has_field: bool
+    ) -> "Slices[None]":
         variance = max(_GRAVITY_NOISE * _GRAVITY_NOISE, self.gravity_variance)
         residual = pair.residual(estimate.values[SCALE])
-        surprise = estimate.update(residual, pair.slopes, variance, _GRAVITY_TAILS)
+        surprise = squared(residual) / variance
+        if not has_field or estimate.variance(BIAS) > _GRAVITY_LEVERAGE * variance:
+            yield
+            surprise, _ = estimate.update(residual, pair.slopes, variance, _GRAVITY_TAILS)
         seen = variance * min(surprise / 2, _GRAVITY_CAP)  # A direction has two dimensions.
         self.gravity_variance += (seen - self.gravity_variance) / _GRAVITY_MEMORY
         self.windows += 1
-        self.shifts.add(residual, pair.slopes, variance, _SHIFT_KEPT)
+        self.shifts.add(residual, [pair.slopes[index] for index in BIAS], variance, _SHIFT_KEPT)
         self.shifts.reopen_if_moved(estimate, _SHIFT_CHI_SQUARED, _LEAST_SHIFT)
 
     def note_agreement(self, agrees: bool) -> None:
@@ -159,10 +170,13 @@ class ImuGyroscope(Stateful):
         """Whether gravity shows that the gyroscope's unit, rate or axes are wrong."""
         return 2 * self.disagreement > 1 or self.wrong_scale or self.gains.is_absurd()
 
-    def solve(self, estimate: "Estimate", has_field: bool, is_checked: bool) -> None:
-        """Bring `result` up to date. `is_checked` is whether the field vouches for the unit."""
-        if self.rests.solve_due:
-            self.rests.solve()
+    def solve(
+        self, estimate: "Estimate", likely: "Estimate", has_field: bool, is_checked: bool
+    ) -> None:
+        """Bring `result` up to date, from the estimate as it is and `with_likely_scale`.
+
+        `is_checked` is whether the field vouches for the unit.
+        """
         result = self.rests.result
         limit = _WRONG_SCALE + _WRONG_SCALE_ERRORS * estimate.errors((SCALE,))[0]
         self.wrong_scale = not has_field and abs(estimate.values[SCALE]) > limit
@@ -175,7 +189,7 @@ class ImuGyroscope(Stateful):
             least, middle, _ = eigen(estimate.block(BIAS))[0]
             self.offered = least + middle < _OFFERED_ERROR**2
         if self.offered and not (result and self.is_resting()):
-            result = self._moving_result(with_likely_scale(estimate), result, has_field)
+            result = self._moving_result(likely, result, has_field)
         if result and self.gains.is_determined():
             matrix, errors = as_tuples(self.gains.matrix()), as_tuples(self.gains.errors())
             result = result.replaced(matrix=matrix, matrix_error=errors)

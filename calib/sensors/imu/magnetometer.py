@@ -5,16 +5,15 @@ The limits were tuned on half of the recorded walks. Errors are shares of the fi
 
 from math import sqrt
 
-from calib.numerics.rotation import ZERO, apply, minus, norm, plus, squared
-from calib.numerics.slices import finish
+from calib.numerics.rotation import ZERO, apply, minus, norm, squared
 from calib.numerics.stateful import Stateful
 from calib.results.status import Status
 from calib.sensors.imu.field_pairs import OFFSET_SD, TURNING, FieldPair, FieldPairs
 from calib.sensors.imu.field_watch import FieldWatch
 from calib.sensors.imu.iron import iron_result, put_iron
+from calib.sensors.imu.motion import FieldSample
 from calib.sensors.imu.open_offset import OpenOffset
-from calib.sensors.imu.parameters import BIAS, LAG, OFFSET, SCALE, soft_iron, with_likely_scale
-from calib.sensors.imu.stretches import FieldSample
+from calib.sensors.imu.parameters import BIAS, LAG, OFFSET, soft_iron
 from calib.sensors.imu.wiring import Wiring
 from calib.sensors.magnetometer import DISTURBED, WRONG_FIELD, MagCalibrator, fits_field
 from calib.sensors.survey import largest_error
@@ -26,8 +25,9 @@ if TYPE_CHECKING:
     from calib.numerics.axes import Axes
     from calib.numerics.kalman import Estimate
     from calib.numerics.rotation import Vector
+    from calib.numerics.slices import Slices
     from calib.results.shapes import ShapeResult
-    from calib.sensors.imu.stretches import Stretch
+    from calib.sensors.imu.motion import Motion
 
 # Learning begins after turns with this total of squared radians. Their changes show only the
 # part of the field across each turn's axis, so its strength is about this many times more.
@@ -47,6 +47,7 @@ _START_DOUBT, _START_IRON_DOUBT = 0.05, 0.005  # How far each may have moved sin
 _TUMBLE_ERROR = 0.015  # An ellipsoid this good replaces the estimate,
 _TUMBLE_GAP = 0.15  # unless that is sound and puts the centre this far away.
 _KNOWN_SCALE = 0.12  # The error of the gyroscope's scale, for a first result.
+_OLDEST_ANCHOR, _FURTHEST_ANCHOR = 1.5, 1.0  # Seconds, and radians.
 _PROGRESS_WITH_OFFSET = 0.8
 
 
@@ -90,56 +91,63 @@ class ImuMagnetometer(Stateful):
     ) -> None:
         put_iron(estimate, shape, self._axes, doubt, iron_doubt)
         self.pairs.strength = self.watch.strength = shape.radius
+        self.pairs.start_afresh()
         self.tumbled = not shape.is_round
 
     def watch_field(self, estimate: "Estimate", reading: "Vector", seconds: float) -> None:
-        """Take a step's mean reading, in the gyroscope's frame."""
+        """Take a step's last reading, in the gyroscope's frame."""
+        if self.open.direction:
+            self.open.hold(estimate, reading, self.pairs.strength)
         if self.result or self.error < _WATCHED_ERROR:
             if self.offered or not self.result:
                 field = apply(soft_iron(estimate), minus(reading, estimate.of(OFFSET)))
             else:
-                field = self.result.correct(*self._axes.inverse().apply(reading))
+                field = self.result.correct(*self._axes.undo(reading))
             self.watch.add(norm(field), seconds)
 
-    def pair_up(
-        self, estimate: "Estimate", stretch: "Stretch", end: "FieldSample | None", turning: bool
-    ) -> "FieldPair | None":
-        """End a stretch. `turning` is whether anything shows that its turn was no mere bias."""
-        start, self.anchor = self.anchor, end
-        if not (start and end and stretch.is_whole()):
-            return None
+    def learn(
+        self, estimate: "Estimate", motion: "Motion", end: "FieldSample | None", turning: bool
+    ) -> "Slices[None]":
+        """Take a step. `turning` is whether anything shows that its turn was no mere bias."""
+        start = self.anchor
+        self.keep_anchor(motion, end)
+        if not (start and end and motion.is_whole):
+            return
         if turning and self.wiring.sums:
-            self._check_wiring(start, stretch, end, estimate.values[LAG] * (not self.lagging))
+            lag, own = estimate.values[LAG] * (not self.lagging), self._axes.undo
+            turn = minus(end.turn_with(lag), start.turn_with(lag))
+            self.wiring.add(turn, own(start.reading), own(end.reading))
         if self.wiring.is_mistaken():
-            return None
+            return
         if not self.pairs.strength and turning:
-            self._find_strength(estimate, start, stretch, end)
-        return FieldPair(estimate, start, stretch, end) if self.pairs.strength else None
+            self._find_strength(estimate, start, end)
+        if self.pairs.strength:
+            pair = FieldPair(estimate, start, end)
+            if squared(pair.turn) > TURNING * TURNING:
+                self.open.note_turn(pair.turn)
+            if (yield from self.pairs.learn(estimate, pair)):
+                self.error, self.suspects_jump = OFFSET_SD, self.offered
 
-    def _check_wiring(
-        self, start: FieldSample, stretch: "Stretch", end: FieldSample, lag: float
-    ) -> None:
-        turn = plus(stretch.own_turn(), minus(end.turn_with(lag), start.turn_with(lag)))
-        own = self._axes.inverse()
-        self.wiring.add(turn, own.apply(start.reading), own.apply(end.reading))
+    def keep_anchor(self, motion: "Motion", sample: "FieldSample | None") -> None:
+        """A slow magnetometer's anchor is carried through the steps that have no reading."""
+        old = self.anchor
+        if not sample and old and old.seconds > -_OLDEST_ANCHOR:
+            sample = old if squared(old.turn) < _FURTHEST_ANCHOR * _FURTHEST_ANCHOR else None
+        self.anchor = sample.seen_after(motion) if sample and motion.is_whole else None
 
-    def _find_strength(
-        self, estimate: "Estimate", start: FieldSample, stretch: "Stretch", end: FieldSample
-    ) -> None:
+    def _find_strength(self, estimate: "Estimate", start: FieldSample, end: FieldSample) -> None:
         """The first turns give the field's rough strength, and so a scale for all else."""
-        if stretch.squared_angle() > TURNING * TURNING:
-            self.squared_turns += stretch.squared_angle()
+        squared_turn = squared(minus(end.turn, start.turn))
+        if squared_turn > TURNING * TURNING:
+            self.squared_turns += squared_turn
             self.squared_changes += squared(minus(end.reading, start.reading))
         if self.squared_turns > _FIRST_TURNS:
             strength = _STRENGTH_OVER_CHANGE * sqrt(self.squared_changes / self.squared_turns)
             self.pairs.strength, self.first_bias = strength, estimate.of(BIAS)
             estimate.put(OFFSET, end.reading, [OFFSET_SD * strength] * 3)
 
-    def learn(self, estimate: "Estimate", pair: FieldPair, stretch: "Stretch") -> None:
-        if stretch.squared_angle() > TURNING * TURNING:
-            self.open.note_turn(stretch.own_turn())
-        if self.pairs.learn(estimate, pair, stretch):
-            self.error, self.suspects_jump = OFFSET_SD, self.offered
+    def is_settled(self) -> bool:
+        return self.offered and not self.suspects_jump and self.error < _LATER_ERROR
 
     def began_wrongly(self, estimate: "Estimate") -> bool:
         """Whether the first pairs rested on a bias so wrong that they must be forgotten."""
@@ -147,26 +155,25 @@ class ImuMagnetometer(Stateful):
             return False
         return norm(minus(estimate.of(BIAS), self.first_bias)) > _FAR_BIAS
 
-    def check_wiring(self) -> None:
+    def check_wiring(self) -> "Slices[None]":
         if self.wiring.is_due():
-            open_direction = self._axes.inverse().apply(self.open.direction or ZERO)
-            self.wiring.check(self._axes, self.pairs.strength, open_direction)
+            open_direction = self._axes.undo(self.open.direction or ZERO)
+            yield from self.wiring.check(self._axes, self.pairs.strength, open_direction)
+            yield
 
-    def solve(self, estimate: "Estimate") -> None:
-        """Bring `result` up to date."""
-        self._solve_tumble(estimate)
+    def solve(self, estimate: "Estimate", scale_error: float) -> None:
+        """Bring `result` up to date, from an estimate `with_likely_scale`."""
         if not self.pairs.strength:
             return
-        if self.anchor:
-            self.open.hold(estimate, self.anchor.reading, self.pairs.strength)
-        knows_scale = estimate.variance((SCALE,)) < _KNOWN_SCALE**2
-        estimate = with_likely_scale(estimate)
+        knows_scale = scale_error < _KNOWN_SCALE
         count, was_open = self.pairs.count, self.open.direction
         self.error = self.open.error(
             estimate, self.pairs.strength, count, _LATER_ERROR, self.offered
         )
         if was_open and not self.open.direction:
             self.wiring.doubt()  # Level turns cannot tell a mirrored vertical axis.
+        elif self.open.direction and not was_open:
+            self.watch = FieldWatch()  # From now on, only a part of the field is seen.
         self.lagging = abs(estimate.values[LAG]) > _LONGEST_LAG + estimate.errors((LAG,))[0]
         if self.lagging and self.offered:
             self.result, self.offered = self._start, False
@@ -202,9 +209,9 @@ class ImuMagnetometer(Stateful):
         if found and not self.wrong_field:
             self.result, self.offered = found, True
 
-    def _solve_tumble(self, estimate: "Estimate") -> None:
+    def solve_tumble(self, estimate: "Estimate") -> "Slices[None]":
         old = self.tumble.result
-        finish(self.tumble.solve_if_tumbled())
+        yield from self.tumble.solve_if_tumbled()
         shape = self.tumble.result
         if shape is None or shape is old or shape.is_round:
             return
@@ -248,7 +255,7 @@ class ImuMagnetometer(Stateful):
         elif disturbed:
             message = DISTURBED
         elif self.open.direction:
-            parts = list(map(abs, self._axes.inverse().apply(self.open.direction)))
+            parts = list(map(abs, self._axes.undo(self.open.direction)))
             message = (
                 "Calibrated for level use only: the offset along %s is not known. To learn it, "
                 "tilt the device." % "xyz"[parts.index(max(parts))]

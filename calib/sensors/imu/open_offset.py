@@ -6,8 +6,8 @@ held open for as long as the turns keep to that axis. Errors are shares of the f
 
 from math import sqrt
 
-from calib.numerics.linear import dot, eigen
-from calib.numerics.rotation import ZERO, cross, minus, norm, plus_times, squared, times
+from calib.numerics.linear import eigen
+from calib.numerics.rotation import ZERO, inner, minus, norm, plus_times, squared, times
 from calib.numerics.stateful import Stateful
 from calib.sensors.imu.parameters import OFFSET
 
@@ -33,17 +33,18 @@ class OpenOffset(Stateful):
 
     def note_turn(self, turn: "Vector") -> None:
         """`turn` is in the device's own frame."""
-        if squared(self.axis):
-            off_axis = squared(cross(turn, self.axis)) / squared(self.axis)
-            self.tilt += (off_axis - _LEVEL_TILT**2 * squared(turn) - self.tilt) / _TILT_MEMORY
-        sign = -1 if dot(turn, self.axis) < 0 else 1
+        along, size = inner(turn, self.axis), squared(self.axis)
+        if size:
+            excess = (1 - _LEVEL_TILT * _LEVEL_TILT) * squared(turn) - along * along / size
+            self.tilt += (excess - self.tilt) / _TILT_MEMORY
+        sign = -1 if along < 0 else 1
         self.axis = plus_times(times(1 - 1 / _TILT_MEMORY, self.axis), sign, turn)
 
     def hold(self, estimate: "Estimate", reading: "Vector", strength: float) -> None:
         """Keep the open part of the offset at the reading's, and in doubt."""
         if self.direction and self.tilt < 0:
             direction = times(1 / norm(self.axis), self.axis)
-            seen = dot(direction, minus(reading, estimate.of(OFFSET)))
+            seen = inner(direction, minus(reading, estimate.of(OFFSET)))
             estimate.shift(OFFSET, times(seen, direction))
             lacking = strength * strength - estimate.variance(OFFSET)
             estimate.loosen_along(OFFSET, times(sqrt(max(lacking, 0)), direction))

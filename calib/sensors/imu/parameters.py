@@ -17,6 +17,9 @@ LAG = const(7)  # Seconds by which the magnetometer is behind the gyroscope.
 GAINS = (8, 9)  # Soft iron: the gains of x and y, less one. That of z cancels them.
 SHEARS = (10, 11, 12)  # Soft iron between the two axes other than x, y and z in turn.
 TWISTS = (13, 14, 15)  # Radians about each axis between the magnetometer and the gyroscope.
+_SOFT_IRON, IRON_AND_TWISTS = GAINS + SHEARS, GAINS + SHEARS + TWISTS
+_SHOWN = (OFFSET, BIAS, (LAG,), GAINS, SHEARS)  # The groups whose errors a result gives.
+PARAMETERS = const(16)
 
 # Standard deviations before any movement, from phones and common MEMS parts.
 BIAS_SD = 0.13  # 7.4 °/s.
@@ -44,11 +47,17 @@ def with_likely_scale(estimate: Estimate) -> Estimate:
     scale, variance = estimate.values[SCALE], abs(estimate.variance((SCALE,))) + SCALE_SD**2
     # How much the data have lowered the density at zero (Savage and Dickey's ratio).
     support = _WRONG_SCALE_SD * exp(-min(scale * scale / variance / 2, _FAR)) / sqrt(variance)
-    return estimate.given_zero(SCALE, SCALE_SD**2, support / (support + _WRONG_SCALE_ODDS))
+    chance = support / (support + _WRONG_SCALE_ODDS)
+    return estimate.given_zero(SCALE, SCALE_SD**2, chance, _SHOWN)
 
 
-def soft_iron(estimate: Estimate, twisted: bool = False) -> "Matrix":
-    """The correction of the magnetometer's gains; if `twisted`, of its alignment too."""
-    (x, y), (yz, zx, xy) = estimate.of(GAINS), estimate.of(SHEARS)
-    a, b, c = estimate.of(TWISTS) if twisted else (0, 0, 0)
-    return ((1 + x, xy - c, zx + b), (xy + c, 1 + y, yz - a), (zx - b, yz + a, 1 - x - y))
+def soft_iron(estimate: Estimate) -> "Matrix":
+    """The correction of the magnetometer's gains."""
+    x, y, yz, zx, xy = estimate.of(_SOFT_IRON)
+    return (1 + x, xy, zx), (xy, 1 + y, yz), (zx, yz, 1 - x - y)
+
+
+def twisted_iron(estimate: Estimate) -> "Matrix":
+    """The correction of its gains and of its alignment."""
+    x, y, yz, zx, xy, a, b, c = estimate.of(IRON_AND_TWISTS)
+    return (1 + x, xy - c, zx + b), (xy + c, 1 + y, yz - a), (zx - b, yz + a, 1 - x - y)

@@ -2,18 +2,29 @@
 
 from math import sqrt
 
-from calib.numerics.linear import backward, cholesky
-from calib.numerics.rotation import ZERO, apply, norm, plus_times, squared, times
+from calib.numerics.rotation import (
+    IDENTITY,
+    ZERO,
+    apply,
+    inner,
+    inverse,
+    norm,
+    plus_times,
+    squared,
+    times,
+)
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from calib.numerics.kalman import Estimate, Slopes
+    from calib.numerics.kalman import Estimate
     from calib.numerics.rotation import Matrix, Vector
 
-_RIDGE = 0.002  # Of the total information: it keeps a direction with none from taking any shift.
+# Of the total information: it keeps a direction with none from taking any shift.
+_RIDGE_SHARE = 0.002
+_RIDGE = [times(_RIDGE_SHARE, row) for row in IDENTITY]
 
 
 class ShiftDetector(Stateful):
@@ -33,31 +44,27 @@ class ShiftDetector(Stateful):
         self.evidence: Vector = ZERO
         self.size = self.count = 0.0
 
-    def add(self, residual: "Vector", slopes: "Slopes", variance: float, kept: float) -> None:
+    def add(self, residual: "Vector", slopes: "Matrix", variance: float, kept: float) -> None:
         """`variance` is the one expected on each axis. The share `kept` of the past remains."""
-        own = [slopes[index] for index in self._indices]
         size = sqrt((variance + squared(residual) / 3) / 2)
-        self.information = [
-            plus_times(apply(own, slope), kept, old) for old, slope in zip(self.information, own)
-        ]
-        self.evidence = plus_times(times(1 / size, apply(own, residual)), kept, self.evidence)
+        old = self.information
+        self.information = (
+            plus_times(apply(slopes, slopes[0]), kept, old[0]),
+            plus_times(apply(slopes, slopes[1]), kept, old[1]),
+            plus_times(apply(slopes, slopes[2]), kept, old[2]),
+        )
+        self.evidence = plus_times(times(1 / size, apply(slopes, residual)), kept, self.evidence)
         self.size, self.count = kept * self.size + size, kept * self.count + 1
 
     def shift(self) -> "tuple[float, float]":
         """How far the parameters seem to have moved, and the chi-squared that this explains."""
-        (xx, _, _), (xy, yy, _), (xz, yz, zz) = self.information
-        total = xx + yy + zz
+        x, y, z = self.information
+        total = x[0] + y[1] + z[2]
         if not total > 0:
             return 0.0, 0.0
-        lower = [[xx], [xy, yy], [xz, yz, zz], list(self.evidence) + [0.0]]
-        lower = [[value / total for value in row] for row in lower]
-        for row in lower[:-1]:
-            row[-1] += _RIDGE
-        factor = cholesky(lower)
-        if len(factor) < len(lower):
-            return 0.0, 0.0
-        distance = norm(backward(factor[:-1], factor[-1])) * self.size / self.count
-        return distance, -factor[-1][-1] * total
+        ridged = [plus_times(a, 1 / total, b) for a, b in zip(_RIDGE, self.information)]
+        shift = times(1 / total, apply(inverse(ridged), self.evidence))
+        return norm(shift) * self.size / self.count, inner(shift, self.evidence)
 
     def reopen_if_moved(self, estimate: "Estimate", chi_squared: float, least: float) -> bool:
         """Doubt the parameters enough to learn them again, if the shift passes both limits."""

@@ -8,7 +8,7 @@ from calib.numerics.stateful import Stateful
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from calib.numerics.rotation import Vector
-    from calib.sensors.imu.stretches import Motion, Stretch
+    from calib.sensors.imu.motion import Motion
 
 _CHANGED_RATE = 0.07  # 4 °/s: more than any gyroscope's noise over a step.
 _SETTLING = 0.3  # Seconds of steady rate before a rest can begin.
@@ -102,10 +102,10 @@ class Stillness(Stateful):
             self.accel_moving = settling or (unexpected and speed > _SLOW**2)
         return moved
 
-    def is_still_over(self, stretch: "Stretch") -> bool:
-        """Whether the device lay still through a stretch, given that the bias is known."""
-        slow = stretch.squared_angle() < (_STILL * stretch.seconds) ** 2
-        return slow and not (stretch.moved or self.gyro_moving)
+    def is_still_over(self, motion: "Motion") -> bool:
+        """Whether the device lay still through a step, given that the bias is known."""
+        slow = motion.squared_angle < (_STILL * motion.seconds) ** 2
+        return slow and not (motion.moved or self.gyro_moving)
 
     def _watch_others(self, motion: "Motion", mag: "Vector | None") -> None:
         self.steady_seconds = min(self.steady_seconds + motion.seconds, _PATIENCE)

@@ -21,9 +21,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from calib.numerics.kalman import Slopes
-    from calib.numerics.rotation import Matrix
+    from calib.numerics.rotation import Matrix, Vector
+    from calib.numerics.slices import Slices
     from calib.results.inertial import AccelResult
-    from calib.sensors.imu.stretches import Stretch
+    from calib.sensors.imu.motion import Motion
 
 _DIAGONAL = (0, 4, 8)  # Among the entries.
 _GAIN_SD, _CROSS_SD = 0.05, 0.03  # Before any turn.
@@ -46,14 +47,17 @@ class TurnGains(Stateful):
         self.follower = TurnFollower()
         self.waiting: list[Turn] = []
 
-    def add(self, stretch: "Stretch", still: bool) -> None:
-        turn = self.follower.add(stretch, still)
+    def add(self, motion: "Motion", still: bool) -> None:
+        turn = self.follower.add(motion, still)
         if turn:
             self.waiting = self.waiting[1 - _MOST_WAITING :] + [turn]
 
     def matrix(self) -> "Matrix":
         xx, xy, xz, yx, yy, yz, zx, zy, zz = self.estimate.values
         return (1 + xx, xy, xz), (yx, 1 + yy, yz), (zx, zy, 1 + zz)
+
+    def corrected(self, vector: "Vector") -> "Vector":
+        return apply(self.matrix(), vector) if any(self.estimate.values) else vector
 
     def errors(self) -> "Matrix":
         errors = self.estimate.errors(ENTRIES)
@@ -76,10 +80,11 @@ class TurnGains(Stateful):
 
     def learn(
         self, accel: "AccelResult", has_cross_terms: bool, celsius: "float | None"
-    ) -> "list[bool]":
+    ) -> "Slices[list[bool]]":
         """Learn from the waiting turns. For each, whether gravity was about where expected."""
         used, verdicts = self.estimate.values[:], []
         for turn in self.waiting:
+            yield
             before, after = (
                 times(1 / accel.radius, accel.correct(x, y, z, celsius))
                 for x, y, z in (turn.start, turn.end)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from calib.numerics.rotation import Matrix, Vector
-    from calib.sensors.imu.stretches import Stretch
+    from calib.sensors.imu.motion import Motion
 
 ENTRIES = range(9)  # Of the gyroscope's matrix, row by row.
 _REST = 1.0  # Seconds that give gravity's direction.
@@ -84,32 +84,32 @@ class TurnFollower(Stateful):
         self.rest_force: Vector = ZERO
         self.rest_turn, self.rest_seconds = self.rest_force, 0.0
 
-    def add(self, stretch: "Stretch", still: bool) -> "Turn | None":
-        """Follow one stretch, and return any turn that it completes."""
-        if self.start and (not stretch.is_whole() or self.seconds > _LONGEST_TURN):
+    def add(self, motion: "Motion", still: bool) -> "Turn | None":
+        """Follow one step, and return any turn that it completes."""
+        if self.start and (not motion.is_whole or self.seconds > _LONGEST_TURN):
             self._start_from(None)
         if self.start:
-            self._follow(stretch)
-        if not (still and stretch.force_seconds):
+            self._follow(motion)
+        if not (still and motion.raw_force):
             self._start_rest()
             return None
-        self.rest_force = plus(self.rest_force, stretch.raw_force)
-        self.rest_turn = plus(self.rest_turn, stretch.turn)
-        self.rest_seconds += stretch.force_seconds
+        self.rest_force = plus_times(self.rest_force, motion.seconds, motion.raw_force)
+        self.rest_turn = plus(self.rest_turn, motion.turn)
+        self.rest_seconds += motion.seconds
         return self._end_rest() if self.rest_seconds > _REST else None
 
-    def _follow(self, stretch: "Stretch") -> None:
-        exposure = product(self.rotation, stretch.exposure)
-        rate = times(1 / stretch.seconds, stretch.own_turn())
+    def _follow(self, motion: "Motion") -> None:
+        middle = product(self.rotation, rotation(plus_times(motion.lead, 0.5, motion.turn)))
+        exposure, rate = [times(motion.seconds, row) for row in middle], motion.rate
         axes = columns(exposure)
         self.slopes = [
             plus_times(slope, rate[entry % 3], axes[entry // 3])
             for entry, slope in enumerate(self.slopes)
         ]
         self.exposure = list(map(plus, self.exposure, exposure))
-        self.rotation = product(self.rotation, stretch.rotation)
-        self.seconds += stretch.seconds
-        self.radians += norm(rate) * stretch.seconds
+        self.rotation = product(self.rotation, motion.rotation)
+        self.seconds += motion.seconds
+        self.radians += norm(rate) * motion.seconds
 
     def _end_rest(self) -> "Turn | None":
         end, turn = times(1 / self.rest_seconds, self.rest_force), None

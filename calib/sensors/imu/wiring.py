@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 
     from calib.numerics.axes import Axes
     from calib.numerics.rotation import Vector
+    from calib.numerics.slices import Slices
 
     Problem = Literal["axes", "unknown axes", "scale", "unrelated"]
 
 _FIRST_CHECK, _SHORTEST_WAIT, _LONGEST_WAIT = 10, 5, 200  # Pairs.
-_WAIT_SHARE = 6  # Between those, the wait is the pairs so far over this.
+_WAIT_SHARE = 6  # Between those, the wait is the pairs so far: over this, until it is cleared.
 _TIED_GAP, _CLEAR_GAP, _CLEAR_RATIO = 9, 16, 1.3
 _TIED_OFFSET = 0.15  # Of the field: arrangements that tie must agree on the offset this well.
 # Shares of the field's change that a fit explains: enough for a close call, and for any.
@@ -56,14 +57,19 @@ class Wiring(Stateful):
     def is_due(self) -> bool:
         return bool(self.sums and self.sums.count) and self.pairs >= self.next_check
 
-    def check(self, given: "Axes", field: float, open_direction: "Vector") -> None:
+    def check(self, given: "Axes", field: float, open_direction: "Vector") -> "Slices[None]":
         """`field` is its strength, or zero if that is not known yet.
 
         Along `open_direction`, in the magnetometer's axes, the offset is known to be unknown.
         """
         assert self.sums
-        self.next_check += min(max(self.pairs // _WAIT_SHARE, _SHORTEST_WAIT), _LONGEST_WAIT)
-        survey = WiringSurvey(self.sums, given)
+        pairs, unit = self.pairs, self.sums.unit
+        survey = yield from WiringSurvey(self.sums, given).take()
+        self._judge(survey, field / unit, open_direction)
+        wait = pairs if self.cleared else pairs // _WAIT_SHARE
+        self.next_check = pairs + min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT)
+
+    def _judge(self, survey: WiringSurvey, field: float, open_direction: "Vector") -> None:
         fit = survey.given
         mistake = _mistake(survey)
         # A mistake stays named through a disturbance, which hides it.
@@ -83,7 +89,7 @@ class Wiring(Stateful):
         off_scale, error = abs(fit.scale - 1), fit.scale_error(survey.variance)
         if (
             off_scale + _CLEARED_ERRORS * error < _CLEARED_SCALE
-            and disagreement * self.sums.unit < _TIED_OFFSET * field
+            and disagreement < _TIED_OFFSET * field
             and survey.explained > (_EXPLAINED if self.is_mistaken() else _LEAST_EXPLAINED)
         ):
             self.cleared, self.problem = True, None

@@ -10,20 +10,22 @@ from math import sqrt
 
 from calib.numerics import INFINITY, const
 from calib.numerics.axes import right_handed_axes
-from calib.numerics.linear import compose, dot, eigen
-from calib.numerics.rotation import apply, minus, norm, plus, squared, times
+from calib.numerics.linear import compose, eigen
+from calib.numerics.rotation import apply, inner, minus, norm, plus, squared, times
 from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from calib.numerics.axes import Axes
     from calib.numerics.rotation import Matrix, Vector
+    from calib.numerics.slices import Slices
 
 # A pair's features are each axis of θ times each of x, y, z and 1; its change follows them.
 _ONE = const(3)
 _PER_AXIS = const(4)
 _CHANGE = const(12)
 _SIZE = const(15)
+_ROW_STARTS = bytes(row * (row + 1) // 2 for row in range(_SIZE + 1))  # In a lower triangle.
 
 _USUAL_TURN = 0.15  # Radians. Pairs that turn much more are weighted down to it.
 # A squared change for each radian is wild beyond this many times the usual one. That discounts
@@ -32,13 +34,10 @@ _USUAL_TURN = 0.15  # Radians. Pairs that turn much more are weighted down to it
 _WILD_CHANGE, _RECOVERY, _FAR_WILDER = 3, 2.5, 3
 _LEAST_TRUST = 1e-4
 _USUAL_STEP = 0.1  # The share by which that usual value, a running median, moves for each pair.
-_MEMORY = 400  # Pairs.
+_MEMORY, _KEPT = 440, 0.82  # Pairs; and the share of them that is kept when there are more.
 _RIDGE = 0.003  # Of the total turning. Along an axis with none, the offset stays at the readings.
 _DEPENDENCE = 4  # Values of a residual that count as one: the field is uneven over several pairs.
-
-
-def _place(i: int, j: int) -> int:
-    return i * (i + 1) // 2 + j if i > j else j * (j + 1) // 2 + i
+_FITS_IN_SLICE = const(8)
 
 
 class WiringSums(Stateful):
@@ -48,7 +47,7 @@ class WiringSums(Stateful):
     """
 
     def __init__(self) -> None:
-        self.products = array("f", bytes(4 * _place(_SIZE, 0)))
+        self.products = array("f", bytes(4 * _ROW_STARTS[_SIZE]))
         self.origin: Vector | None = None
         self.unit = self.usual = self.count = 0.0
         self.trust = 1.0
@@ -68,16 +67,20 @@ class WiringSums(Stateful):
         trust = min(self.trust, (_FAR_WILDER * tameness) ** 2)
         self.trust = max(min(1.0, _RECOVERY * self.trust, tameness**2), _LEAST_TRUST)
         row = [angle * value for angle in turn for value in list(middle) + [1.0]] + list(change)
-        products, kept, at = self.products, 1 - 1 / _MEMORY, 0
+        products, weight, at = self.products, trust / size, 0
         for i, value in enumerate(row):
-            value *= trust / size
-            for j in range(i + 1):
-                products[at] = kept * products[at] + value * row[j]
+            value *= weight
+            for other in row[: i + 1]:
+                products[at] += value * other
                 at += 1
-        self.count = kept * self.count + 1
+        self.count += 1
+        if self.count > _MEMORY:  # Forgetting now and then is less work than fading.
+            self.count *= _KEPT
+            for at in range(len(products)):
+                products[at] *= _KEPT
 
     def product(self, i: int, j: int) -> float:
-        return self.products[_place(i, j)]
+        return self.products[_ROW_STARTS[i] + j if i > j else _ROW_STARTS[j] + i]
 
     def total_change(self) -> float:
         return sum([self.product(_CHANGE + axis, _CHANGE + axis) for axis in range(3)])
@@ -120,13 +123,13 @@ class WiringFit:
                     pb[axis] += left * right * sums.product(i, j)
         # Take the offset out, which leaves a regression on one column.
         for_change, for_prediction = apply(inverse_turning, db), apply(inverse_turning, pb)
-        dd = sums.total_change() - dot(db, for_change)
-        dp -= dot(db, for_prediction)
-        self.leverage = max(pp - dot(pb, for_prediction), 0.0)
+        dd = sums.total_change() - inner(db, for_change)
+        dp -= inner(db, for_prediction)
+        self.leverage = max(pp - inner(pb, for_prediction), 0.0)
         self.misfit = max(dd - 2 * dp + self.leverage, 0.0)
         self.scale = max(dp / self.leverage, 0.0) if self.leverage else 0.0
         self.least_misfit = max(dd - self.scale * dp, 0.0)
-        self.offset = axes.inverse().apply(minus(for_change, for_prediction))
+        self.offset = axes.undo(minus(for_change, for_prediction))
 
     def scale_error(self, variance: float) -> float:
         return sqrt(variance / self.leverage) if self.leverage else INFINITY
@@ -140,11 +143,20 @@ class WiringSurvey:
     """
 
     def __init__(self, sums: WiringSums, given: "Axes") -> None:
+        self._sums = sums.copy()
         # A gyroscope cannot tell an arrangement from its negative.
-        name = str(given if given.is_right_handed() else given.negative())
-        inverse_turning = sums.inverse_turning()
-        self.fits = [WiringFit(sums, axes, inverse_turning) for axes in right_handed_axes()]
-        self.given = next(fit for fit in self.fits if str(fit.axes) == name)
+        self._axes = given if given.is_right_handed() else given.negative()
+
+    def take(self) -> "Slices[WiringSurvey]":
+        sums, inverse_turning = self._sums, self._sums.inverse_turning()
+        self.fits: list[WiringFit] = []
+        for axes in right_handed_axes():
+            if len(self.fits) % _FITS_IN_SLICE == 0:
+                yield
+            self.fits.append(WiringFit(sums, axes, inverse_turning))
+            if axes.is_same(self._axes):
+                self.given = self.fits[-1]
         self.best = min(self.fits, key=lambda fit: fit.least_misfit)
         self.variance = self.best.least_misfit * _DEPENDENCE / (3 * sums.count)
         self.explained = 1 - self.best.least_misfit / (sums.total_change() or 1)
+        return self
