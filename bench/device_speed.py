@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import wear
+
 BENCH = Path(__file__).resolve().parent
 sys.path.insert(0, str(BENCH.parent / "firmware_port"))
 
@@ -21,14 +23,20 @@ ARCHITECTURES = [
     "x64", "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp",
     "xtensa", "xtensawin", "rv32imc",
 ]  # fmt: skip
+# The walk is of the half that is held back from tuning.
+RECORDINGS = {"tumble.bin": "tumbles/nexus5_d2.csv", "walk.bin": "walks/front_pocket_nexus5.csv"}
 ASK = "import sys; print(sys.implementation._mpy >> 10 & 15)"
 
 
 def prepare(folder, ask):
     number = int(subprocess.check_output(ask).split()[-1])
     compile_core(ARCHITECTURES[number] if number < len(ARCHITECTURES) else "x64", Path(folder))
-    for helper in ("plain_sums.py", "../tests/core/imu_device.py", "../tests/core/kit.py"):
+    for helper in ("plain_sums.py", "../firmware_port/selftest.py"):
         shutil.copy(BENCH / helper, folder)
+    for name, recording in RECORDINGS.items() if wear.FOLDER.exists() else ():
+        wear.table(recording)[:, [4, 5, 6, 1, 2, 3, 7, 8, 9]].astype("<f4").tofile(
+            Path(folder, name)
+        )
 
 
 def on_executable(name, folder):

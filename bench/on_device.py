@@ -1,14 +1,14 @@
-"""On MicroPython: time and bytes per sample, and time per solve. `device_speed.py` runs it."""
+"""On MicroPython: the time and the memory of each calibrator and fit. `device_speed.py` runs it."""
 
 import gc
 import math
+import os
 import sys
 import time
+from array import array
 
-from imu_device import RATE, Device, swinging
+import selftest
 from plain_sums import PlainLine, plain_moments
-
-import calib
 
 SAMPLES = 100
 PASSES = 300 if sys.platform in ("linux", "darwin") else 5
@@ -76,19 +76,30 @@ def measure(name, fit, size, number=float, plain=None):
     return each
 
 
-def measure_imu(seconds=40):
-    imu, total, worst = calib.ImuCalibrator(RATE, "deg/s"), 0, 0
-    for row in Device().readings(swinging, seconds):
-        start = time.ticks_us()
-        imu.update(*row)
-        imu.correct(*row)
-        taken = time.ticks_diff(time.ticks_us(), start)
-        total, worst = total + taken, max(worst, taken)
-    print("\nImuCalibrator at %d Hz, update and correct:" % RATE, end=" ")
-    print("mean %d us, worst %d" % (total / imu.count, worst))
+def recorded(name):
+    """Rows from a file of floats that `device_speed.py` has written."""
+
+    def rows():
+        values = array("f", [0] * 9)
+        with open(name, "rb") as file:
+            while file.readinto(values):
+                yield tuple(values[:3]), tuple(values[3:6]), tuple(values[6:])
+
+    return rows
+
+
+def measure_calibrators():
+    if "walk.bin" in os.listdir():
+        selftest.measure_calibrators(recorded("tumble.bin"), recorded("walk.bin"))
+    else:
+        print("The recordings are absent, so all movement is simulated.")
+        selftest.measure_calibrators()
 
 
 def main():
+    measure_calibrators()
+    import calib
+
     print("| Sums | add, us | Over plain | Bytes allocated | solve, us |\n|---|---|---|---|---|")
     for model, plain, size in (
         ("Line", PlainLine, 2),
@@ -104,7 +115,6 @@ def main():
         measure(name + ", counts", kind(counts=True), size, int, baseline)
     measure("cubic", calib.PolynomialFit(3), 2)
     measure("regression", calib.RegressionFit(2), 3)
-    measure_imu()
 
 
 main()

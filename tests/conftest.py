@@ -46,7 +46,7 @@ def micropython_path():
 def micropython(micropython_path):
     """Runs MicroPython with `path` as its module path, and returns what it printed."""
 
-    def run(*arguments, path=(ROOT, ROOT / "tests/core"), cwd=ROOT):
+    def run(*arguments, path=(ROOT, ROOT / "tests/core", ROOT / "firmware_port"), cwd=ROOT):
         done = subprocess.run(
             [micropython_path, "-X", "heapsize=8M", *map(str, arguments)],
             env={"MICROPYPATH": ":".join(map(str, path))},

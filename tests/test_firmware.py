@@ -101,7 +101,13 @@ def test_the_manuals_mpy_install_works_on_an_empty_board(mpremote, tmp_path, tmp
     for words in re.findall("`mpremote (.*?)`", re.search("\\| `.mpy` \\|.*", manual)[0]):
         mpremote(*words.split(), cwd=clone)
     assert (tmp_path / "lib/calib/__init__.mpy").exists()
-    assert mpremote("run", "firmware_port/selftest.py").split()[-1] == "PASS"
+    printed = mpremote("run", "firmware_port/selftest.py")
+    assert printed.split()[-1] == "PASS"
+    assert "out of memory" not in printed
+    assert "| IMU, walk: update |" in printed
+    # In KB, with the code in RAM, and with words that are twice as wide as a board's.
+    heaps = dict(re.findall(r"(\w+): smallest heap (\d+) KB", printed))
+    assert int(heaps["compass"]) <= 230 and int(heaps["IMU"]) <= 500
 
 
 def test_mpremote_installs_it_and_runs_the_self_test(mpremote, tmp_path):
@@ -116,9 +122,9 @@ def test_mpremote_installs_it_and_runs_the_self_test(mpremote, tmp_path):
 def test_mpy_builds_run_here_too_without_their_native_code(micropython, tmp_path, architecture):
     compile_core(architecture, tmp_path)
     assert micropython("-c", IMPORT_ALL, path=[tmp_path], cwd=tmp_path) == "imported\n"
-    assert micropython(ROOT / "firmware_port/selftest.py", path=[tmp_path], cwd=tmp_path).endswith(
-        "plain Python\nPASS\n"
-    )
+    where = {"path": [tmp_path, ROOT / "firmware_port"], "cwd": tmp_path}
+    printed = micropython("-c", "import selftest; selftest.check_fits()", **where)
+    assert printed.endswith("plain Python\nPASS\n")
 
 
 @pytest.mark.parametrize(

@@ -38,8 +38,10 @@ def cut_save(monkeypatch, path, thing, steps):
         if left[0] < 0:
             raise PowerCutError
 
-    def write(name, data):
+    def write(name, fill):
         spend(1)
+        data = bytearray()
+        fill(data.extend)
         with open(name, "wb") as file:
             file.write(data[: left[0]])
         spend(len(data) + 1)
@@ -47,6 +49,7 @@ def cut_save(monkeypatch, path, thing, steps):
     with monkeypatch.context() as patch, contextlib.suppress(PowerCutError):
         patch.setattr(storage, "ON_HOST", False)
         patch.setattr(storage, "_write", write)
+        patch.setattr(storage.gc, "collect", lambda: None)  # It takes long in a process this size.
         patch.setattr(storage.os, "remove", lambda name: (spend(1), remove(name)))
         calib.save(path, thing)
     return left[0] >= 0

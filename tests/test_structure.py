@@ -25,7 +25,7 @@ UPWARDS = {
     ("calib.fits.accumulator", "calib.host.arrays"),
 }
 BOARD_MODULES = {
-    "array", "binascii", "collections", "json", "math", "micropython", "os", "struct", "sys",
+    "array", "binascii", "collections", "gc", "json", "math", "micropython", "os", "struct", "sys",
 }  # fmt: skip
 FORMULA_FLOATS = {0.0, 0.5, 1.0}
 

@@ -69,7 +69,7 @@ def test_a_boards_floats_give_the_same_answer(logs, floats):
 
 def test_micropython_replays_a_wrist_to_the_commands_answer(logs, command, micropython):
     path = logs / "wear/wrist_a.csv"
-    host = json.loads(command("imu", path, "--json").stdout)
+    host = json.loads(command("imu", path, "--json", "--rate", 25.6).stdout)
     board = json.loads(micropython("firmware_port/replay.py", "imu", path, 25.6, "rad/s", 9.80665))
     assert_allclose(board["mag"]["center"], host["mag"]["center"], atol=1e-3)
     assert_allclose(board["gyro"]["bias"], host["gyro"]["bias"], atol=1e-6)

@@ -170,7 +170,12 @@ class Board:
             "math": SimpleNamespace(
                 pi=narrow(math.pi), **{name: rounded(getattr(math, name)) for name in functions}
             ),
-            "struct": SimpleNamespace(pack=struct.pack, unpack=rounded(struct.unpack)),
+            "struct": SimpleNamespace(
+                pack=struct.pack,
+                pack_into=struct.pack_into,
+                unpack=rounded(struct.unpack),
+                unpack_from=rounded(struct.unpack_from),
+            ),
             "json": SimpleNamespace(
                 loads=lambda text: json.loads(text, parse_float=rounded(float))
             ),

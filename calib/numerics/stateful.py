@@ -50,4 +50,4 @@ class Stateful:
                 for index, item in enumerate(value):
                     fresh[index] = item
             else:
-                setattr(self, name, value)
+                setattr(self, name, list(value) if isinstance(value, array) else value)

@@ -5,15 +5,17 @@ from math import sqrt
 from calib.errors import FitError
 from calib.numerics import LARGEST_SETTING, const
 from calib.numerics.fading import Fading
+from calib.numerics.linear import transform
 from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
 from calib.results.shapes import ShapeResult
 from calib.results.status import Status
 from calib.sensors.base import Calibrator, check_start
+from calib.sensors.mag_status import status_of
 from calib.sensors.pose_sieve import RING_POSES, PoseSieve, part_of
 from calib.sensors.readings import Box, is_reading
 from calib.sensors.room import Room
 from calib.sensors.surface import Surface, surface_of
-from calib.sensors.survey import Survey, is_thicker, largest_error, trimmed_sums
+from calib.sensors.survey import Survey, is_thicker, replaces, trimmed_sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ _BATCH = const(16)  # Poses between solves.
 # That doubles, up to this many, with each solve that moves the surface by under this many radii.
 _LARGEST_BATCH, _STEADY_SURFACE = 96, 0.03
 _WELL_COVERED = 0.7  # With less coverage, the next few poses may well change everything.
-_MOST_CAUGHT_UP = const(10)  # Poses: as many as one slice has time for.
+_MOST_CAUGHT_UP = const(8)  # Poses: as many as one slice has time for.
 _FEW_STRAYS = const(8)  # More bring the next solve forward.
 # A reading off the surface holds back this many more, up to this many in all.
 _WAIT_PER_MISS, _LONGEST_WAIT = 3, 8
@@ -50,20 +52,7 @@ _FLAT_VARIANCE = 0.01  # Of the cloud's: an axis with less is the one to ask for
 _WIDE_TOLERANCE, _TIGHTER = 0.12, 0.6
 _FIELD_FACTOR = 2  # How far from `field` a radius may be.
 
-# An offset alone replaces a full result only if the centre has moved by this many radii.
-_MOVED_FAR, _SAME_SIZE = 0.2, 0.2  # The radius must then have changed by under this share.
-# Another full result does if its error is under this many times the old one's, or under this
-# many radii, or if the surface has moved by this many times its error.
-_ERROR_GROWTH, _SMALL_ERROR, _CLEAR_MOVE = 1.5, 0.007, 3
-_PROGRESS_WITH_OFFSET, _PROGRESS_TO_FULL = 0.5, 0.45
 _TUMBLED = 0.1  # The least share of the recent poses' variance along any direction, in a tumble.
-
-WRONG_FIELD = "The readings are far from the size of `field`: check its unit."
-DISTURBED = "The field is disturbed: move away from magnets and steel, and keep turning."
-_DOUBTED = (
-    "The readings fit less well than they did: the field or the offset has changed. Turn the "
-    "device every way to check."
-)
 
 
 def fits_field(shape: ShapeResult, field: "float | None") -> bool:
@@ -299,7 +288,7 @@ class MagCalibrator(Calibrator):
         self.unsolved, self._is_outdated = min(self.unsolved, _MOST_CAUGHT_UP), False
         for pose in self.sieve.poses(self.sums.dimensions, self.unsolved):
             if self.surface and self.surface.miss(pose) < self.surface.tolerance:
-                self.sums.add(*(pose + [1]))
+                self.sums.add(*(list(pose) + [1]))
             else:
                 self.strays += 1
 
@@ -330,19 +319,7 @@ class MagCalibrator(Calibrator):
             self.surface = survey.surface
 
     def _is_better(self, found: "ShapeResult") -> bool:
-        if self.result is None:
-            return True
-        old = self.room.as_earned(self.result)
-        moved = surface_of(old).distance(found.center)
-        if found.is_round:
-            # A disturbed walk can lie on some sphere, but hardly on one of the field's own size.
-            is_same_size = abs(found.radius / old.radius - 1) < _SAME_SIZE
-            return is_same_size and (old.is_round or moved > _MOVED_FAR)
-        if old.is_round:
-            return True
-        moved = max(moved, abs(found.radius / old.radius - 1))
-        limit = max(_ERROR_GROWTH * largest_error(old), _SMALL_ERROR, moved / _CLEAR_MOVE)
-        return largest_error(found) < limit
+        return self.result is None or replaces(found, self.room.as_earned(self.result))
 
     def _spacing(self, survey: Survey, searching: bool) -> float:
         """How far apart poses must be. `searching` means that the recent ones lie on no surface."""
@@ -375,9 +352,14 @@ class MagCalibrator(Calibrator):
 
     def correct(self, x: float, y: float, z: float = 0) -> "tuple[float, ...]":
         """The corrected x, y, z, in the readings' unit; unchanged while there is no result."""
-        if self.result is None:
+        result = self.result
+        if result is None:
             return x, y, z
-        return self.result.correct(x, y) + (z,) if self.planar else self.result.correct(x, y, z)
+        if self.planar:
+            return result.correct(x, y) + (z,)
+        if FOREIGN_NUMBERS:
+            return result.correct(x, y, z)
+        return transform(result.matrix, result.center, x, y, z)  # A board is spared a call.
 
     def correct_into(self, buffer: "Any") -> None:
         """Correct an `array("h")` of interleaved x, y, z in place, without allocating."""
@@ -389,24 +371,4 @@ class MagCalibrator(Calibrator):
     @property
     def status(self) -> Status:
         """The state is "none", "offset" or "full"."""
-        disturbed = self.stale or self.alarm > 0
-        message = self._message(disturbed)
-        if self.result is None:
-            return Status("none", _PROGRESS_WITH_OFFSET * self.coverage, message, disturbed)
-        if self.result.is_round:
-            progress = _PROGRESS_WITH_OFFSET + _PROGRESS_TO_FULL * self.coverage
-            return Status("offset", progress, message, disturbed)
-        return Status("full", 1.0, message, disturbed)
-
-    def _message(self, disturbed: bool) -> str:
-        if self.wrong_field:
-            return WRONG_FIELD
-        if disturbed:
-            return DISTURBED
-        if self.result and not self.result.is_round:
-            return _DOUBTED if self.room.doubt_of(self.result) or self.wait else "Calibrated."
-        if self.planar:
-            return "Turn the device through full circles."
-        if self.needed_axis is not None:
-            return "Keep turning, and point the %s axis up and down." % "xyz"[self.needed_axis]
-        return "Turn the device slowly through every direction."
+        return status_of(self)

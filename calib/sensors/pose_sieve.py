@@ -11,6 +11,7 @@ from calib.sensors.readings import Extremes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
 RING_POSES = const(48)
@@ -126,11 +127,11 @@ class PoseSieve(Stateful):
         self.anchor[0], self.anchor[1], self.anchor[2] = self.latest
         self.filled = min(self.filled + 1, RING_POSES)
 
-    def poses(self, dimensions: int, most: int = RING_POSES) -> "list[list[float]]":
+    def poses(self, dimensions: int, most: int = RING_POSES) -> "list[Sequence[float]]":
         """The latest poses' first axes, oldest first."""
         count = min(self.filled, most)
         starts = ((self.head - 3 * back) % _RING_VALUES for back in range(count - 1, -1, -1))
-        return [list(self.ring[at : at + dimensions]) for at in starts]
+        return [self.ring[at : at + dimensions] for at in starts]
 
     def restore(self, saved: "dict[str, Any]") -> None:
         super().restore(saved)

@@ -11,17 +11,20 @@ from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.quality import LARGEST_RESIDUAL, passes
 from calib.fits.surface.soft_iron import unknown_stretch, widen
-from calib.numerics.linear import cholesky, difference, dot, scaled, transposed
+from calib.numerics.linear import cholesky, combine, difference, scaled
+from calib.numerics.rotation import minus
 from calib.sensors.surface import WIDEST_TOLERANCE, Surface, surface_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from calib.fits.surface.quadric import Form
     from calib.numerics.slices import Slices
     from calib.results.shapes import ShapeResult
     from calib.sums.moments import MomentSums
+
+    Poses = list[Sequence[float]]
 
 _LEAST_POSES = 4  # For each axis, as are the other counts of poses.
 _LARGEST_RESIDUAL = 0.08
@@ -37,6 +40,12 @@ _OFFSET_RESIDUAL = 0.025  # For each axis.
 _OFFSET_DISAGREEMENT = 0.1  # With the centre of the surface that chooses the poses.
 _GUESS_SPREAD = 0.25  # Any smaller patch lies on some sphere.
 
+# An offset alone replaces a full result only if the centre has moved by this many radii.
+_MOVED_FAR, _SAME_SIZE = 0.2, 0.2  # The radius must then have changed by under this share.
+# Another full result does if its error is under this many times the old one's, or under this
+# many radii, or if the surface has moved by this many times its error.
+_ERROR_GROWTH, _SMALL_ERROR, _CLEAR_MOVE = 1.5, 0.007, 3
+
 _FAR_POSE = 5  # Times the median distance from the poses' middle.
 _TRIMMING_ROUNDS, _TRIMMING_POSES = 2, 8
 _TRIMMED_MEDIANS, _TRIMMED_FLOOR = 3.5, 0.01  # A pose further off than their sum is left out.
@@ -46,6 +55,20 @@ _POSES_IN_SLICE, _FIRST_POSES = 12, 4  # New sums move their origin often at fir
 def largest_error(shape: "ShapeResult") -> float:
     """The largest standard error of the centre, in radii, or of the matrix."""
     return max(max(shape.center_error) / shape.radius, *map(max, shape.matrix_error))
+
+
+def replaces(found: "ShapeResult", old: "ShapeResult") -> bool:
+    """Whether a new shape is a better result than the old one."""
+    moved = surface_of(old).distance(found.center)
+    if found.is_round:
+        # A disturbed walk can lie on some sphere, but hardly on one of the field's own size.
+        is_same_size = abs(found.radius / old.radius - 1) < _SAME_SIZE
+        return is_same_size and (old.is_round or moved > _MOVED_FAR)
+    if old.is_round:
+        return True
+    moved = max(moved, abs(found.radius / old.radius - 1))
+    limit = max(_ERROR_GROWTH * largest_error(old), _SMALL_ERROR, moved / _CLEAR_MOVE)
+    return largest_error(found) < limit
 
 
 class Survey:
@@ -119,13 +142,24 @@ class Survey:
         return shape
 
 
-def is_thicker(poses: "list[list[float]]", share: float) -> bool:
+def is_thicker(poses: "Poses", share: float) -> bool:
     """Whether poses have this share of their variance along every direction. A sphere has 1/3."""
     if not poses:
         return False
-    axes = [difference(axis, [sum(axis) / len(axis)] * len(axis)) for axis in transposed(poses)]
-    lower = [[dot(a, b) for b in axes[: at + 1]] for at, a in enumerate(axes)]
-    total = sum([row[-1] for row in lower]) or 1
+    mean = scaled(1 / len(poses), combine([1] * len(poses), poses))
+    xx = yx = yy = zx = zy = zz = 0.0
+    for pose in poses:
+        x, y, z = minus(pose, mean)
+        xx, yx, yy, zx, zy, zz = (
+            xx + x * x,
+            yx + y * x,
+            yy + y * y,
+            zx + z * x,
+            zy + z * y,
+            zz + z * z,
+        )
+    lower = [[xx], [yx, yy], [zx, zy, zz]]
+    total = (xx + yy + zz) or 1
     for row in lower:
         row[-1] -= share * total
     factor = cholesky([scaled(1 / total, row) for row in lower])
@@ -145,25 +179,24 @@ def _sphere_through(sums: "MomentSums") -> "Slices[Surface | None]":
     return Surface(center, sphere.radius() * cloud.spread, sphere.correction())
 
 
-def _without_far_poses(poses: "list[list[float]]") -> "list[list[float]]":
+def _without_far_poses(poses: "Poses") -> "Poses":
     """A strong magnet's poses would draw the first sphere to themselves."""
-    middle = [sorted(axis)[len(axis) // 2] for axis in zip(*poses)]
+    axes = range(len(poses[0]) if poses else 0)
+    middle = [sorted([pose[axis] for pose in poses])[len(poses) // 2] for axis in axes]
     gaps = [max(map(abs, difference(pose, middle))) for pose in poses]
     limit = _FAR_POSE * sorted(gaps)[len(gaps) // 2] if gaps else 0
     return [pose for pose, gap in zip(poses, gaps) if gap <= limit]
 
 
-def _sums_of(poses: "list[list[float]]", sums: "MomentSums") -> "Slices[MomentSums]":
+def _sums_of(poses: "Poses", sums: "MomentSums") -> "Slices[MomentSums]":
     for index, pose in enumerate(poses):
         if index % _POSES_IN_SLICE == 0 or index == _FIRST_POSES:
             yield
-        sums.add(*(pose + [1]))
+        sums.add(*(list(pose) + [1]))
     return sums
 
 
-def trimmed_sums(
-    new_sums: "Callable[[], MomentSums]", poses: "list[list[float]]"
-) -> "Slices[MomentSums]":
+def trimmed_sums(new_sums: "Callable[[], MomentSums]", poses: "Poses") -> "Slices[MomentSums]":
     """New sums of the poses that lie near one sphere."""
     kept = _without_far_poses(poses)
     sums = yield from _sums_of(kept, new_sums())
@@ -175,7 +208,7 @@ def trimmed_sums(
         misses = list(map(sphere.miss, poses))
         limit = _TRIMMED_MEDIANS * sorted(misses)[len(misses) // 2] + _TRIMMED_FLOOR
         near = [pose for pose, miss in zip(poses, misses) if miss < limit]
-        if near == kept:
+        if list(map(id, near)) == list(map(id, kept)):
             break
         kept, sums = near, (yield from _sums_of(near, new_sums()))
     yield

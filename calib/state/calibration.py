@@ -1,8 +1,11 @@
 """Results as named fields, and the JSON calibration that a host writes and a board reads."""
 
+from array import array
+
 from calib import catalog
 from calib.errors import StateError
 from calib.numerics import INFINITY, SINGLE_PRECISION
+from calib.state import calibration1, calibration2
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,21 +16,30 @@ if TYPE_CHECKING:
 
 FORMAT = "calib-calibration"
 VERSION = 2
+NUMBER_TYPES = (int, float)
 _WHOLE_DIGITS = 8  # A board's floats keep no fraction of a number this long.
 
 
 def _model(name: object, version: int) -> "Any":
     """A model's result's public name, and the shapes of its fields."""
-    models = __import__("calib.state.calibration%d" % version, None, None, ("*",)).MODELS
+    models = (calibration1, calibration2)[version - 1].MODELS
     if not (isinstance(name, str) and name in models):
         raise ValueError("the model %r cannot be saved or loaded" % (name,))
     return models[name]
 
 
+def are_finite(values: "Any") -> bool:
+    """A quick test that these are all finite numbers. If it fails, they may still be."""
+    try:
+        return bool(sum(map(abs, values)) < INFINITY)
+    except (TypeError, OverflowError):
+        return False
+
+
 def _checked(name: str, value: "Any", shape: "Any", lengths: "dict[str, int]") -> "Any":
     if shape:
         size = shape[0]
-        if not isinstance(value, (list, tuple)):
+        if not isinstance(value, (list, tuple, array)):
             raise ValueError(name + " is not a list")
         if (
             not len(value)
@@ -35,12 +47,14 @@ def _checked(name: str, value: "Any", shape: "Any", lengths: "dict[str, int]") -
             > 0
         ):
             raise ValueError(name + " has the wrong length")
+        if len(shape) == 1 and are_finite(value):
+            return tuple(value)
         return tuple([_checked(name, item, shape[1:], lengths) for item in value])
+    if isinstance(value, NUMBER_TYPES) and -INFINITY < value < INFINITY:
+        return value
     if value in (None, INFINITY) and ("error" in name or name in ("residual_sd", "pivot")):
         return INFINITY
-    if not (isinstance(value, (int, float)) and abs(value) < INFINITY):
-        raise ValueError(name + " is not a finite number")
-    return value
+    raise ValueError(name + " is not a finite number")
 
 
 def _checked_fields(

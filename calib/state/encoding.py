@@ -1,4 +1,8 @@
-"""Plain values as tagged bytes, in a checksummed envelope. Every version shares this."""
+"""Plain values as tagged bytes, in a checksummed envelope. Every version shares this.
+
+Bytes pass through in small chunks. A board that has run for a while has floats all over its heap,
+and so no room for a whole state in one piece, however much of it is free.
+"""
 
 import struct
 from array import array
@@ -9,6 +13,7 @@ from calib.numerics.scalars import SINGLE_WHOLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     Bytes = bytes | bytearray | memoryview
@@ -16,17 +21,23 @@ if TYPE_CHECKING:
 MAGIC = b"CALB"
 LARGEST_SIZE = 262144  # Bytes; above any state that calib writes.
 _CHECKSUM_SIZE = 4
-_FLOAT = "f" if SINGLE_PRECISION else "d"
+CHUNK = 96  # Bytes.
+_LONGEST_NUMBER = 40  # Bytes: the most that can be added to a chunk that is nearly full.
+_LONG_LIST = 16  # Floats. A board reads so many into an array.
+# The tags.
+_SINGLE, _DOUBLE, _SINGLES, _DOUBLES = b"fdFD"
+_PLUS, _MINUS, _TEXT, _CONSTANT, _LIST, _RECORD = b"+-sclr"
 _LARGEST_SINGLE = 1e38
 _LARGEST_WHOLE = 4e18  # From `SINGLE_WHOLE` up to this, an integer is the more exact.
+_SEQUENCES = (list, tuple, array)
 _CONSTANTS = (None, False, True)
 _DEEPEST = 10  # Levels of nesting, and
 _MOST_BITS = 119  # bits of an integer: far above what calib writes.
 
 
-def plain_crc32(data: "Bytes") -> int:
+def plain_crc32(data: "Bytes", so_far: int = 0) -> int:
     """For boards with no `binascii.crc32`. In halves, so that no integer grows big."""
-    high = low = 0xFFFF
+    high, low = so_far >> 16 ^ 0xFFFF, so_far & 0xFFFF ^ 0xFFFF
     for byte in data:
         low ^= byte
         for _ in range(8):
@@ -44,57 +55,125 @@ except ImportError:
     crc32 = plain_crc32
 
 
-def checksum(data: "Bytes") -> bytes:
+def checksum(data: "Bytes", so_far: int = 0) -> bytes:
     """CRC-32 as in zlib, low byte first."""
-    return struct.pack("<I", crc32(data))
-
-
-def _write_tag(out: bytearray, tag: str, number: int) -> None:
-    out.append(ord(tag))
-    while number > 127:
-        out.append(number & 127 | 128)
-        number >>= 7
-    out.append(number)
+    return struct.pack("<I", crc32(data, so_far))
 
 
 def _is_single(value: float) -> bool:
     return abs(value) < _LARGEST_SINGLE and array("f", [value])[0] == value
 
 
-def _write(out: bytearray, value: "Any") -> None:
-    if value is None or isinstance(value, bool):
-        _write_tag(out, "c", 0 if value is None else 1 + value)
-    elif isinstance(value, str):
-        _write_tag(out, "s", len(value))
-        out.extend(value.encode())
-    elif isinstance(value, dict):
-        _write_tag(out, "r", len(value))
-        for name in sorted(value):
-            _write(out, name)
-            _write(out, value[name])
-    elif isinstance(value, (list, tuple)):
-        if value and all(isinstance(item, float) for item in value):
-            # Singles where they lose nothing, as for a ring of readings.
-            code = "f" if SINGLE_PRECISION or all(map(_is_single, value)) else "d"
-            _write_tag(out, code.upper(), len(value))
-            out.extend(struct.pack("<%d%s" % (len(value), code), *value))
+def _are_floats(values: "Any") -> bool:
+    if isinstance(values, array):
+        return len(values) > 0 and isinstance(values[0], float)
+    for value in values:
+        if not isinstance(value, float):
+            return False
+    return len(values) > 0
+
+
+class _Writer:
+    """Fills one chunk over and over: a board is slow to find room for anything but a number."""
+
+    def __init__(self, write: "Callable[[Bytes], object]") -> None:
+        self._write, self._crc = write, 0
+        self._chunk, self._at = bytearray(CHUNK + _LONGEST_NUMBER), 0
+
+    def record(self, version: int, value: "Any") -> None:
+        self._pass_on(MAGIC + bytes((version,)))
+        self._value(value)
+        self._flush()
+        self._write(checksum(b"", self._crc))
+
+    def _pass_on(self, data: "Bytes") -> None:
+        self._crc = crc32(data, self._crc)
+        self._write(data)
+
+    def _flush(self) -> None:
+        self._pass_on(memoryview(self._chunk)[: self._at])
+        self._at = 0
+
+    def _tag(self, tag: int, number: int) -> None:
+        chunk, at = self._chunk, self._at
+        chunk[at] = tag
+        while number > 127:
+            at += 1
+            chunk[at] = number & 127 | 128
+            number >>= 7
+        chunk[at + 1], self._at = number, at + 2
+        if self._at >= CHUNK:
+            self._flush()
+
+    def _float(self, is_single: bool, value: float) -> None:
+        struct.pack_into("<f" if is_single else "<d", self._chunk, self._at, value)
+        self._at += 4 if is_single else 8
+        if self._at >= CHUNK:
+            self._flush()
+
+    def _floats(self, values: "Any") -> None:
+        # Singles where they lose nothing, as for a ring of readings.
+        are_single = SINGLE_PRECISION or all(map(_is_single, values))
+        self._tag(_SINGLES if are_single else _DOUBLES, len(values))
+        if SINGLE_PRECISION and isinstance(values, array):
+            self._flush()
+            self._pass_on(bytes(values))  # Every board has its low bytes first.
+        elif are_single and len(values) == 3:  # Most of a state is vectors.
+            struct.pack_into("<3f", self._chunk, self._at, values[0], values[1], values[2])
+            self._at += 12
         else:
-            _write_tag(out, "l", len(value))
-            for item in value:
-                _write(out, item)
-    elif isinstance(value, int) or hasattr(value, "__index__"):
-        _write_tag(out, "-" if value < 0 else "+", abs(int(value)))
-    else:
-        out.append(ord(_FLOAT))
-        out.extend(struct.pack("<" + _FLOAT, value))
+            for value in values:
+                self._float(are_single, value)
+
+    def _text(self, text: str) -> None:
+        self._tag(_TEXT, len(text))
+        self._flush()
+        self._pass_on(text.encode())
+
+    def _value(self, value: "Any") -> None:
+        if isinstance(value, float):
+            self._chunk[self._at] = _SINGLE if SINGLE_PRECISION else _DOUBLE
+            self._at += 1
+            self._float(SINGLE_PRECISION, value)
+        elif isinstance(value, _SEQUENCES):
+            self._sequence(value)
+        elif value is None or isinstance(value, bool):
+            self._tag(_CONSTANT, 0 if value is None else 1 + value)
+        elif isinstance(value, int):
+            self._tag(_MINUS if value < 0 else _PLUS, abs(value))
+        elif isinstance(value, str):
+            self._text(value)
+        elif isinstance(value, dict):
+            self._fields(value)
+        elif callable(value):
+            self._value(value())
+        else:  # A host's other numbers.
+            self._value(int(value) if hasattr(value, "__index__") else float(value))
+
+    def _fields(self, fields: "dict[str, Any]") -> None:
+        self._tag(_RECORD, len(fields))
+        for name in sorted(fields):
+            self._text(name)
+            self._value(fields[name])
+
+    def _sequence(self, values: "Any") -> None:
+        if _are_floats(values):
+            self._floats(values)
+            return
+        self._tag(_LIST, len(values))
+        for value in values:
+            self._value(value)
+
+
+def encode_to(write: "Callable[[Bytes], object]", version: int, value: "Any") -> None:
+    """Hand `write` each chunk, to use at once. A function in `value` stands for its answer."""
+    _Writer(write).record(version, value)
 
 
 def encode(version: int, value: "Any") -> bytes:
-    out = bytearray(MAGIC)
-    out.append(version)
-    _write(out, value)
-    out.extend(checksum(out))
-    return bytes(out)
+    data = bytearray()
+    encode_to(data.extend, version, value)
+    return bytes(data)
 
 
 def _nearest_integer(bits: int) -> int:
@@ -105,67 +184,137 @@ def _nearest_integer(bits: int) -> int:
 
 
 class _Reader:
-    def __init__(self, data: bytes, at: int) -> None:
-        self.data, self.at = data, at
+    """`read` gives the next bytes, as a file does. The CRC and the size are of all before
+    the present chunk.
+    """
+
+    def __init__(self, read: "Callable[[int], bytes]") -> None:
+        self._read, self._chunk, self._at, self._crc, self._size = read, b"", 0, 0, 0
+
+    def _refill(self, size: int) -> None:
+        self._crc = crc32(self._chunk[: self._at], self._crc)
+        self._size += self._at
+        if self._size + size > LARGEST_SIZE:
+            raise ValueError("it is too long")
+        self._chunk, self._at = self._chunk[self._at :] + self._read(max(size, CHUNK)), 0
+        if size > len(self._chunk):
+            raise ValueError("it ends early")
 
     def take(self, size: int) -> bytes:
-        if size > len(self.data) - self.at:
-            raise ValueError("it ends early")
-        self.at += size
-        return self.data[self.at - size : self.at]
+        if self._at + size > len(self._chunk):
+            self._refill(size)
+        self._at += size
+        return self._chunk[self._at - size : self._at]
 
-    def _floats(self, code: str, count: int) -> "list[float]":
-        data = self.take(count * (4 if code == "f" else 8))
-        values = list(struct.unpack("<%d%s" % (count, code), data))
-        for at in range(count if SINGLE_PRECISION and code == "d" else 0):
-            if SINGLE_WHOLE <= abs(values[at]) < _LARGEST_WHOLE:
-                values[at] = _nearest_integer(struct.unpack("<Q", data[8 * at : 8 * at + 8])[0])
-        return values
+    def byte(self) -> int:
+        if self._at == len(self._chunk):
+            self._refill(1)
+        self._at += 1
+        return self._chunk[self._at - 1]
+
+    def has_right_checksum(self) -> bool:
+        return checksum(self._chunk[: self._at], self._crc) == self.take(_CHECKSUM_SIZE)
+
+    def _double(self) -> float:
+        data = self.take(8)
+        value: float = struct.unpack("<d", data)[0]
+        if SINGLE_PRECISION and SINGLE_WHOLE <= abs(value) < _LARGEST_WHOLE:
+            return _nearest_integer(struct.unpack("<Q", data)[0])
+        return value
+
+    def _single(self) -> float:
+        if self._at + 4 > len(self._chunk):
+            self._refill(4)
+        self._at += 4
+        return struct.unpack_from("<f", self._chunk, self._at - 4)[0]  # type: ignore[no-any-return]
+
+    def _singles(self, count: int) -> "Any":
+        data = self.take(4 * count)
+        if SINGLE_PRECISION and count >= _LONG_LIST:
+            return array("f", data)
+        return list(struct.unpack("<3f" if count == 3 else "<%df" % count, data))
+
+    def _items(self, count: int, depth: int) -> "list[Any]":
+        items = []
+        for _ in range(count):
+            items.append(self.value(depth + 1))
+        return items
 
     def _number(self) -> int:
-        number = 0
-        for shift in range(0, _MOST_BITS, 7):
-            byte = self.take(1)[0]
+        number = self.byte()
+        if number < 128:
+            return number
+        number, shift = number & 127, 7
+        while shift < _MOST_BITS:
+            byte = self.byte()
             number |= (byte & 127) << shift
             if byte < 128:
                 return number
+            shift += 7
         raise ValueError("an integer is too large")
 
     def value(self, depth: int = 0) -> "Any":
-        tag = chr(self.take(1)[0])
-        if tag in "fd":
-            return self._floats(tag, 1)[0]
+        tag = self.byte()
+        if tag == _SINGLE:
+            return self._single()
+        if tag == _DOUBLE:
+            return self._double()
         number = self._number()
-        if tag in "+-":
-            return number if tag == "+" else -number
-        if tag in "FD":
-            return self._floats(tag.lower(), number)
-        if tag == "s":
-            return self.take(number).decode()
-        if tag == "c":
+        if tag == _PLUS or tag == _MINUS:
+            return number if tag == _PLUS else -number
+        if tag == _SINGLES:
+            return self._singles(number)
+        if tag == _CONSTANT:
             return _CONSTANTS[number]
-        if tag not in "lr" or depth > _DEEPEST:
+        if tag == _LIST and depth <= _DEEPEST:
+            return self._items(number, depth)
+        return self._rarer_value(tag, number, depth)
+
+    def _rarer_value(self, tag: int, number: int, depth: int) -> "Any":
+        if tag == _DOUBLES:
+            return [self._double() for _ in range(number)]
+        if tag == _TEXT:
+            return self.take(number).decode()
+        if tag != _RECORD or depth > _DEEPEST:
             raise ValueError("a tag is unknown")
-        items = [self.value(depth + 1) for _ in range(number if tag == "l" else 2 * number)]
-        return items if tag == "l" else {items[at]: items[at + 1] for at in range(0, len(items), 2)}
+        items = self._items(2 * number, depth)
+        return {items[at]: items[at + 1] for at in range(0, len(items), 2)}
 
 
-def is_whole(data: bytes) -> bool:
-    """Whether `data` is one undamaged record, with nothing after it."""
-    body = memoryview(data)[:-_CHECKSUM_SIZE]
-    return data[: len(MAGIC)] == MAGIC and checksum(body) == data[-_CHECKSUM_SIZE:]
+def is_whole(read: "Callable[[int], bytes]", size: int) -> bool:
+    """Whether the `size` bytes that `read` gives are one undamaged record, and no more."""
+    if read(len(MAGIC)) != MAGIC:
+        return False
+    crc, end = crc32(MAGIC), size - _CHECKSUM_SIZE
+    for at in range(len(MAGIC), end, CHUNK):
+        crc = crc32(read(min(CHUNK, end - at)), crc)
+    return checksum(b"", crc) == read(_CHECKSUM_SIZE)
 
 
-def decode(data: "Bytes") -> "tuple[int, Any]":
-    """The version and the value of the record that `data` starts with. Padding may follow it."""
-    data = bytes(memoryview(data)[:LARGEST_SIZE])
-    if data[: len(MAGIC)] != MAGIC:
-        raise StateError("This is not saved calib state.")
-    reader = _Reader(data, len(MAGIC))
+def decode_from(read: "Callable[[int], bytes]") -> "tuple[int, Any]":
+    """The version and the value of the record that `read` starts with. Padding may follow it."""
+    reader = _Reader(read)
     try:
-        version, value = reader.take(1)[0], reader.value()
-        if checksum(memoryview(data)[: reader.at]) == reader.take(_CHECKSUM_SIZE):
+        is_state = reader.take(len(MAGIC)) == MAGIC
+    except ValueError:
+        is_state = False
+    if not is_state:
+        raise StateError("This is not saved calib state.")
+    try:
+        version, value = reader.byte(), reader.value()
+        if reader.has_right_checksum():
             return version, value
     except (ValueError, TypeError, IndexError, ArithmeticError):
         pass
     raise StateError("The saved state is damaged: its checksum is wrong.")
+
+
+def decode(data: "Bytes") -> "tuple[int, Any]":
+    view, end = memoryview(data), 0
+
+    def read(size: int) -> bytes:
+        nonlocal end
+        end += size
+        return bytes(view[end - size : end])
+
+    return decode_from(read)

@@ -11,7 +11,6 @@ from calib.state.schema import (
     Maybe,
     Record,
     SavedResult,
-    settings,
 )
 
 RESULT = SavedResult(1)
@@ -126,29 +125,31 @@ _GYROSCOPE = Record(
     ("has_temperature", FLAG),
 )
 
-_ROUND = settings("half_life", "counts", "unsigned")
-_OVAL = settings("axis_aligned", "half_life", "counts", "unsigned")
+_ROUND = ("half_life", "counts", "unsigned")
+_OVAL = ("axis_aligned", "half_life", "counts", "unsigned")
 
-# A kind's number in a file is its place here.
-KINDS = (
-    Kind(
-        "LineFit",
-        settings("through_origin", "half_life", "counts", "unsigned"),
-        _LINE_SUMS,
-        _EXACT_SUMS,
-    ),
-    Kind("PolynomialFit", settings("degree", "half_life"), _POWER_SUMS),
-    Kind("RegressionFit", settings("inputs", "half_life"), _POWER_SUMS),
-    Kind("CircleFit", _ROUND, _MOMENT_SUMS, _EXACT_SUMS),
-    Kind("SphereFit", _ROUND, _MOMENT_SUMS, _EXACT_SUMS),
-    Kind("EllipseFit", _OVAL, _MOMENT_SUMS, _EXACT_SUMS),
-    Kind("EllipsoidFit", _OVAL, _MOMENT_SUMS, _EXACT_SUMS),
-    Kind(
-        "DriftCorrector",
-        settings("degree", "through_origin", "half_life", "inputs", "auto_solve"),
-        _DRIFT,
-    ),
-    Kind("MagCalibrator", settings("field", "planar", "counts", "auto_solve"), _MAGNETOMETER),
-    Kind("AccelCalibrator", settings("rate", "gravity", "auto_solve"), _ACCELEROMETER),
-    Kind("GyroCalibrator", settings("rate", "auto_solve"), _GYROSCOPE),
-)
+
+def kinds() -> "tuple[Kind, ...]":
+    """A kind's number in a file is its place here."""
+    return (
+        Kind(
+            "LineFit",
+            ("through_origin", "half_life", "counts", "unsigned"),
+            _LINE_SUMS,
+            _EXACT_SUMS,
+        ),
+        Kind("PolynomialFit", ("degree", "half_life"), _POWER_SUMS),
+        Kind("RegressionFit", ("inputs", "half_life"), _POWER_SUMS),
+        Kind("CircleFit", _ROUND, _MOMENT_SUMS, _EXACT_SUMS),
+        Kind("SphereFit", _ROUND, _MOMENT_SUMS, _EXACT_SUMS),
+        Kind("EllipseFit", _OVAL, _MOMENT_SUMS, _EXACT_SUMS),
+        Kind("EllipsoidFit", _OVAL, _MOMENT_SUMS, _EXACT_SUMS),
+        Kind(
+            "DriftCorrector",
+            ("degree", "through_origin", "half_life", "inputs", "auto_solve"),
+            _DRIFT,
+        ),
+        Kind("MagCalibrator", ("field", "planar", "counts", "auto_solve"), _MAGNETOMETER),
+        Kind("AccelCalibrator", ("rate", "gravity", "auto_solve"), _ACCELEROMETER),
+        Kind("GyroCalibrator", ("rate", "auto_solve"), _GYROSCOPE),
+    )

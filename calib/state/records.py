@@ -3,6 +3,7 @@
 from calib import catalog
 from calib.errors import StateError
 from calib.results.base import Result
+from calib.state import format2
 from calib.state.encoding import decode, encode
 
 TYPE_CHECKING = False
@@ -19,21 +20,24 @@ def _module(name: str, version: int) -> "Any":
     return __import__("calib.state.%s%d" % (name, version), None, None, ("*",))
 
 
-def to_bytes(thing: "Any") -> bytes:
-    """Raises `TypeError` for anything but calib's own classes."""
-    schema = _module("format", VERSION)
+def saved_value(thing: "Any") -> "Any":
+    """What to encode. Raises `TypeError` for anything but calib's own classes."""
     if isinstance(thing, Result):
-        fields = schema.RESULT.write(thing)
+        fields = format2.RESULT.write(thing)()
         catalog.check_saveable(thing)
-        return encode(VERSION, fields)
+        return fields
     catalog.check_saveable(thing)
     if hasattr(thing, "finish_solve"):
         thing.finish_solve()
-    for number, kind in enumerate(schema.KINDS):
+    for number, kind in enumerate(format2.kinds()):
         if kind.name == type(thing).__name__:
             state = kind.state(thing.options).write(thing)
-            return encode(VERSION, [number, kind.options.write(thing.options), state])
+            return [number, kind.options().write(thing.options), state]
     raise TypeError("only fits, calibrators and their results can be saved")
+
+
+def to_bytes(thing: "Any") -> bytes:
+    return encode(VERSION, saved_value(thing))
 
 
 def read_named(version: int, value: "Any") -> "tuple[str, dict[str, Any], dict[str, Any]]":
@@ -41,8 +45,8 @@ def read_named(version: int, value: "Any") -> "tuple[str, dict[str, Any], dict[s
     number, options, state = value
     if number < 0:
         raise ValueError("its kind is unknown")
-    kind = _module("format", version).KINDS[number]
-    options = kind.options.read(options)
+    kind = _module("format", version).kinds()[number]
+    options = kind.options().read(options)
     return kind.name, options, kind.state(options).read(state)
 
 
@@ -62,7 +66,10 @@ def from_bytes(data: "Bytes") -> "Any":
 
     Raises `StateError` if it is damaged.
     """
-    version, value = decode(data)
+    return from_decoded(*decode(data))
+
+
+def from_decoded(version: int, value: "Any") -> "Any":
     if not 1 <= version <= VERSION:
         raise StateError("The state is in format %d: upgrade calib to read it." % version)
     try:

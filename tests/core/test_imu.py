@@ -1,5 +1,6 @@
 """ImuCalibrator against known truth."""
 
+from array import array
 from math import pi, sin
 
 from imu_device import BIAS, OFFSET, RATE, Device, level, still, swinging, tumbling
@@ -185,3 +186,47 @@ def test_it_corrects_with_a_start_at_once_improves_on_it_and_resets_to_it():
     imu.reset()
     assert imu.mag.result.center == factory.mag.center
     assert new(start=factory.mag).result.gyro is None
+
+
+def at_50_hz(**options):
+    """Told that time runs faster, so that it learns from each step in slices."""
+    return calib.ImuCalibrator(2.5 * RATE, 2.5, **options)
+
+
+def test_slices_and_steps_reach_the_truth_and_a_save_between_them_is_whole():
+    stepped, device = at_50_hz(auto_solve=False), Device()
+    for at, row in enumerate(Device().readings(swinging, 60)):
+        stepped.update(*row)
+        if at % 2:
+            stepped.step()
+    near(stepped.mag.result.center, OFFSET, 1.5)
+    imu = fed(at_50_hz(), device.readings(swinging, 7))
+    for row in device.readings(swinging, 3):
+        twin = calib.from_bytes(imu.to_bytes())
+        assert fed(twin, [row]).to_bytes() == fed(imu, [row]).to_bytes()
+    near(fed(imu, device.readings(swinging, 50)).mag.result.center, OFFSET, 1.5)
+
+
+def in_counts(rows):
+    scales = (4000, 100, 30)
+    return [[round(k * value) for k, one in zip(scales, row) for value in one] for row in rows]
+
+
+def test_a_fifos_counts_are_learnt_from_and_corrected_in_place():
+    rows = in_counts((a, g, (y, x, -z)) for a, g, (x, y, z) in Device().readings(swinging, 30))
+    options = {"gyro_unit": 0.01, "gravity": 4000, "counts": True, "mag_axes": "y,x,-z"}
+    for width in (6, 9):
+        imu, one_by_one = new(**options), fed(new(**options), [row[:width] for row in rows])
+        for at in range(0, len(rows), 10):
+            fifo = array("h", [value for row in rows[at : at + 10] for value in row[:width]])
+            imu.extend(memoryview(fifo), width)
+        assert imu.to_bytes() == one_by_one.to_bytes()
+        near(imu.gyro.result.bias, [100 * value for value in BIAS], 100)
+        imu.correct_into(fifo, width)
+        row = rows[-1]
+        expected = sum(imu.correct(row[:3], row[3:6], row[6:]), ())
+        near(list(fifo[-width:]), expected[:width], 0.6)
+    near(imu.mag.result.center, (-2400, 3600, -9000), 60)
+    raised(ValueError, imu.extend, array("h", [1] * 12))
+    raised(ValueError, imu.extend, bytes(18))
+    raised(ValueError, new().correct_into, fifo)

@@ -72,9 +72,27 @@ class ShapeCovariance:
         self._quadric, self._geometry = quadric, geometry
 
     def find(self) -> "Slices[ShapeCovariance]":
-        geometry, size = self._geometry, len(self._geometry.center)
-        constant, linear, quadratic = self._equation_changes()
+        changes = self._equation_changes()
         yield from self._quadric.pause()
+        shear, at_center = self._center_and_shear(*changes)
+        changes = [], [], []  # A board is short of room here.
+        geometry, size = self._geometry, len(self._geometry.center)
+        log_axes = [
+            combine((-0.5 / geometry.level, -0.5 / value), (at_center, shear[_place(i, i)]))
+            for i, value in enumerate(geometry.eigenvalues)
+        ]
+        log_radius = combine([1 / size] * size, log_axes)
+        self.log_axes, self.log_radius = list(map(_variance, log_axes)), _variance(log_radius)
+        self.log_axis_ratio = _variance(difference(log_axes[0], log_axes[1]))
+        yield from self._quadric.pause()
+        self.matrix = self._correction(shear, log_axes, log_radius)
+        return self
+
+    def _center_and_shear(
+        self, constant: "list[float]", linear: "Matrix", quadratic: "Matrix"
+    ) -> "tuple[Matrix, list[float]]":
+        """Set their variances. Returns the changes of the shear, and of the equation's least."""
+        geometry, size = self._geometry, len(linear)
         center, vectors = geometry.center, geometry.eigenvectors
         half_gradient = [
             combine([0.5] + center, [linear[i]] + [quadratic[_place(i, j)] for j in range(size)])
@@ -86,16 +104,7 @@ class ShapeCovariance:
         )
         shear = [combine(_between(vectors[i], vectors[j]), quadratic) for i, j in _pairs(size)]
         self.shear = _symmetric(size, map(_variance, shear))
-        log_axes = [
-            combine((-0.5 / geometry.level, -0.5 / value), (at_center, shear[_place(i, i)]))
-            for i, value in enumerate(geometry.eigenvalues)
-        ]
-        log_radius = combine([1 / size] * size, log_axes)
-        self.log_axes, self.log_radius = list(map(_variance, log_axes)), _variance(log_radius)
-        self.log_axis_ratio = _variance(difference(log_axes[0], log_axes[1]))
-        yield from self._quadric.pause()
-        self.matrix = self._correction(shear, log_axes, log_radius)
-        return self
+        return shear, at_center
 
     def _equation_changes(self) -> "tuple[list[float], Matrix, Matrix]":
         """Those of c, of b, and of the lower triangle of A."""
@@ -119,16 +128,15 @@ class ShapeCovariance:
             return [[0.0] * size for _ in range(size)]
         # The correction's gain along each eigenvector is the radius over that semi-axis.
         gains = [sqrt(value / geometry.mean_eigenvalue) for value in geometry.eigenvalues]
-        along_eigenvectors = [
-            scaled(gains[i], difference(log_radius, log_axes[i]))
-            if i == j
-            else scaled(1 / (geometry.mean_eigenvalue * (gains[i] + gains[j])), change)
-            for (i, j), change in zip(_pairs(size), shear)
-        ]
+        for at, (i, j) in enumerate(_pairs(size)):  # The shear becomes the correction's own.
+            if i == j:
+                shear[at] = scaled(gains[i], difference(log_radius, log_axes[i]))
+            else:
+                shear[at] = scaled(
+                    1 / (geometry.mean_eigenvalue * (gains[i] + gains[j])), shear[at]
+                )
         columns = transposed(geometry.eigenvectors)
-        changes = (
-            combine(_between(columns[i], columns[j]), along_eigenvectors) for i, j in _pairs(size)
-        )
+        changes = (combine(_between(columns[i], columns[j]), shear) for i, j in _pairs(size))
         return _symmetric(size, map(_variance, changes))
 
 

@@ -5,7 +5,7 @@ from math import pi
 from calib.numerics import LARGEST_SETTING
 from calib.numerics.axes import SAME, parse_axes
 from calib.numerics.buffers import is_buffer
-from calib.numerics.rotation import minus, plus_times, times
+from calib.numerics.rotation import times
 from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
 from calib.results.imu import ImuResult, split_row
 from calib.results.inertial import AccelResult, GyroResult
@@ -13,14 +13,14 @@ from calib.results.shapes import ShapeResult
 from calib.results.status import Status
 from calib.sensors.accelerometer import AccelCalibrator
 from calib.sensors.base import Calibrator
+from calib.sensors.imu.fifo import Fifo
 from calib.sensors.imu.gyroscope import ImuGyroscope
 from calib.sensors.imu.intake import Intake
 from calib.sensors.imu.magnetometer import ImuMagnetometer
-from calib.sensors.imu.motion import FieldSample, Motion, unsmeared
+from calib.sensors.imu.motion import FieldSample, Motion
 from calib.sensors.imu.parameters import (
     BIAS,
     BIAS_SD,
-    OFFSET,
     SCALE,
     new_estimate,
     with_likely_scale,
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from calib.numerics.rotation import Vector
     from calib.numerics.slices import Slices
     from calib.results.imu import Reading
 
@@ -60,14 +59,6 @@ def _plain(reading: "Any") -> "Any":
     if reading is None or type(reading[0]) is type(reading[1]) is type(reading[2]) is float:
         return reading
     return list(map(plain, reading))
-
-
-def _checked_length(buffer: "Any", width: int) -> int:
-    if width not in (6, 9):
-        raise ValueError("width must be 9, or 6 with no magnetometer")
-    if len(buffer) % width:
-        raise ValueError("the buffer ends in part of a sample")
-    return len(buffer)
 
 
 def _as_whole(start: "Any") -> "ImuResult | None":
@@ -138,7 +129,7 @@ class ImuCalibrator(Calibrator):
         self.count = self.solved_count = 0  # Readings taken: in all, and by the last solve.
         self.unsolved_seconds = 0.0
         self._learning: Slices[None] | None = None  # What is left to learn from the last step.
-        self._scratch = [[0] * 3 for _ in range(3)]  # A buffer's sample, as `update` takes it.
+        self._fifo = Fifo()
         self._restart()
         self._gather_result()
 
@@ -233,19 +224,10 @@ class ImuCalibrator(Calibrator):
 
         Each sample of that has `width` values: 9 for accel, gyro and mag, or 6 with no mag.
         """
-        if not is_buffer(rows):
+        if is_buffer(rows):
+            self._fifo.feed(self, rows, width)
+        else:
             super().extend(rows)
-            return
-        buffer: Any = rows
-        accel, gyro, mag = self._scratch
-        at, end = 0, _checked_length(buffer, width)
-        while at < end:
-            accel[0], accel[1], accel[2] = buffer[at], buffer[at + 1], buffer[at + 2]
-            gyro[0], gyro[1], gyro[2] = buffer[at + 3], buffer[at + 4], buffer[at + 5]
-            if width == 9:
-                mag[0], mag[1], mag[2] = buffer[at + 6], buffer[at + 7], buffer[at + 8]
-            self.update(accel, gyro, mag if width == 9 else None)
-            at += width
 
     def _take_row(self, row: "Sequence[Any]") -> None:
         """`extend` takes what `update` does, or what `update_flat` does."""
@@ -274,10 +256,13 @@ class ImuCalibrator(Calibrator):
         estimate, gyro, mag = self.estimate, self.gyro, self.mag
         motion, sample = self._motion(step), None
         if step.mag and step.last_mag:
-            mag.seen, sample = True, self._field_sample(step, motion)
+            mag.seen, sample = (
+                True,
+                motion.field_sample(self._axes.apply(step.mag), mag.offset(estimate)),
+            )
             mag.tumble.update(step.last_mag[0], step.last_mag[1], step.last_mag[2])
             mag.watch_field(estimate, self._axes.apply(step.last_mag), motion.seconds)
-        self._watch_stillness(step, motion, sample)
+        self._watch_stillness(motion, sample)
         if gyro.is_resting():  # A rest says all that there is to say of the bias.
             mag.keep_anchor(motion, sample)
         else:
@@ -292,35 +277,18 @@ class ImuCalibrator(Calibrator):
             self._request_solve()
 
     def _motion(self, step: Step) -> Motion:
-        rate, corrected, force = self.options["rate"], self.gyro.gains.corrected, None
+        force = None
         if step.accel:
             x, y, z = step.accel
-            force = times(
-                1 / self.options["gravity"], self.accel.correct(x, y, z, self.temperature)
-            )
-        speed = corrected(minus(times(self._unit, step.rate), self.estimate.of(BIAS)))
-        lead = times(self._unit / rate, step.mean_lead)
-        motion = Motion(step.length / rate, speed, corrected(lead), force, step.accel)
-        motion.clipped, motion.is_whole = step.clipped, not (step.clipped or step.broken)
-        return motion
+            corrected = self.accel.correct(x, y, z, self.temperature)
+            force = times(1 / self.options["gravity"], corrected)
+        bias, gains = self.estimate.of(BIAS), self.gyro.gains
+        return Motion(step, 1 / self.options["rate"], self._unit, bias, gains.corrected, force)
 
-    def _field_sample(self, step: Step, motion: Motion) -> FieldSample:
-        assert step.mag
-        rate, lead = self.options["rate"], motion.lead
-        if step.mag_lead is not step.mean_lead:
-            lead = times(self._unit / rate, step.mag_lead)
-        seconds = step.mag_time / rate
-        turn = plus_times(lead, seconds, motion.rate)
-        acceleration = times(self._unit / motion.seconds, step.rate_change)
-        reading: Vector = self._axes.apply(step.mag)
-        if self.mag.pairs.strength:
-            reading = unsmeared(reading, self.estimate.of(OFFSET), motion.turn, step.mags)
-        return FieldSample(reading, seconds, turn, motion.rate, acceleration)
-
-    def _watch_stillness(self, step: Step, motion: Motion, sample: "FieldSample | None") -> None:
+    def _watch_stillness(self, motion: Motion, sample: "FieldSample | None") -> None:
         stillness, error = self.stillness, self.gyro.bias_error(self.estimate)
         reading = sample.reading if sample else None
-        motion.moved = stillness.add(motion, times(self._unit, step.rate), reading, error)
+        motion.moved = stillness.add(motion, reading, error)
         if stillness.gyro_moving:
             self.gyro.rests.interrupt()
         if stillness.accel_moving:
@@ -387,9 +355,7 @@ class ImuCalibrator(Calibrator):
         )  # fmt: skip
         self.result = self._correction if accel or gyro or mag else None
         if self.options["counts"]:
-            from calib.sensors.imu.counts import integer_maps
-
-            self._maps = integer_maps(self._correction, self._axes)
+            self._fifo.use(self._correction, self._axes)
 
     def restore(self, saved: "dict[str, Any]") -> None:
         super().restore(saved)
@@ -409,12 +375,7 @@ class ImuCalibrator(Calibrator):
         """Correct an `array("h")` in place, without allocating. It is laid out as for `extend`."""
         if not self.options["counts"]:
             raise ValueError("correct_into needs counts=True")
-        _checked_length(buffer, width)
-        at = 0
-        for fixed in self._maps:
-            if fixed and at < width:
-                fixed.correct_into(buffer, at, width)
-            at += 3
+        self._fifo.correct_into(buffer, width)
 
     @property
     def status(self) -> Status:

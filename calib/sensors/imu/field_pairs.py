@@ -68,7 +68,7 @@ _WANDER_SECONDS = 2.995  # It is added at this interval.
 
 # A pair whose leverage is usually under this is learnt from by its gradient alone. Those of
 # several are added first, while their leverage together is under it too, up to this many.
-_LOW_LEVERAGE, _MOST_POOLED = 0.3, 5
+_LOW_LEVERAGE, _MOST_POOLED = 0.4, 6
 _SURPRISING_LEVERAGE = 1.5  # Of such a pool: the device has begun to move in a new way.
 _LEVERAGE_MEMORY = 6  # Updates.
 

@@ -107,7 +107,7 @@ class ImuGyroscope(Stateful):
         variance = rests.noise.of_mean(rests.window_length) / 3 * unit * unit + _REST_WANDER**2
         if squared(miss) > _FAR_ERRORS**2 * (estimate.variance(BIAS) / 3 + variance):
             estimate.put(BIAS, rate, [sqrt(variance)] * 3)
-        else:
+        elif rests.solve_due:  # As a rest goes on, that is ever less often.
             estimate.update(miss, dict(zip(BIAS, IDENTITY)), variance, _REST_TAILS)
         return norm(miss)
 

@@ -15,7 +15,8 @@ from calib.sensors.imu.motion import FieldSample
 from calib.sensors.imu.open_offset import OpenOffset
 from calib.sensors.imu.parameters import BIAS, LAG, OFFSET, soft_iron
 from calib.sensors.imu.wiring import Wiring
-from calib.sensors.magnetometer import DISTURBED, WRONG_FIELD, MagCalibrator, fits_field
+from calib.sensors.mag_status import DISTURBED, WRONG_FIELD
+from calib.sensors.magnetometer import MagCalibrator, fits_field
 from calib.sensors.survey import largest_error
 
 TYPE_CHECKING = False
@@ -93,6 +94,10 @@ class ImuMagnetometer(Stateful):
         self.pairs.strength = self.watch.strength = shape.radius
         self.pairs.start_afresh()
         self.tumbled = not shape.is_round
+
+    def offset(self, estimate: "Estimate") -> "Vector | None":
+        """None until learning begins."""
+        return estimate.of(OFFSET) if self.pairs.strength else None
 
     def watch_field(self, estimate: "Estimate", reading: "Vector", seconds: float) -> None:
         """Take a step's last reading, in the gyroscope's frame."""

@@ -5,7 +5,10 @@ from calib.numerics.stateful import Stateful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from calib.numerics.rotation import Vector
+    from calib.sensors.imu.steps import Step
 
 
 class Motion:
@@ -18,20 +21,40 @@ class Motion:
 
     def __init__(
         self,
-        seconds: float,
-        rate: "Vector",
-        lead: "Vector",
+        step: "Step",
+        period: float,
+        unit: float,
+        bias: "Vector",
+        with_gains: "Callable[[Vector], Vector]",
         force: "Vector | None",
-        raw_force: "Vector | None",
     ) -> None:
-        self.seconds, self.rate, self.lead = seconds, rate, lead
-        self.force, self.raw_force = force, raw_force
-        turn = times(seconds, rate)
+        """`period` is a sample's seconds, and `unit` the rad/s of one unit of the gyroscope."""
+        self._step, self._period, self._unit = step, period, unit
+        self.seconds, self.force, self.raw_force = step.length * period, force, step.accel
+        self.raw_rate = times(unit, step.rate)
+        self.rate = with_gains(minus(self.raw_rate, bias))
+        self.lead = with_gains(times(unit * period, step.mean_lead))
+        turn = times(self.seconds, self.rate)
         # The cross product is the coning term, for an axis that moves during the step.
-        self.turn = plus(turn, cross(lead, turn))
+        self.turn = plus(turn, cross(self.lead, turn))
         self.squared_angle, self.rotation = squared(turn), rotation(self.turn)
-        self.moved = self.clipped = False
-        self.is_whole = True  # Whether the gyroscope saw all of the turn.
+        self.moved, self.clipped = False, step.clipped
+        self.is_whole = not (step.clipped or step.broken)  # Whether all of the turn was seen.
+
+    def field_sample(self, reading: "Vector", offset: "Vector | None") -> "FieldSample":
+        """From the step's start. `reading` is its mean field, in the gyroscope's frame."""
+        step, lead = self._step, self.lead
+        if step.mag_lead is not step.mean_lead:
+            lead = times(self._unit * self._period, step.mag_lead)
+        if offset:
+            # The mean of a field through a turn is shorter, across the axis, than the field.
+            variance = (1 - 1 / (step.mags * step.mags)) / 12  # Of the readings' places in it.
+            across = cross(self.turn, cross(self.turn, minus(reading, offset)))
+            reading = plus_times(reading, -variance / 2, across)
+        seconds = step.mag_time * self._period
+        turn = plus_times(lead, seconds, self.rate)
+        acceleration = times(self._unit / self.seconds, step.rate_change)
+        return FieldSample(reading, seconds, turn, self.rate, acceleration)
 
 
 class FieldSample(Stateful):
@@ -62,9 +85,3 @@ class FieldSample(Stateful):
         turn = plus_times(minus(self.turn, motion.turn), 0.5, cross(self.turn, motion.turn))
         seconds = self.seconds - motion.seconds
         return FieldSample(self.reading, seconds, turn, self.rate, self.acceleration)
-
-
-def unsmeared(reading: "Vector", offset: "Vector", turn: "Vector", count: int) -> "Vector":
-    """The field in the middle of a turn. The mean of readings through it is shorter than that."""
-    variance = (1 - 1 / (count * count)) / 12  # Of their places, where the whole turn is one.
-    return plus_times(reading, -variance / 2, cross(turn, cross(turn, minus(reading, offset))))

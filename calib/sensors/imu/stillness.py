@@ -78,10 +78,9 @@ class Stillness(Stateful):
     def _restart_trends(self) -> None:
         self.force, self.field, self.trend_seconds = Trend(), Trend(), 0.0
 
-    def add(
-        self, motion: "Motion", raw_rate: "Vector", mag: "Vector | None", bias_error: "float | None"
-    ) -> bool:
+    def add(self, motion: "Motion", mag: "Vector | None", bias_error: "float | None") -> bool:
         """Take one step; true if the rate changed. `bias_error` is None with no known bias."""
+        raw_rate = motion.raw_rate
         moved = self.rate is not None and squared(minus(raw_rate, self.rate)) > _CHANGED_RATE**2
         if moved or self.rate is None:
             self.rate, self.steady_seconds, self.shown_turning = raw_rate, 0.0, False

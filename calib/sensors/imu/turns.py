@@ -88,7 +88,7 @@ class TurnFollower(Stateful):
         """Follow one step, and return any turn that it completes."""
         if self.start and (not motion.is_whole or self.seconds > _LONGEST_TURN):
             self._start_from(None)
-        if self.start:
+        if self.start and (self.seconds or not still):
             self._follow(motion)
         if not (still and motion.raw_force):
             self._start_rest()
