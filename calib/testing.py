@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 import calib
 from calib import reference
 from calib.host.board import on_board
+from calib.host.calibrate import calibrate
 from calib.host.comparison import pairs_of
 from calib.host.frames import rows_of
 from calib.host.logs import Columns, read_log
@@ -26,7 +27,7 @@ from calib.state.calibration import fields_of, result_from
 if TYPE_CHECKING:
     from calib.errors import Reason
 
-__all__ = ["Replay", "replay"]
+__all__ = ["Replay", "calibrated", "replay"]
 
 Solved = TypeVar("Solved", bound=Result, covariant=True)
 
@@ -131,7 +132,8 @@ def replay(
     rows = read_log(log, columns, role, **layout) if from_file else rows_of(log, columns, role)
     twin, package = _copy_for(learner, floats)
     run: Replay[Any] = Replay(rows, twin)
-    run.learner.extend(rows.tolist())
+    is_calibrator = package is calib and not model_of(learner).is_fit
+    run.learner.extend(rows if is_calibrator else rows.tolist())
     try:
         result = run.learner.solve()
     except package.FitError as problem:
@@ -143,3 +145,10 @@ def replay(
             # Of the host's classes, wherever it was solved.
             run.result = result if package is calib else result_from(fields_of(result))
     return run
+
+
+def calibrated(model: str, log: Any, columns: Columns = None, **options: Any) -> Replay[Any]:
+    """What the command makes of a log, passing over bad rows. See `calib.host.calibrate`."""
+    outcome = calibrate(model, log, columns, **options)
+    reason: Any = outcome.reason
+    return Replay(outcome.sample, outcome.learner, outcome.result, reason, outcome.message)

@@ -39,7 +39,7 @@ def test_the_examples_run(page, command, request, tmp_path):
                 command(*shlex.split(line.removeprefix("$ calib ")))
         elif "import device" in code:
             request.getfixturevalue("micropython")(
-                "example.py", path=[ROOT, tmp_path], cwd=tmp_path
+                "example.py", path=[ROOT, tmp_path, ".frozen"], cwd=tmp_path
             )
         else:
             runner = ["-m", "pytest"] if "def test_" in code else []

@@ -18,11 +18,13 @@ LAYERS = [
     "catalog", "errors", "numerics", "results", "state", "sums", "fits", "sensors",
     "reference", "host", "testing", "__main__",
 ]  # fmt: skip
-# `extend` hands a NumPy array to the sums' NumPy twin, which imports no fit; and on a host,
+# `extend` and a result's formulas hand a NumPy array to their NumPy twins; and on a host,
 # `save` writes its file as the commands do.
 UPWARDS = {
     ("calib.state.files", "calib.host.output"),
     ("calib.fits.accumulator", "calib.host.arrays"),
+    ("calib.sensors.base", "calib.host.streams"),
+    ("calib.results.columns", "calib.host.formulas"),
 }
 BOARD_MODULES = {
     "array", "binascii", "collections", "gc", "json", "math", "micropython", "os", "struct", "sys",

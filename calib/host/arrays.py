@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.host.frames import is_frame, rows_for
+from calib.host.models import role_of
 from calib.numerics import LARGEST
 from calib.numerics.monomials import AXES, degree
 from calib.numerics.polynomials import evaluate
@@ -29,6 +31,8 @@ FEW = 64  # Below this many rows, one at a time is as fast.
 
 def extend(fit: Any, rows: Any, weights: Any) -> None:
     """Add the rows of an array to `fit`, as `fit.add` would one by one."""
+    if is_frame(rows):
+        rows = rows_for(rows, role_of(fit), fit.width)
     masked = np.ma.isMaskedArray(rows)
     rows = rows if masked else np.asarray(rows)
     if rows.size == 0:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from calib.host.fields import printable
 from calib.host.layout import Layout, LogError
+
+# Names, field numbers from 1, or a function that finds their places.
+Columns = str | Sequence[str | int] | Callable[[Layout], list[int]] | None
 
 
 class Role(NamedTuple):
@@ -36,13 +39,8 @@ ROLES = {
     "any": Role("...", None),
 }
 _SENSORS = {"mag": r"mag|compass|^[mb]$", "accel": r"acc|^a$|^gf$", "gyro": r"gyr|^[gw]$"}
-_COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros|unnamed"
-_TIME_UNITS = (
-    (r"(?<![a-z])ms\b|milli", 1e-3),
-    (r"(?<![a-z])[uµ]s\b|micro", 1e-6),
-    (r"(?<![a-z])s\b|sec", 1.0),
-)
-_SHORTEST_PERIOD, _LONGEST_PERIOD = 5e-4, 0.6  # Steps of this size can only be seconds.
+_COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros"
+_COUNTER += r"|nanos|epoch|unix|unnamed"
 _AXIS = (r"(?<![a-z])([xyz])(?![a-z])", r"([xyz])$", r"^([xyz])")
 
 
@@ -91,14 +89,22 @@ def _named(layout: Layout, given: str | int) -> int:
     )
 
 
+def _axis_and_rest(name: str) -> tuple[str, str]:
+    """The x, y or z in a name, and what is left of it; both are empty if it has none."""
+    name = _bare(name)
+    found = next(filter(None, (re.search(pattern, name) for pattern in _AXIS)), None)
+    if not found:
+        return "", ""
+    return found[1], (name[: found.start()] + name[found.end() :]).strip(" _.-")
+
+
 def _named_sets(layout: Layout, role: str) -> dict[str, list[int]]:
     """Each set of columns named as the x, y and perhaps z of one thing, by the rest of the name."""
     groups: dict[str, dict[str, list[int]]] = {}
     for index in numeric(layout) if layout.names else ():
-        name = _bare(layout.names[index])
-        if found := next(filter(None, (re.search(pattern, name) for pattern in _AXIS)), None):
-            rest = (name[: found.start()] + name[found.end() :]).strip(" _.-")
-            groups.setdefault(rest, {}).setdefault(found[1], []).append(index)
+        axis, rest = _axis_and_rest(layout.names[index])
+        if axis:
+            groups.setdefault(rest, {}).setdefault(axis, []).append(index)
     wanted = "xy" if role in ("curve", "plane", "compass") else "xyz"
     return {
         rest: [group[axis][0] for axis in wanted]
@@ -117,7 +123,7 @@ def _imu_columns(layout: Layout) -> list[int] | None:
     accel, gyro, mag = (_sensor_sets(layout, sensor) for sensor in ("accel", "gyro", "mag"))
     if len(accel) != 1 or len(gyro) != 1 or len(mag) > 1:
         return None
-    temperature = _matching(layout, r"temp")
+    temperature = matching(layout, r"temp")
     return accel[0] + gyro[0] + (mag[0] if mag else []) + temperature * (len(temperature) == 1)
 
 
@@ -137,7 +143,7 @@ def _axes(layout: Layout, role: str) -> list[list[int]]:
     return own or unclaimed or 2 * list(sets.values())
 
 
-def _matching(layout: Layout, pattern: str) -> list[int]:
+def matching(layout: Layout, pattern: str) -> list[int]:
     return [
         index
         for index in numeric(layout)
@@ -145,38 +151,38 @@ def _matching(layout: Layout, pattern: str) -> list[int]:
     ]
 
 
-def _in_time_units(layout: Layout) -> list[int]:
+def in_time_units(layout: Layout) -> list[int]:
     """Columns such as `now[ms]`, whatever they are called."""
     return [
         index
         for index in numeric(layout)
-        if layout.names and re.search(r"[(\[]([muµ]?s|sec)[)\]]", layout.names[index].lower())
+        if layout.names and re.search(r"[(\[]([mnuµ]?s|sec)[)\]]", layout.names[index].lower())
     ]
 
 
 def _guess(layout: Layout, role: str) -> list[int] | None:
     columns = numeric(layout)
-    unnamed, counters = _matching(layout, r"^$|^unnamed"), _matching(layout, _COUNTER)
-    data = [index for index in columns if index not in counters + _in_time_units(layout)]
+    unnamed, counters = matching(layout, r"^$|^unnamed"), matching(layout, _COUNTER)
+    data = [index for index in columns if index not in counters + in_time_units(layout)]
     if role == "any":
         return columns
     if role == "imu":
         return _imu_columns(layout)
     if role == "regression":
-        response = _matching(layout, r"^y$") or (columns[-1:] if not layout.names else [])
+        response = matching(layout, r"^y$") or (columns[-1:] if not layout.names else [])
         inputs = [index for index in columns if index not in response + unnamed]
         return inputs + response if len(response) == 1 and inputs else None
     if role == "inputs":
-        return _matching(layout, r"^x\d*$") or (columns if len(columns) == 1 else None)
+        return matching(layout, r"^x\d*$") or (columns if len(columns) == 1 else None)
     if role in ("drift", "measured"):
-        measured, reference = _matching(layout, r"^meas|^reading"), _matching(layout, r"^ref|^tru")
+        measured, reference = matching(layout, r"^meas|^reading"), matching(layout, r"^ref|^tru")
         inputs = [index for index in data if index not in measured + reference]
         ends, wanted = (measured + reference, 2) if role == "drift" else (measured, 1)
         if len(ends) == wanted and inputs:
             return inputs + ends
         return columns if len(columns) == wanted + 1 and not layout.names else None
 
-    sets, temperature = _axes(layout, role), _matching(layout, r"temp")
+    sets, temperature = _axes(layout, role), matching(layout, r"temp")
     extra = temperature if role in ("accel", "gyro") and len(temperature) == 1 else []
     if sets:
         return sets[0] + extra if len(sets) == 1 else None
@@ -196,8 +202,10 @@ def _guess(layout: Layout, role: str) -> list[int] | None:
     )
 
 
-def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -> list[int]:
+def choose(layout: Layout, role: str, given: Columns) -> list[int]:
     """The wanted fields' places: `given` by name or number from 1, or else plain from the log."""
+    if callable(given):
+        return given(layout)
     usage, widths, least, _ = ROLES[role]
     if given is None:
         found = _guess(layout, role)
@@ -215,25 +223,25 @@ def choose(layout: Layout, role: str, given: str | Sequence[str | int] | None) -
     return found
 
 
-def time_column(layout: Layout) -> tuple[int, float] | None:
-    """The time's place and its unit in seconds, where that is stated or is clearly seconds."""
-    named = _matching(layout, r"time|stamp|second|millis|micros|^t$|^[mu]s$")
-    for index in named + _in_time_units(layout):
-        times = layout.values(index)
-        if len(times) < 3 or not times[-1] > times[0]:
-            continue
-        for pattern, unit in _TIME_UNITS:
-            if re.search(pattern, layout.names[index].lower()):
-                return index, unit
-        if _SHORTEST_PERIOD < (times[-1] - times[0]) / (len(times) - 1) < _LONGEST_PERIOD:
-            return index, 1.0
-    return None
+def sensor_of(names: Sequence[str]) -> str | None:
+    """ "mag", "accel" or "gyro", if these columns are named as the axes of one such sensor."""
+    rests = {_axis_and_rest(name)[1] for name in names[:3]}
+    sensors = [
+        one for one, pattern in _SENSORS.items() if all(re.search(pattern, rest) for rest in rests)
+    ]
+    return sensors[0] if rests and len(sensors) == 1 else None
 
 
-def sample_rate(layout: Layout) -> float | None:
-    """The mean rate of the first lines in Hz, if there is a `time_column`."""
-    found = time_column(layout)
-    if found is None:
-        return None
-    times = layout.values(found[0])
-    return (len(times) - 1) / ((times[-1] - times[0]) * found[1])
+def unit_of(name: str) -> str | None:
+    """As in `mx (uT)` or `ax_mg`."""
+    found = re.search(r"[(\[](.+?)[)\]]|_(m?g|[uµnm]T|dps|gauss|counts)$", name)
+    return (found[1] or found[2]).strip() if found else None
+
+
+def places_of(layout: Layout, names: Sequence[str]) -> list[int] | None:
+    """The columns of numbers that have just these names, whatever their units; or else None."""
+    found = [
+        [at for at in numeric(layout) if layout.names and _bare(name_of(layout, at)) == _bare(name)]
+        for name in names
+    ]
+    return [places[0] for places in found] if all(len(places) == 1 for places in found) else None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 SUMMARIES = ("total", "sum", "mean", "average")
+FORMULA_STARTS = "=+-@"
 MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
 
 _MONITOR_TIME = re.compile(
@@ -75,6 +76,11 @@ def to_number(text: str, decimal: str) -> float:
     if decimal == ",":
         text = text.translate(_SWAP)
     return float(text.replace(",", "") if "," in text and _GROUPED.fullmatch(text) else text)
+
+
+def as_text(text: str) -> str:
+    """Keep a spreadsheet from running a log's text as a formula."""
+    return "'" + text if len(text) > 1 and text[0] in FORMULA_STARTS else text
 
 
 def printable(text: str, limit: int = 60) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from calib import ImuCalibrator, ImuResult
 
 _FASTEST_RADIANS = 25  # A second. Readings that range further than this are in degrees.
-_STANDARD_GRAVITIES = (1.0, 9.80665)
+STANDARD_GRAVITIES = (1.0, 9.80665)
 # Movement lengthens readings more than it shortens them.
 _LEAST_LENGTH, _MOST_LENGTH = 0.75, 1.8
 # Times are regular if this share of their steps are within this share of the usual one.
@@ -44,6 +44,17 @@ class ImuRun:
         return self.calibrator.gyro.result is not None and not self.calibrator.is_mistaken()
 
 
+def in_command_terms(message: str) -> str:
+    """A calibrator's message, with its arguments named as options."""
+    message = message.replace('mag_axes="', '--mag-axes="').replace(", and pass dt if", ", or if")
+    message = message.replace("gyro_unit and rate", "gyro_unit and --rate")
+    return re.sub(r"`?\b(gyro_unit|mag_axes|(?<=`)gravity|(?<=`)field)\b`?", _as_option, message)
+
+
+def _as_option(found: re.Match[str]) -> str:
+    return "--" + found[1].replace("_", "-")
+
+
 def stated_gyro_unit(layout: Layout, column: int) -> str | float | None:
     """The unit that a gyroscope's column is named with, or that its format has."""
     if motioncal.is_raw(layout):
@@ -63,7 +74,7 @@ def likely_gyro_units(rates: Array) -> list[str | float]:
 def standard_gravity(forces: Array) -> float | None:
     """1 g, if the readings are in g or in m/s²."""
     length = np.median(np.linalg.norm(forces, axis=1)) if len(forces) else 1
-    fitting = (one for one in _STANDARD_GRAVITIES if _LEAST_LENGTH < length / one < _MOST_LENGTH)
+    fitting = (one for one in STANDARD_GRAVITIES if _LEAST_LENGTH < length / one < _MOST_LENGTH)
     return next(fitting, None)
 
 

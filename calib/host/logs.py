@@ -1,36 +1,34 @@
-"""Reading a text log as people save it, a block at a time."""
+"""Reading a log as people save it, a block at a time."""
 
 from __future__ import annotations
 
-import io
+import hashlib
 import math
 import os
 import re
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.host.columns import ROLES, choose, name_of, time_column
+from calib.host.blocks import LONGEST_LINE, line_blocks
+from calib.host.columns import ROLES, Columns, choose, name_of
 from calib.host.fields import MISSING, SUMMARIES, Field, printable, split, to_number
 from calib.host.json_lines import JsonLines, is_json_lines
 from calib.host.layout import LogError, infer
+from calib.host.times import seconds_of, time_column
 
-__all__ = ["Log", "LogError", "open_log", "read_log"]
+__all__ = ["Columns", "Log", "LogError", "open_log", "read_log"]
 
 Array = NDArray[Any]
-Columns = str | Sequence[str | int] | None
 
-LONGEST_LINE = 1_000_000
-_BLOCK = 1 << 18  # Characters.
 _HEAD = 2000  # Lines that the layout is inferred from.
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\udc80-\udcff]")
 
 
 class Log:
@@ -56,8 +54,11 @@ class Log:
         self.names = [name_of(self.layout, index) for index in self.columns]
         self._optional = self.columns[ROLES[role].needed or len(self.columns) :]
         time = time_column(self.layout) if timed else None
-        self.time_unit = time[1] if time else None
-        self.columns += time[:1] if time else ()
+        self.time_unit = time.unit if time else None
+        self._stamps = time.index if time and time.is_text else None
+        self.columns += [time.index] if time and not time.is_text else []
+        self.width = len(self.names) + bool(time)
+        self.sha256: Callable[[], str | None] = lambda: None  # Of the file, once it has been read.
         self.rows, self._keeps_gaps = 0, False
         self.skipped: dict[str, tuple[int, int, str]] = {}
         self.doubts: list[str] = []
@@ -126,6 +127,10 @@ class Log:
             self._skip(reason, number, line)
             return None
         self.rows += 1
+        if self._stamps is not None:
+            values += seconds_of(
+                [field.text for field in fields[self._stamps :][:1]] or [""]
+            ).tolist()
         return fields, values
 
     def _is_cut(self, fields: list[Field], number: int) -> bool:
@@ -147,7 +152,7 @@ class Log:
         )
         return False
 
-    def _blocks(self) -> Iterator[tuple[int, list[str]]]:
+    def blocks(self) -> Iterator[tuple[int, list[str]]]:
         """Lines from the first data line on, each block with its first line's number."""
         layout = self.layout
         for index, line in enumerate(self._head[: layout.start]):
@@ -160,17 +165,16 @@ class Log:
 
     def lines(self) -> Iterator[tuple[list[Field], list[float]]]:
         """Each data line's fields, all of them, and its chosen values."""
-        for number, lines in self._blocks():
+        for number, lines in self.blocks():
             yield from filter(None, map(self.parse, lines, range(number, sys.maxsize)))
 
-    def lines_with_gaps(self) -> Iterator[tuple[list[Field], list[float]]]:
-        """As `lines`, and also those whose chosen values are empty or not finite, with NaN."""
+    def keep_gaps(self) -> None:
+        """From now on, also read lines whose chosen values are empty or not finite, as NaN."""
         self._optional, self._keeps_gaps = self.columns, True
-        return self.lines()
 
     def chunks(self) -> Iterator[Array]:
         """The rows, as arrays of a few thousand."""
-        for number, lines in self._blocks():
+        for number, lines in self.blocks():
             parts = list(self._convert(lines, number))
             if parts:
                 yield np.concatenate(parts)
@@ -181,7 +185,7 @@ class Log:
 
     def read(self) -> Array:
         """All the rows, in one array."""
-        return np.concatenate([np.empty((0, len(self.columns))), *self.chunks()])
+        return np.concatenate([np.empty((0, self.width)), *self.chunks()])
 
     def _convert(self, lines: list[str], number: int) -> Iterator[Array]:
         clean = self._convert_clean(lines) if self.layout.plain and len(lines) > 16 else None
@@ -207,6 +211,8 @@ class Log:
             lines = "".join(lines).replace(".", "?").replace(",", ".").split("\n")
         kinds = ["U1" if label is None else "f8" for label in layout.shape][: layout.widest]
         kinds += ["U1"] * (layout.widest - len(kinds))
+        if self._stamps is not None:
+            kinds[self._stamps] = "U40"
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # About a block of blank lines.
@@ -218,7 +224,10 @@ class Log:
                     quotechar='"',
                     ndmin=1,
                 )
-            rows = np.column_stack([table[str(index)] for index in self.columns])
+            columns = [table[str(index)] for index in self.columns]
+            if self._stamps is not None:
+                columns.append(seconds_of(table[str(self._stamps)].tolist()))
+            rows = np.column_stack(columns)
         except ValueError:
             return None
         spare = any(
@@ -237,22 +246,6 @@ class Log:
         return notes + self.doubts
 
 
-def _line_blocks(file: TextIO, progress: Callable[[int], object] | None) -> Iterator[list[str]]:
-    checked = False
-    while text := file.read(_BLOCK):
-        if not checked and len(_NOT_TEXT.findall(text)) > 2 + len(text) / 10:
-            raise LogError("It is a binary file, or UTF-16 text: export it as CSV in UTF-8.")
-        checked = True
-        if not text.endswith("\n"):
-            text += file.readline(LONGEST_LINE + 1)
-        lines = io.StringIO(text, newline="\n").readlines()
-        if len(lines[-1]) > LONGEST_LINE:
-            raise LogError("It has a line of over 1 MB, so it is not a log with one sample a line.")
-        if progress:
-            progress(len(text))
-        yield lines
-
-
 @contextmanager
 def open_log(
     path: str | os.PathLike[str],
@@ -268,13 +261,17 @@ def open_log(
     `columns` are names, or field numbers from 1. Without them, `role` says what to look
     for: "space" (x, y, z), "plane", "curve", "regression", "mag", "compass", "accel",
     "gyro", "imu", "drift", or "any" for every column of numbers. `prefix` picks one kind of
-    line from several, and `decimal` is "." or ",". `progress` is told of characters read.
+    line from several, and `decimal` is "." or ",". `progress` is told of bytes read.
     """
-    piped = path == "-"
-    with open(
-        0 if piped else path, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped
-    ) as file:
-        blocks: Iterator[list[str]] = _line_blocks(file, progress)
+    digest = hashlib.sha256()
+
+    def watch(data: bytes) -> None:
+        digest.update(data)
+        if progress:
+            progress(len(data))
+
+    with closing(line_blocks(os.fspath(path), watch)) as source:
+        blocks: Iterator[list[str]] = source
         head: list[str] = []
         for lines in blocks:
             head += lines
@@ -290,7 +287,9 @@ def open_log(
             )
         elif "".join(head[:3]).lstrip()[:2] in ('{"', "[{", "{\n", "[\n"):
             raise LogError("It is JSON: export it as CSV or JSON Lines, with one sample a line.")
-        yield Log(head, blocks, columns, role, prefix, decimal, timed)
+        log = Log(head, blocks, columns, role, prefix, decimal, timed)
+        log.sha256 = digest.hexdigest
+        yield log
 
 
 def read_log(

@@ -9,11 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from calib.numerics import INFINITY
-from calib.numerics.axes import SAME, parse_axes
-from calib.numerics.linear import as_tuples, identity
-from calib.results.imu import split_row
-from calib.results.shapes import SphereResult
+from calib.numerics.buffers import split_row
 
 # Numbers, whole columns or symbols: a result's own formula takes any of them.
 Values = Sequence[Any]
@@ -25,7 +21,7 @@ class Correction:
 
     `role` is what it reads from a log, and `arguments` names those values. `apply` gives what
     replaces them, or with `predicts` one new value. `constants` names its fields in exported
-    code, and `formula` describes that code. A result of several sensors is exported as its `parts`.
+    code, and `formula` describes that code.
     """
 
     role: str
@@ -34,7 +30,6 @@ class Correction:
     constants: Callable[[Any], Mapping[str, str]]
     formula: str
     predicts: bool = False
-    parts: Callable[[Any], dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,28 +75,6 @@ def _correct_imu(result: Any, values: Values) -> Values:
     return [value for part in result.correct(*split_row(values)) for value in part or ()]
 
 
-def _imu_parts(result: Any) -> dict[str, Any]:
-    """Each sensor that is changed. The magnetometer's matrix takes in the order of its axes."""
-    mag, axes = result.mag, parse_axes(result.mag_axes)
-    if result.mag_axes != SAME:
-        unknown = (INFINITY,) * 3
-        mag = mag or SphereResult(
-            0,
-            INFINITY,
-            (0, 0, 0),
-            unknown,
-            1,
-            INFINITY,
-            unknown,
-            unknown,
-            as_tuples(identity(3)),
-            (),
-        )
-        mag = mag.replaced(matrix=tuple(zip(*map(axes.apply, zip(*mag.matrix)))))
-    parts = {"accel": result.accel, "gyro": result.gyro, "mag": mag}
-    return {name: part for name, part in parts.items() if part}
-
-
 _BIAS = {"bias": "BIAS", "coefficients": "BIAS"}
 _POWERS = {"origin": "ORIGIN", "scales": "SCALE", "centered": "TERMS"}
 _AFFINE = {"center": "OFFSET", "matrix": "MATRIX"}
@@ -138,7 +111,11 @@ _ACCEL = Correction(
     "accel",
     _axes_and_temperature,
     _correct,
-    lambda _: _AFFINE | {"temperature_slope": "OFFSET_PER_DEGREE"},
+    lambda result: (
+        _AFFINE
+        | {"temperature_slope": "OFFSET_PER_DEGREE"}
+        | ({"temperature_curve": "OFFSET_CURVE"} if result.is_curved else {})
+    ),
     _AFFINE_FORMULA,
 )
 _GYRO = Correction(
@@ -154,7 +131,6 @@ _IMU = Correction(
     _correct_imu,
     lambda _: {},
     "every reading in the gyroscope's frame",
-    parts=_imu_parts,
 )
 
 _SHAPE = ("center", "radius", "matrix")

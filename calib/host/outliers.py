@@ -24,12 +24,12 @@ _USUAL_SHARE, _WILD_INPUT = 0.75, 4  # An input is wild this many times further 
 
 def lengths(result: Any, rows: Array) -> Array:
     """The length of each row after correction."""
-    return np.asarray(np.linalg.norm(result.correct(*rows.T), axis=0))
+    return np.sqrt(sum(column * column for column in result.correct(*rows.T)))  # type: ignore[no-any-return]
 
 
 def predictions(result: Any, inputs: Array) -> Array:
     """What `result.predict` gives for each row of inputs."""
-    return np.asarray(result.predict(inputs[:, 0] if result.model == "line" else inputs.T))
+    return np.asarray(result.predict(inputs[:, 0] if result.model == "line" else inputs))
 
 
 def robust_sd(values: Array) -> float:

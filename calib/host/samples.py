@@ -8,6 +8,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.host.progress import progress
+
 Array = NDArray[Any]
 
 _ROWS = 1 << 17
@@ -21,10 +23,14 @@ class Samples:
             file.write(chunk.tobytes())
             self.count += len(chunk)
 
-    def chunks(self) -> Iterator[Array]:
+    def chunks(self, label: str | None = None) -> Iterator[Array]:
+        """With a `label`, a long pass shows its progress."""
         self._file.seek(0)
-        while data := self._file.read(8 * self.width * _ROWS):
-            yield np.frombuffer(data).reshape(-1, self.width)
+        with progress(label or "", self.count if label else 0, 2 * _ROWS) as advance:
+            while data := self._file.read(8 * self.width * _ROWS):
+                chunk = np.frombuffer(data).reshape(-1, self.width)
+                yield chunk
+                advance(len(chunk))
 
     def thinned(self, most: int = MOST_SHOWN) -> Array:
         """Evenly spaced rows, no more than about `most`."""

@@ -4,8 +4,10 @@ from array import array
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from typing import Any
+
+    Reading = Sequence[float]
 
 _BUFFERS, _BYTES = (array, memoryview), (bytes, bytearray)
 
@@ -26,3 +28,10 @@ def is_buffer(rows: "Any") -> bool:
 
 def split(values: "Any", width: int) -> "Iterable[Any]":
     return (values[at : at + width] for at in range(0, len(values), width))
+
+
+def split_row(row: "Reading") -> "tuple[Reading, Reading, Reading | None, float | None]":
+    """An IMU's flat row, as accel, gyro, and mag and temperature where it has them."""
+    if len(row) not in (6, 7, 9, 10):
+        raise ValueError("a flat row needs 6, 7, 9 or 10 values, not %d" % len(row))
+    return row[:3], row[3:6], row[6:9] if len(row) >= 9 else None, row[-1] if len(row) % 3 else None

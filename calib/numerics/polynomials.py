@@ -49,3 +49,7 @@ def evaluate(coefficients: "Sequence[float]", x: "Any") -> "Any":
     for power in range(len(coefficients) - 2, -1, -1):
         value = coefficients[power] + x * value
     return value
+
+
+def derivative(coefficients: "Sequence[float]") -> "list[float]":
+    return [power * coefficients[power] for power in range(1, len(coefficients))]

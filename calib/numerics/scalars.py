@@ -16,11 +16,12 @@ SINGLE_WHOLE = 1 << 24  # And from here up, none of a fraction.
 _STEPS_IN_ONE = (1, 2, 4, 5, 8, 10, 16, 20, 100, 200, 1000)
 _FEW_ULPS, _LARGEST_SLACK = 4 * EPSILON, 0.05  # Of a value; and of a step, to tell it at all.
 _FLOAT_BITS = 1000  # A host's floats end at 2^1024.
+_NAN = float("nan")
 
 
 def plain(value: "Any") -> "Any":
     """A number as Python's own int or float. One NumPy float32 would turn sums into its type."""
-    if type(value) is float:
+    if type(value) is float or value is None:
         return value
     if getattr(value, "ndim", 0):  # A whole column.
         return value
@@ -29,6 +30,13 @@ def plain(value: "Any") -> "Any":
     if isinstance(value, int):
         return INFINITY if abs(value) >> _FLOAT_BITS else value
     return float(value) if hasattr(value, "__float__") else value
+
+
+def only_where(condition: "Any", value: "Any") -> "Any":
+    """`value`, or NaN unless `condition` holds. Whole columns are judged item by item."""
+    if FOREIGN_NUMBERS and hasattr(condition, "choose"):
+        return condition.choose((_NAN, value))
+    return value if condition else _NAN
 
 
 def as_list(x: "Any") -> "list[Any]":

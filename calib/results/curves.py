@@ -3,9 +3,11 @@
 from math import sqrt
 
 from calib.numerics import EPSILON, INFINITY
-from calib.numerics.polynomials import powers
-from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, clamp, plain
+from calib.numerics.polynomials import derivative, evaluate, powers
+from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, clamp
 from calib.results.base import Result
+from calib.results.columns import takes_columns
+from calib.results.inverse import inverse_error, scaled_inverse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,19 +67,23 @@ class CurveResult(Result):
         self.centered, self.error_terms = centered, error_terms
 
     def _terms(self, x: "Inputs") -> "list[float]":
-        xs = list(map(plain, as_list(x))) if FOREIGN_NUMBERS else as_list(x)
-        return powers(xs, self.origin, self.scales, self.degree)
+        return powers(as_list(x), self.origin, self.scales, self.degree)
 
+    @takes_columns
     def predict(self, x: "Inputs") -> float:
         """The fitted value at `x`: one number, or a sequence with one for each input."""
         return _weighted_sum(self.centered, self._terms(x))
 
+    @takes_columns
     def predict_error(self, x: "Inputs") -> float:
         """The standard error of `predict(x)`. A new sample also scatters by `residual_sd`."""
         if INFINITY in self.errors:
             return INFINITY
         terms = self._terms(x)
-        return length([_weighted_sum(row, terms) for row in self.error_terms])
+        parts = [_weighted_sum(row, terms) for row in self.error_terms]
+        if FOREIGN_NUMBERS:  # They may be whole columns.
+            return sum([part * part for part in parts]) ** 0.5  # type: ignore[no-any-return]
+        return length(parts)
 
     def table(self, names: "Sequence[str]" = ()) -> "Table":
         from calib.results import text
@@ -128,6 +134,21 @@ class PolynomialResult(RegressionResult):
 
     model = "polynomial"
 
+    @takes_columns
+    def invert(self, y: float) -> float:
+        """The x at which the curve is `y`; NaN if that is far beyond the samples.
+
+        Raises `FitError` unless the curve only rises, or only falls, over the samples.
+        """
+        return self.origin[0] + scaled_inverse(self, y) / self.scales[0]
+
+    @takes_columns
+    def invert_error(self, y: float, readings: float = 1) -> float:
+        """The standard error of `invert(y)`, where `y` is the mean of so many new readings."""
+        t, scale = scaled_inverse(self, y), self.scales[0]
+        slope = evaluate(derivative(self.centered), t) * scale
+        return inverse_error(self, self.origin[0] + t / scale, slope, readings)
+
 
 class DriftResult(CurveResult):
     """The error, `measured - reference`, as a function of the inputs.
@@ -167,13 +188,12 @@ class DriftResult(CurveResult):
         """The coefficient of the first input's first power."""
         return self.coefficients[1]
 
+    @takes_columns
     def correct(self, x: "Inputs", measured: float) -> float:
         """`measured`, less the error expected at `x`.
 
         An integer with more digits than this runtime's floats keep gives an integer.
         """
-        if FOREIGN_NUMBERS:
-            measured = plain(measured)
         xs = as_list(x)
         for index in range(min(len(xs), len(self.low))):
             xs[index] = clamp(xs[index], self.low[index], self.high[index])

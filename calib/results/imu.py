@@ -3,6 +3,7 @@
 from calib.numerics import INFINITY
 from calib.numerics.axes import SAME, parse_axes
 from calib.results.base import Result
+from calib.results.columns import takes_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,13 +18,6 @@ if TYPE_CHECKING:
     Reading = Sequence[float]
 
 _PARSED: "dict[str, Axes]" = {}  # There are 48 at most, and `correct` needs one for every reading.
-
-
-def split_row(row: "Reading") -> "tuple[Reading, Reading, Reading | None, float | None]":
-    """A flat row, as accel, gyro, and mag and temperature where it has them."""
-    if len(row) not in (6, 7, 9, 10):
-        raise ValueError("a flat row needs 6, 7, 9 or 10 values, not %d" % len(row))
-    return row[:3], row[3:6], row[6:9] if len(row) >= 9 else None, row[-1] if len(row) % 3 else None
 
 
 class ImuResult(Result):
@@ -55,6 +49,7 @@ class ImuResult(Result):
             self.mag_axes = str(axes)
             _PARSED[self.mag_axes] = axes
 
+    @takes_columns
     def correct(
         self,
         accel: "Reading",

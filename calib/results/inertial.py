@@ -6,6 +6,7 @@ from calib.numerics.polynomials import evaluate
 from calib.numerics.rotation import IDENTITY
 from calib.numerics.scalars import FOREIGN_NUMBERS, clamp, plain
 from calib.results.base import Result
+from calib.results.columns import takes_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from calib.results.base import Matrix, Vector
     from calib.results.text import Table
 
+_STRAIGHT = ((0.0, 0.0),) * 3
 _UNKNOWN = ((INFINITY,) * 3,) * 3
 
 
@@ -39,8 +41,6 @@ class InertialResult(Result):
 
     def _above_reference(self, temperature: "float | None") -> "float | None":
         """T - reference, or None if there is no usable temperature."""
-        if FOREIGN_NUMBERS:
-            temperature = plain(temperature)
         if temperature is None or (
             isinstance(temperature, float) and not abs(temperature) < INFINITY
         ):
@@ -57,7 +57,8 @@ class InertialResult(Result):
 class AccelResult(InertialResult):
     """The correction is `matrix · (raw - center - temperature_slope * (T - reference))`.
 
-    It makes a reading at rest `radius` long.
+    It makes a reading at rest `radius` long. After a sweep of temperature, each axis's offset may
+    also have a `temperature_curve`: the coefficients of the second and third powers.
     """
 
     model = "accelerometer"
@@ -73,18 +74,28 @@ class AccelResult(InertialResult):
         matrix: "Matrix",
         temperature_slope: "Vector",
         temperatures: "Vector",
+        temperature_curve: "Matrix" = _STRAIGHT,
     ) -> None:
         super().__init__(count, residual_sd, temperatures)
+        self.temperature_curve = temperature_curve
         self.center, self.center_error, self.radius = center, center_error, radius
         self.matrix, self.temperature_slope = matrix, temperature_slope
 
+    @property
+    def is_curved(self) -> bool:
+        return self.temperature_curve != _STRAIGHT
+
+    @takes_columns
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
         """The corrected x, y, z. With no temperature, that at the reference."""
-        if FOREIGN_NUMBERS:
-            x, y, z = plain(x), plain(y), plain(z)
         above = None if temperature is None else self._above_reference(temperature)
         if above is not None:
             per_x, per_y, per_z = self.temperature_slope
+            if self.is_curved:
+                of_x, of_y, of_z = self.temperature_curve
+                per_x = per_x + above * evaluate(of_x, above)
+                per_y = per_y + above * evaluate(of_y, above)
+                per_z = per_z + above * evaluate(of_z, above)
             x, y, z = x - per_x * above, y - per_y * above, z - per_z * above
         return transform(self.matrix, self.center, x, y, z)
 
@@ -95,6 +106,8 @@ class AccelResult(InertialResult):
         rows.append(("gravity", "%.6g" % self.radius))
         if self.follows_temperature:
             rows += self._temperature_row() + [("per degree", text.vector(self.temperature_slope))]
+        for power, terms in enumerate(zip(*self.temperature_curve) if self.is_curved else (), 2):
+            rows.append(("(T - T0)^%d" % power, text.vector(terms)))
         return rows + super().table()
 
 
@@ -141,16 +154,17 @@ class GyroResult(InertialResult):
         )
 
     def bias_at(self, temperature: "float | None") -> "Vector":
+        if FOREIGN_NUMBERS:
+            temperature = plain(temperature)
         above = None if temperature is None else self._above_reference(temperature)
         if above is None:
             return self.bias
         of_x, of_y, of_z = self.coefficients
         return evaluate(of_x, above), evaluate(of_y, above), evaluate(of_z, above)
 
+    @takes_columns
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
         """The corrected x, y, z."""
-        if FOREIGN_NUMBERS:
-            x, y, z = plain(x), plain(y), plain(z)
         bias = self.bias if temperature is None else self.bias_at(temperature)
         if self.matrix is IDENTITY or self.matrix == IDENTITY:
             return x - bias[0], y - bias[1], z - bias[2]

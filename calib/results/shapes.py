@@ -3,8 +3,8 @@
 from math import pi
 
 from calib.numerics.linear import transform
-from calib.numerics.scalars import FOREIGN_NUMBERS, plain
 from calib.results.base import Result
+from calib.results.columns import takes_columns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,12 +45,11 @@ class ShapeResult(Result):
         self.axes, self.axes_error = axes, axes_error
         self.matrix, self.matrix_error = matrix, matrix_error
 
+    @takes_columns
     def correct(self, x: float, y: float, z: "Any" = None) -> "Vector":
         """The corrected x, y or x, y, z."""
         if (z is None) != (len(self.center) == 2):
             raise ValueError("expected %d axes, got %d" % (len(self.center), 2 + (z is not None)))
-        if FOREIGN_NUMBERS:
-            x, y, z = plain(x), plain(y), plain(z)
         return transform(self.matrix, self.center, x, y, z)
 
     def _own_rows(self) -> "Table":

@@ -11,7 +11,7 @@ from calib.sensors.accel_status import GROSS_POSES, with_result, without_result
 from calib.sensors.base import Calibrator, check_start
 from calib.sensors.gravity_model import TEMPERATURE_UNIT
 from calib.sensors.poses import MOST_RECENT, Pose, Poses
-from calib.sensors.readings import Box, is_reading
+from calib.sensors.readings import BETWEEN_GLITCHES, Box, is_reading
 from calib.sensors.refinement import refined
 from calib.sensors.vehicle import is_carried, vehicle_way
 from calib.sensors.window import Window, WindowSummary
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from calib.numerics.slices import Slices
 
 _SHORTEST_WINDOW = 5  # Readings. Otherwise a window is one second.
-_STILL = 0.02  # g: the most that an axis may scatter at rest.
-_GLITCH, _BETWEEN_GLITCHES = 0.15, 3  # g from the reading before; and good readings.
+STILL = 0.02  # g: the most that an axis may scatter at rest.
+_GLITCH = 0.15  # g from the reading before.
 _FARTHEST_POSE = 100  # g from the first. Any further, and one of the two is no pose at all.
-_SOLVE_AT_SECONDS = (4, 16, 64)  # A pose that lasts is worth another solve at these ages,
-_SETTLED_SOLVE_AT_SECONDS = (64,)  # or at this one, once the result has many poses behind it.
+_SOLVE_AT_SECONDS = (4, 16, 64)  # A pose that lasts is worth another solve at these ages.
+_POSES_FOR_EACH_NEW = 8  # A settled result is renewed once its poses have grown by one in so many.
 
 # A pose joins the older ones only if it is off the result by under this many standard
 # deviations and this many g, plus this many g for a result with no scatter.
@@ -65,8 +65,8 @@ class AccelCalibrator(Calibrator):
         check_positive("rate", rate)
         check_positive("gravity", gravity)
         self.window_length = max(_SHORTEST_WINDOW, round(rate))
-        self._glitch = _GLITCH * gravity
-        self._reach = int(self._glitch / 2) or self._glitch / 2  # Whole, for counts.
+        self.glitch = _GLITCH * gravity
+        self._reach = int(self.glitch / 2) or self.glitch / 2  # Whole, for counts.
         super().__init__(rate=rate, gravity=gravity, auto_solve=auto_solve, start=start)
 
     def reset(self) -> None:
@@ -78,6 +78,7 @@ class AccelCalibrator(Calibrator):
         # The first pose, as it was read. Offsets may be many times gravity.
         self.origin, self.origin_temperature = [0.0] * 3, 0.0
         self.outliers = 0  # Among the recent poses, at the last solve.
+        self.unsolved = 0  # New poses since then.
         self.since_leap = 0  # Readings.
         self.size = 1.0  # Of the last calm readings, in g.
         self.resting = False
@@ -92,22 +93,25 @@ class AccelCalibrator(Calibrator):
         """
         if FOREIGN_NUMBERS:
             x, y, z, temperature = plain(x), plain(y), plain(z), plain(temperature)
-        rested = False
+        is_calm = self._calm.holds(x, y, z)
         if moving:
             self.interrupt()
-        elif self._calm.holds(x, y, z) or self._admits(x, y, z):
+        elif is_calm or is_reading(x, y, z):
             window = self.window
-            window.add(x, y, z)
+            if is_calm:
+                window.add(x, y, z)
+            else:
+                self._add_with_care(x, y, z)
             if temperature is not None:
                 window.add_temperature(temperature)
             if window.count >= self.window_length:
                 self._start_window()
-                rested = self.learn_window(WindowSummary(window))
-                if len(self.poses.recent) == MOST_RECENT:
-                    return rested  # With so many poses, that may have been a slice's work.
+                return self.learn_window(WindowSummary(window))  # That may be a slice's work.
+        else:
+            self._skip()
         if self.solve_due and self._auto_solve:
             self.step()
-        return rested
+        return False
 
     def interrupt(self) -> None:
         """The device is moving."""
@@ -119,33 +123,30 @@ class AccelCalibrator(Calibrator):
         self.window = Window()
         self._calm.empty()
 
-    def _admits(self, x: float, y: float, z: float) -> bool:
-        """Whether a reading that is not plainly calm may join the window."""
-        if not is_reading(x, y, z):
-            return self._skip()
+    def _add_with_care(self, x: float, y: float, z: float) -> None:
+        """A leap counts as the reading before, unless there was one just now: that is movement."""
+        window = self.window
         self._calm.empty()
-        if not self.window.count and self.since_leap >= _BETWEEN_GLITCHES:
-            self._calm.center_on(x, y, z, self._reach)
-        return not self._is_glitch(x, y, z)
-
-    def _is_glitch(self, x: float, y: float, z: float) -> bool:
-        """A leap is passed over, unless there was one just before: that is movement."""
-        if self.window.count and self.window.gap(x, y, z) > self._glitch:
-            is_alone, self.since_leap = self.since_leap >= _BETWEEN_GLITCHES, 0
-            return is_alone
-        if self.since_leap < _BETWEEN_GLITCHES:
+        if window.count and window.gap(x, y, z) > self.glitch:
+            is_alone, self.since_leap = self.since_leap >= BETWEEN_GLITCHES, 0
+            if is_alone:
+                window.hold(x, y, z)
+                return
+        elif self.since_leap < BETWEEN_GLITCHES:
             self.since_leap += 1
-        return False
+        elif not window.count:
+            self._calm.center_on(x, y, z, self._reach)
+        window.add(x, y, z)
 
     def learn_window(self, window: WindowSummary) -> bool:
         """Learn from one window of readings. True if it was at rest."""
-        limit, start = _STILL * self.options["gravity"], self.options["start"]
+        limit, start = STILL * self.options["gravity"], self.options["start"]
         if start:  # The poses then show only what is left to correct.
             x, y, z = window.means
             window.means = list(start.correct(x, y, z, window.temperature))
         size = norm(window.means)
         variance = max(window.variances)
-        if variance < (_STILL * size) ** 2:
+        if variance < (STILL * size) ** 2:
             self.size = size / self.options["gravity"]
         if not variance < limit * limit or self._is_clipped(window):
             return self._end_rest()
@@ -163,7 +164,8 @@ class AccelCalibrator(Calibrator):
     def _end_rest(self) -> bool:
         if self.resting:
             self.resting = False
-            self._request_solve()
+            if not self._is_settled():
+                self._request_solve()
         return False
 
     def _in_g(self, reading: "Vector") -> "Vector":
@@ -189,23 +191,31 @@ class AccelCalibrator(Calibrator):
         return temperature
 
     def _is_settled(self) -> bool:
-        return bool(self.fitted and self.fitted.count >= MOST_RECENT and not self.outliers)
+        """Whether the result has so many poses behind it that one more changes little."""
+        return bool(
+            self.fitted and self.fitted.count >= MOST_RECENT and 2 * self.outliers <= _FEW_OUTLIERS
+        )
 
     def _keep(self, second: Pose) -> None:
         recent = self.poses.recent
-        for pose in recent:
+        for pose in reversed(recent):
             if pose.is_same(second):
                 pose.absorb(second)
-                ages = _SETTLED_SOLVE_AT_SECONDS if self._is_settled() else _SOLVE_AT_SECONDS
-                if pose.seconds in ages:
+                if pose.seconds in _SOLVE_AT_SECONDS and not self._is_settled():
                     self._request_solve()
                 return
         if len(recent) == MOST_RECENT:
             self._make_room()
         recent.append(second)
-        # A pose that a settled result foretold can wait until its rest ends.
-        if not (self._is_settled() and abs(norm(self._corrected(second)) - 1) < _UNCHECKED_MISS):
+        self.unsolved += 1
+        if not (self._is_settled() and self._can_wait(second)):
             self._request_solve()
+
+    def _can_wait(self, pose: Pose) -> bool:
+        """A pose that the result foretold is solved with the next few."""
+        assert self.fitted
+        batch = min(self.fitted.count // _POSES_FOR_EACH_NEW, MOST_RECENT // 2)
+        return self.unsolved < batch and abs(norm(self._corrected(pose)) - 1) < _UNCHECKED_MISS
 
     def _make_room(self) -> None:
         if self.fitted is None:
@@ -252,7 +262,7 @@ class AccelCalibrator(Calibrator):
         return self.result
 
     def _solve(self) -> "Slices[None]":
-        way, missing = self._vehicle()
+        self.unsolved, (way, missing) = 0, self._vehicle()
         if way:
             self.outliers = len(missing)
             return

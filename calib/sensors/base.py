@@ -38,7 +38,10 @@ class Calibrator(Stateful):
         self._is_outdated = False  # and whether another has been asked for since it began.
 
     def extend(self, rows: "Iterable[Any]") -> None:
-        """Take many readings, as `update` or `learn` would one by one."""
+        """Take many readings, as `update` or `learn` would one by one. A frame goes by name."""
+        if hasattr(rows, "__array__"):  # Only a host has such arrays, and this module.
+            __import__("calib.host.streams", None, None, ("extend",)).extend(self, rows)
+            return
         for row in rows:
             self._take_row(row.tolist() if hasattr(row, "tolist") else row)
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = -1e9, 1e9  # No unit of temperature comes near them.
+BETWEEN_GLITCHES = 2  # Readings with no leap. Leaps that are any closer are movement.
 _LOWEST = -LARGEST_SETTING
 
 

@@ -36,4 +36,5 @@ def refined(start: "AccelResult", later: "AccelResult") -> "AccelResult":
         matrix=as_tuples(product(later.matrix, start.matrix)),
         temperature_slope=plus(start.temperature_slope, slope),
         temperatures=temperatures,
+        temperature_curve=start.temperature_curve,
     )

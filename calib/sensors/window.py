@@ -96,6 +96,11 @@ class Window(Stateful):
         if self.texture:
             self.texture.add_offsets(x, y, z)
 
+    def hold(self, x: float, y: float, z: float) -> None:
+        """Add the last reading again, in place of this one."""
+        self.add(self.last_x, self.last_y, self.last_z)
+        self.last_x, self.last_y, self.last_z = x, y, z
+
     def add_temperature(self, celsius: float) -> None:
         """A reading is of use without its temperature, so a bad one is only left out."""
         if LOWEST_TEMPERATURE < celsius < HIGHEST_TEMPERATURE:

@@ -114,6 +114,7 @@ def to_json(result: "Result", extra: "dict[str, Any] | None" = None) -> str:
     import json
 
     is_new = result.model == "imu" or getattr(result, "has_gains", False)
+    is_new = is_new or getattr(result, "is_curved", False)
     fields = _written(fields_of(result, VERSION if is_new else 1))
     fields.update(extra or {})
     items = [

@@ -229,6 +229,7 @@ def accelerometer() -> Record:
         ("origin", VECTOR),
         ("origin_temperature", NUMBER),
         ("outliers", COUNT),
+        ("unsolved", COUNT),
         ("since_leap", COUNT),
         ("size", NUMBER),
         ("resting", FLAG),

@@ -1,4 +1,7 @@
-"""The `calib` command. It exits with 2 for a wrong call or unreadable input, 3 for a refusal."""
+"""The `calib` command.
+
+It exits with 1 for a failed check, 2 for a wrong call or unreadable input, and 3 for a refusal.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from typing import Any
 import click
 
 import calib
-from calib.host.commands import fit, imu, live, merge, replay, use
+from calib.host.commands import batch, fit, imu, live, merge, replay, use
 from calib.host.commands.shared import Refused, Unusable
 
 
@@ -38,6 +41,6 @@ def main() -> None:
 
 for _command in (
     fit.fit, merge.merge, imu.imu, replay.mag, replay.accel, replay.gyro, replay.drift,
-    replay.simulate, live.live, use.apply, use.export,
+    replay.simulate, live.live, use.apply, use.check, use.export, batch.batch,
 ):  # fmt: skip
     main.add_command(_command)

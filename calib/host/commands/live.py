@@ -15,8 +15,8 @@ import click
 import numpy as np
 
 import calib
-from calib.host.columns import sample_rate
-from calib.host.commands.imu import imu_options, in_command_terms
+from calib.host.blocks import LONGEST_LINE
+from calib.host.commands.imu import imu_options
 from calib.host.commands.live_session import Session
 from calib.host.commands.shared import (
     OUTPUT,
@@ -24,13 +24,14 @@ from calib.host.commands.shared import (
     Unusable,
     check_outputs,
     layout_options,
-    require,
     result_options,
     say,
 )
-from calib.host.imu_replay import standard_gravity, stated_gyro_unit
-from calib.host.logs import LONGEST_LINE, Log, LogError
+from calib.host.imu_replay import in_command_terms, standard_gravity, stated_gyro_unit
+from calib.host.logs import Log, LogError
+from calib.host.outcome import Outcome, require
 from calib.host.output import writing
+from calib.host.times import sample_rate
 
 _OPENING = 30  # Lines of readings to infer the layout from.
 _SILENCE = 5  # Seconds before a hint.
@@ -169,8 +170,8 @@ def _deliver(session: Session, job: Job, rows: int, whole: bool) -> None:
         result = imu and imu.solve()
     if result is None:
         message = "--imu needs a gyroscope that turns with the field. " * (whole and not imu)
-        raise job.refuse("partial", message + status.message, facts)
-    job.deliver(result, facts, extra=[("status", str(status))])
+        job.hand_over(Outcome(reason="partial", message=message + status.message, facts=facts))
+    job.hand_over(Outcome(result, facts=facts, rows=[("status", str(status))]))
 
 
 @click.command()

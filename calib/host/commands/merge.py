@@ -13,6 +13,7 @@ import calib
 from calib.fits.accumulator import Accumulator
 from calib.host.agreement import worst_disagreement
 from calib.host.commands.shared import INPUT, Job, Unusable, check_outputs, result_options, say
+from calib.host.outcome import Outcome
 
 
 def _parts(paths: Sequence[str]) -> Iterator[tuple[str, Any]]:
@@ -61,9 +62,10 @@ def merge(states: tuple[str, ...], no_check: bool, **options: Any) -> None:
             f"{odd} does not agree with the other parts: they may be from unlike devices, or the "
             "offset changed between them. Fit each alone, or pass --no-check."
         )
-        raise job.refuse("misfit", message, facts)
+        job.hand_over(Outcome(reason="misfit", message=message, facts=facts))
     job.keep_state(total)
     try:
-        job.deliver(total.solve(), {"skipped": total.skipped})
+        outcome = Outcome(total.solve(), facts={"skipped": total.skipped})
     except calib.FitError as problem:
-        raise job.refuse(problem.reason, str(problem), facts) from None
+        outcome = Outcome(reason=problem.reason, message=str(problem), facts=facts)
+    job.hand_over(outcome)

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import click
 import numpy as np
 
-import calib
-from calib.host.columns import sample_rate
-from calib.host.commands.shared import (
-    OUTPUT,
-    POSITIVE,
-    Job,
-    Unusable,
-    check_outputs,
-    log_options,
-    say,
-)
-from calib.host.logs import Log
-from calib.host.outliers import shape_filter
+from calib.host.commands.shared import INPUT, OUTPUT, POSITIVE, Job, check_outputs, log_options
 from calib.host.output import writing
-from calib.host.samples import Samples
+from calib.host.provenance import load_calibration
 
+gravity_option = click.option(
+    "--gravity", type=POSITIVE, help="Roughly 1 g in the readings' unit. Default: from the log."
+)
+field_option = click.option(
+    "--field", type=POSITIVE, help="The rough field strength, in the readings' unit."
+)
+planar_option = click.option("--planar", is_flag=True, help="For a device that only turns about z.")
 rate_option = click.option(
     "--rate", type=POSITIVE, help="Samples a second, if the log's times do not say."
 )
@@ -38,98 +31,34 @@ _SIMULATIONS = {
 }
 
 
-def _replay(job: Job, role: str, make: Callable[[Log, Samples], Any]) -> None:
-    with job.reading(role) as (log, samples):
-        shown = samples.thinned(8000)
-        if role != "drift":
-            job.refuse_wrapped(log, shown)
-        calibrator = make(log, samples)
-        for chunk in samples.chunks():
-            calibrator.extend(chunk.tolist())
-        result, status = calibrator.solve(), calibrator.status
-        facts = {
-            "rows": log.rows,
-            "skipped": log.skipped_lines + calibrator.skipped,
-            "status": vars(status),
-        }
-        job.keep_state(calibrator)
-        job.draw(
-            role,
-            shown,
-            shown[:0],
-            log.names,
-            result,
-            ("" if result else "no result. ") + status.message,
-        )
-        if result is None:
-            if role in ("mag", "accel"):
-                job.refuse_wrapped(log, shown, is_refused=True)
-            raise job.refuse("partial", status.message, facts)
-        job.deliver(result, facts, log.names, [("status", str(status))])
-
-
-def rate_of(log: Log, given: float | None) -> float:
-    rate = given or sample_rate(log.layout)
-    if rate is None:
-        raise Unusable(
-            "The log has no times in a known unit: pass --rate with its samples a second."
-        )
-    if not given:
-        say(f"The times give a rate of {rate:.4g} Hz.")
-    return rate
-
-
-def gravity_of(samples: Samples) -> float:
-    """1 g in the log's unit: a standard value if the readings are near it, or else their own."""
-    rows = samples.thinned()[:, :3]
-    radius = float(np.median(np.linalg.norm(rows, axis=1))) if len(rows) else 1.0
-    sphere = calib.SphereFit()
-    sphere.extend(rows[shape_filter(rows)(rows)])
-    with suppress(calib.FitError):
-        radius = sphere.solve().radius
-    gravity = next(
-        (unit for unit in (1.0, 9.80665) if abs(radius / unit - 1) < 0.15), radius or 1.0
-    )
-    say(f"Taking 1 g as {gravity:.6g}; --gravity sets it.")
-    return gravity
-
-
 @click.command()
 @log_options
-@click.option("--field", type=POSITIVE, help="The rough field strength, in the readings' unit.")
-@click.option("--planar", is_flag=True, help="For a device that only turns about z.")
-def mag(field: float | None, planar: bool, **options: Any) -> None:
+@field_option
+@planar_option
+def mag(**options: Any) -> None:
     """Replay a magnetometer's log through MagCalibrator."""
-    _replay(
-        Job(**options),
-        "compass" if planar else "mag",
-        lambda *_: calib.MagCalibrator(field, planar),
-    )
+    Job.calibrate("mag", options)
 
 
 @click.command()
 @log_options
 @rate_option
-@click.option(
-    "--gravity", type=POSITIVE, help="Roughly 1 g in the readings' unit. Default: from the log."
-)
-def accel(rate: float | None, gravity: float | None, **options: Any) -> None:
-    """Replay an accelerometer's log through AccelCalibrator."""
-    _replay(
-        Job(**options),
-        "accel",
-        lambda log, samples: calib.AccelCalibrator(
-            rate_of(log, rate), gravity or gravity_of(samples)
-        ),
-    )
+@gravity_option
+@click.option("--start", type=INPUT, help="A calibration to improve on, such as a sweep's.")
+def accel(start: str | None, **options: Any) -> None:
+    """Replay an accelerometer's log through AccelCalibrator.
+
+    A sweep of temperature in one pose gives the change with temperature alone.
+    """
+    Job.calibrate("accel", options | {"start": start and load_calibration(start)[0]})
 
 
 @click.command()
 @log_options
 @rate_option
-def gyro(rate: float | None, **options: Any) -> None:
+def gyro(**options: Any) -> None:
     """Replay a gyroscope's log through GyroCalibrator."""
-    _replay(Job(**options), "gyro", lambda log, _: calib.GyroCalibrator(rate_of(log, rate)))
+    Job.calibrate("gyro", options)
 
 
 @click.command()
@@ -139,15 +68,9 @@ def gyro(rate: float | None, **options: Any) -> None:
 @click.option(
     "--half-life", type=click.FloatRange(1), help="Follow slow change, over this many references."
 )
-def drift(degree: int, through_origin: bool, half_life: float | None, **options: Any) -> None:
+def drift(**options: Any) -> None:
     """Replay rows of x, measured, reference through DriftCorrector."""
-    _replay(
-        Job(**options),
-        "drift",
-        lambda _, samples: calib.DriftCorrector(
-            degree, through_origin, half_life, samples.width - 2, False
-        ),
-    )
+    Job.calibrate("drift", options)
 
 
 @click.command()

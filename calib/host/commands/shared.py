@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
-import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import click
 
-from calib.errors import FitError
 from calib.host import motioncal
-from calib.host.fields import printable
-from calib.host.logs import Log, LogError, open_log
-from calib.host.outliers import check_wrap
+from calib.host.calibrate import calibrate
+from calib.host.logs import Log
+from calib.host.outcome import Outcome, check_picture
 from calib.host.output import writing
-from calib.host.report import to_json, to_text
-from calib.host.samples import Array, Samples
-from calib.state import calibration
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -80,13 +72,6 @@ log_options = stack(
 )
 
 
-def require(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        raise Unusable(
-            f'This needs the {extra} extra: in the checkout, run pip install ".[{extra}]"'
-        )
-
-
 def _identity(path: str) -> Any:
     if path == "-" or os.path.exists(path):
         found = os.stat(0 if path == "-" else path)
@@ -105,27 +90,6 @@ def check_outputs(inputs: Sequence[str], *outputs: str | None) -> None:
         if not Path(str(path)).resolve().parent.is_dir():
             raise Unusable(f"The folder for {path} does not exist.")
         taken.add(_identity(str(path)))
-
-
-@contextmanager
-def opened(path: str, role: str, **layout: Any) -> Iterator[Log]:
-    """An open log, with a progress bar for a large file, and its notes once it has been read."""
-    size = 0 if path == "-" else os.path.getsize(path)
-    hidden = size < 5_000_000 or not sys.stderr.isatty()
-    try:
-        with (
-            click.progressbar(
-                length=size or 1, label="Reading", file=sys.stderr, hidden=hidden
-            ) as bar,
-            open_log(path, role=role, progress=bar.update, **layout) as log,
-        ):
-            yield log
-    except LogError as problem:
-        raise Unusable(
-            f"Cannot read {'standard input' if path == '-' else path}. {problem}"
-        ) from None
-    for note in log.notes():
-        say(note)
 
 
 @dataclass
@@ -148,64 +112,29 @@ class Job:
         """Keep what the log's format says of its readings, to save with the calibration."""
         self._known = motioncal.count_size(log.layout, log.columns)
 
-    @contextmanager
-    def reading(self, role: str, timed: bool = False) -> Iterator[tuple[Log, Samples]]:
-        check_outputs([self.log], self.save, self.state, self.plot)
-        if self.plot:
-            require("matplotlib", "plot")
-            if Path(self.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-                raise Unusable("--plot needs a name that ends in .png, .svg or .pdf.")
-        with tempfile.TemporaryFile() as file:
-            with opened(
-                self.log,
-                role,
-                columns=self.columns,
-                prefix=self.prefix,
-                decimal=self.decimal,
-                timed=timed,
-            ) as log:
-                samples = Samples(log.chunks(), len(log.columns), file)
-            self.note_source(log)
-            yield log, samples
-
-    def draw(
-        self, role: str, rows: Array, dropped: Array, names: list[str], result: Any, verdict: str
-    ) -> None:
-        if self.plot:
-            from calib.host.plots.fits import plot
-
-            plot(self.plot, role, rows, dropped, names, result, self.title(verdict))
-
-    def title(self, verdict: str) -> str:
-        return f"{printable(Path(self.log).name)}: {verdict}"
-
-    def refuse_wrapped(self, log: Log, sample: Array, is_refused: bool = False) -> None:
-        try:
-            check_wrap(sample, is_refused)
-        except FitError as problem:
-            raise self.refuse(problem.reason, str(problem), {"rows": log.rows}) from None
+    @classmethod
+    def calibrate(cls, model: str, options: dict[str, Any]) -> None:
+        """A whole command that calibrates from a log."""
+        job = cls(**{name: options.pop(name) for name in cls.__dataclass_fields__})
+        check_outputs([job.log], job.save, job.state, job.plot)
+        if job.plot:
+            check_picture(job.plot)
+        outcome = calibrate(model, job.log, job.columns, job.prefix, job.decimal, say, **options)
+        if outcome.learner:
+            job.keep_state(outcome.learner)
+        if job.plot and outcome.draw:
+            outcome.plot(job.plot)
+        job.hand_over(outcome)
 
     def keep_state(self, thing: Any) -> None:
         if self.state:
             with writing(self.state, binary=True) as file:
                 file.write(thing.to_bytes())
 
-    def refuse(self, reason: str, message: str, facts: dict[str, Any]) -> Refused:
-        if self.as_json:
-            click.echo(to_json({"reason": reason, "message": message} | facts), nl=False)
-        return Refused(reason, message)
-
-    def deliver(
-        self,
-        result: Any,
-        facts: dict[str, Any],
-        names: Sequence[str] = (),
-        extra: Sequence[tuple[str, str]] = (),
-    ) -> None:
-        if self.save:
-            with writing(self.save) as file:
-                file.write(calibration.to_json(result, self._known))
-        click.echo(
-            to_json(vars(result) | facts) if self.as_json else to_text(result, names, extra),
-            nl=False,
-        )
+    def hand_over(self, outcome: Outcome) -> None:
+        outcome.saved |= self._known
+        if outcome.result and self.save:
+            outcome.save(self.save)
+        if outcome.result or self.as_json:
+            click.echo(outcome.to_json() if self.as_json else outcome.report(), nl=False)
+        outcome.required()

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from calib.host.exports.trace import Function, Language, Listing, trace
 from calib.host.models import correction_of
+from calib.numerics import INFINITY
+from calib.numerics.axes import SAME, parse_axes
+from calib.numerics.linear import as_tuples, identity
+from calib.results.shapes import SphereResult
 
 _SMALLEST_SINGLE = 1e-37  # A C compiler warns of a smaller constant.
 
@@ -41,19 +46,45 @@ def _python_parts(parts: dict[str, Function], arguments: list[str]) -> list[str]
     return [*lines, f"    return {', '.join(arguments[:3])}"]
 
 
+def _imu_parts(result: Any) -> dict[str, Any]:
+    """Each sensor that is changed. The magnetometer's matrix takes in the order of its axes."""
+    mag, axes = result.mag, parse_axes(result.mag_axes)
+    if result.mag_axes != SAME:
+        unknown = (INFINITY,) * 3
+        mag = mag or SphereResult(
+            0,
+            INFINITY,
+            (0, 0, 0),
+            unknown,
+            1,
+            INFINITY,
+            unknown,
+            unknown,
+            as_tuples(identity(3)),
+            (),
+        )
+        mag = mag.replaced(matrix=tuple(zip(*map(axes.apply, zip(*mag.matrix)))))
+    parts = {"accel": result.accel, "gyro": result.gyro, "mag": mag}
+    return {name: part for name, part in parts.items() if part}
+
+
 def _traced_parts(result: Any) -> dict[str, Function] | None:
-    parts = correction_of(result).parts
-    return {name: trace(part) for name, part in parts(result).items()} if parts else None
+    if result.model != "imu":
+        return None
+    return {name: trace(part) for name, part in _imu_parts(result).items()}
 
 
-def to_micropython(result: Any) -> str:
-    """A module with no imports, and the function `correct`."""
+def to_micropython(result: Any, about: Sequence[str] = ()) -> str:
+    """A module with no imports, and the function `correct`. `about` are lines of comment."""
     parts = _traced_parts(result)
     if parts is None:
         lines = _python_function(trace(result))
     else:
         lines = _python_parts(parts, correction_of(result).arguments(result))
-    return "\n".join([f"# Written by calib from a fit of kind {result.model}.", "", *lines, ""])
+    title = f"# Written by calib from a fit of kind {result.model}."
+    # Python would take a comment on the second line for the file's encoding.
+    comments = ["#", *(f"# {line}" for line in about)] if about else []
+    return "\n".join([title, *comments, "", *lines, ""])
 
 
 def _c_float(value: float) -> str:
@@ -124,12 +155,13 @@ def _c_parts(parts: dict[str, Function], arguments: list[str], prefix: str) -> l
     return [*lines, "}"]
 
 
-def to_c(result: Any, name: str = "calib") -> str:
+def to_c(result: Any, name: str = "calib", about: Sequence[str] = ()) -> str:
     """A C99 header whose names all start with `name`. OFFSET and MATRIX are Fusion's own."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,40}", name):
         raise ValueError("--name must be a C identifier, such as wrist_mag.")
     guard = f"{name.upper()}_CALIBRATION_H"
     lines = [f"/* Written by calib from a fit of kind {result.model}. */"]
+    lines += [f"/* {line} */" for line in about]
     lines += [f"#ifndef {guard}", f"#define {guard}", ""]
     parts = _traced_parts(result)
     if parts is None:

@@ -17,15 +17,31 @@ from calib.host.output import writing
 
 RAW, FIT, BAD, FAINT = "#3b6ea5", "#1b7f5c", "#c2402f", "#8a8f98"
 
+_LINE_HEIGHT = 0.15  # Inches.
+
+
+def _wrapped(line: str) -> list[str]:
+    return textwrap.wrap(line, 128, subsequent_indent=" " * 16)
+
 
 @contextmanager
-def picture(path: str, title: str, height: float, refused: bool) -> Iterator[Figure]:
-    """A figure to draw on, which is then written to `path`. `height` is in inches."""
+def picture(
+    path: str, title: str, height: float, refused: bool, numbers: str = ""
+) -> Iterator[Any]:
+    """A figure to draw on, which is then written to `path`. `height` is in inches.
+
+    `numbers` are set beneath it, as a table.
+    """
     # Column names are the user's text, not formulas.
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "axes.titlesize": 10}):
-        figure = Figure(figsize=(10, height), layout="constrained")
+        lines = [part for line in numbers.splitlines() for part in _wrapped(line)]
+        foot = _LINE_HEIGHT * (len(lines) + 1) if lines else 0
+        figure = Figure(figsize=(10, height + foot), layout="constrained")
         figure.suptitle(textwrap.fill(title, 120), color=BAD if refused else "black", fontsize=11)
-        yield figure
+        if lines:
+            top, bottom = np.ravel(figure.subfigures(2, height_ratios=(height, foot)))  # type: ignore[call-overload]
+            bottom.text(0.03, 0.97, "\n".join(lines), va="top", family="monospace", fontsize=8.5)
+        yield top if lines else figure
         with writing(path, binary=True) as file:
             figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)
 

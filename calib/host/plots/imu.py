@@ -44,11 +44,11 @@ def _lengths(axes: Axes, seconds: Array, raw: Array, result: Any, name: str) -> 
     axes.set(title=f"Length of the {name}", xlabel="seconds", ylim=(0, None))
 
 
-def plot_imu(path: str, run: ImuRun, rows: Array, title: str) -> None:
+def plot_imu(path: str, run: ImuRun, rows: Array, title: str, numbers: str) -> None:
     """`rows` are some of the log's, evenly spaced."""
     imu, history = run.calibrator, run.history
     seconds = np.linspace(0, history[-1].seconds, len(rows))
-    with picture(path, title, 9.5 if imu.mag.seen else 6.5, imu.result is None) as figure:
+    with picture(path, title, 9.5 if imu.mag.seen else 6.5, imu.result is None, numbers) as figure:
         panels = figure.subplot_mosaic("ab;cd;ef" if imu.mag.seen else "cd;ef")
         if imu.mag.result and imu.mag.seen:
             _settling(panels["a"], history, "mag", "center", "Magnetometer offset")

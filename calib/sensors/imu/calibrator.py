@@ -4,10 +4,10 @@ from math import pi
 
 from calib.numerics import LARGEST_SETTING
 from calib.numerics.axes import SAME, parse_axes
-from calib.numerics.buffers import is_buffer
+from calib.numerics.buffers import is_buffer, split_row
 from calib.numerics.rotation import times
 from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
-from calib.results.imu import ImuResult, split_row
+from calib.results.imu import ImuResult
 from calib.results.inertial import AccelResult, GyroResult
 from calib.results.shapes import ShapeResult
 from calib.results.status import Status

@@ -1,0 +1,160 @@
+"""The calibrators and the commands on long logs and many logs, beside what users would use instead.
+
+python bench/at_scale.py [arrays|commands|batch ...]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+import pandas
+import polars
+from actipy.processing import calibrate_gravity
+
+import calib
+from calib.host import simulate
+from calib.host.logs import read_log
+
+SEED, RATE = 77, 100
+AXES = ["x", "y", "z", "temperature"]
+# Linux's peak resident size of the child, which a fresh interpreter reports for itself.
+COMMAND = """
+import atexit, sys
+from pathlib import Path
+from calib.host.commands import main
+peak = lambda: Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+atexit.register(lambda: print(peak(), file=sys.stderr))
+main()
+"""
+READ = "import pandas, sys; pandas.read_csv(sys.argv[1])"
+SCALE = """
+import polars, sys
+table = polars.read_csv(sys.argv[1])
+table.with_columns((polars.col("x", "y", "z") - 0.013) * 1.017).write_csv(sys.argv[2])
+"""
+
+
+def seconds(action, repeats=5):
+    return min(timeit.repeat(action, number=1, repeat=repeats))
+
+
+def program(code, *arguments, repeats=2):
+    """The least seconds, with the interpreter's start; and the last line of standard error."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-c", code, *map(str, arguments)], capture_output=True
+        )
+        times.append(time.perf_counter() - start)
+        assert done.returncode == 0, done.stderr
+    return min(times), done.stderr.split()[-1:]
+
+
+def command(*arguments, repeats=2):
+    """Seconds, and the peak memory in MB."""
+    taken, (peak,) = program(COMMAND, *arguments, repeats=repeats)
+    return taken, int(peak) / 1024
+
+
+def row(name, ours, other="", theirs=None, peak=None):
+    ratio = f"{theirs:.3g} | {ours / theirs:.2g}" if theirs else " | "
+    print(
+        f"| {name} | {ours:.3g} | {other} | {ratio} | {f'{peak:.0f}' if peak else ''} |", flush=True
+    )
+
+
+def arrays(folder):
+    for minutes in (60, 1440):
+        run = simulate.wear(SEED, minutes, RATE)
+        rows = np.ascontiguousarray(run.columns(*AXES))
+        frame = pandas.DataFrame(rows, pandas.to_datetime(run.rows[:, 0], unit="s"), AXES)
+        ours = seconds(lambda rows=rows: calib.AccelCalibrator(RATE).extend(rows), 3)
+        theirs = seconds(lambda frame=frame: calibrate_gravity(frame), 3)
+        row(f"`AccelCalibrator.extend`, {len(rows):,} rows", ours, "actipy", theirs)
+    fit = calib.EllipsoidFit()
+    fit.extend(simulate.tumble(SEED).rows)
+    result = fit.solve()
+    center, matrix = np.array(result.center), np.array(result.matrix)
+    for count in (1000, 1_000_000):
+        raw = np.random.default_rng(SEED).normal(0, 50, (count, 3))
+        ours = seconds(lambda raw=raw: result.correct(raw), 15)
+        theirs = seconds(lambda raw=raw: (raw - center) @ matrix.T, 15)
+        row(f"`correct`, {count:,} rows", ours, "the NumPy expression", theirs)
+
+
+def written(path, run):
+    polars.DataFrame(run.rows, run.names, orient="row").write_csv(path, float_precision=4)
+    return f"{len(run.rows):,} rows"
+
+
+def commands(folder):
+    log, saved, output = folder / "log.csv", folder / "saved.json", folder / "output.csv"
+    for name, run in (
+        ("gyro", simulate.warm_up(SEED, 720, RATE)),
+        ("accel", simulate.wear(SEED, 60, RATE)),
+        ("accel", simulate.wear(SEED, 1440, RATE)),
+    ):
+        size, (ours, peak) = written(log, run), command(name, log, "--save", saved)
+        row(f"`calib {name}`, {size}", ours, "pandas' reading", program(READ, log)[0], peak)
+        if name == "accel":
+            ours, peak = command("apply", saved, log, "-o", output)
+            row(f"`calib apply`, {size}", ours, "Polars", program(SCALE, log, output)[0], peak)
+    ours, peak = command("check", saved, log)
+    row(f"`calib check`, {size}", ours, peak=peak)
+    for name, run in (
+        ("imu", simulate.imu(SEED, 60, 50)),
+        ("mag", simulate.wrist(SEED, 600)),
+        ("drift", simulate.walk(SEED, 1440)),
+    ):
+        size, (ours, peak) = written(log, run), command(name, log)
+        row(f"`calib {name}`, {size}", ours, peak=peak)
+    size = written(log, simulate.tumble(SEED))
+    row(
+        f"`read_log`, {size}",
+        seconds(lambda: read_log(log)),
+        "pandas",
+        seconds(lambda: pandas.read_csv(log)),
+    )
+
+
+def batch(folder):
+    logs, states, table = folder / "logs", folder / "states", folder / "table.csv"
+    logs.mkdir()
+    states.mkdir()
+    for unit in range(500):
+        written(logs / f"{unit}.csv", simulate.tumble(SEED + unit))
+    one = command("fit", "ellipsoid", logs / "0.csv", repeats=5)[0]
+    ours, peak = command("batch", "ellipsoid", logs, "-o", table)
+    row("`calib batch`, 500 small logs", ours, "one `calib fit`", one, peak)
+    kinds = []
+    for log in logs.iterdir():
+        fit = calib.EllipsoidFit()
+        fit.extend(read_log(log, role="space"))
+        kinds.append(fit.to_bytes())
+    for unit in range(100_000):
+        (states / f"{unit}.cal").write_bytes(kinds[unit % len(kinds)])
+        if unit + 1 == 500:
+            ours, peak = command("merge", *states.iterdir(), "--no-check")
+            row("`calib merge`, 500 states", ours, peak=peak)
+        if unit + 1 in (10_000, 100_000):
+            ours, peak = command("batch", "ellipsoid", states, "-o", table, repeats=1)
+            row(f"`calib batch`, {unit + 1:,} states", ours, peak=peak)
+
+
+def main():
+    parts = {"arrays": arrays, "commands": commands, "batch": batch}
+    print(
+        "| Work | Seconds | Beside | Seconds | Times as long | Peak MB |\n|---|---|---|---|---|---|"
+    )
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

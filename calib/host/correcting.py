@@ -1,0 +1,85 @@
+"""A calibration applied to rows of a log, a block at a time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from calib.host.models import correction_of
+from calib.host.outliers import lengths
+from calib.host.samples import Array
+from calib.numerics import LARGEST_SETTING
+from calib.numerics.linear import as_tuples, scaled
+
+_ZERO_SDS = 4  # Of a gyroscope's scatter.
+_AXES = {"plane": 2, "space": 3, "accel": 3, "gyro": 3, "imu": 3}
+# Another sensor's readings are this many times too long or short once corrected, or before it.
+_WRONG_SIZE, _TINY = 2, 20
+# To a gyroscope's calibration they have a length that is steady to this share, and is this many
+# times the noise.
+_STEADY_LENGTH, _FAR_FROM_BIAS = 0.1, 10
+
+
+def with_size(result: Any, *sizes: float) -> Any:
+    """A result whose corrected readings are this long, such as 1 (g) or 50 (µT).
+
+    An IMU takes two sizes: its accelerometer's, and its magnetometer's.
+    """
+    if result.model == "imu":
+        if len(sizes) != 2:
+            raise ValueError(
+                "An IMU needs two sizes, for gravity and the field, as in --size 1,50."
+            )
+        parts = zip(("accel", "mag"), (result.accel, result.mag), sizes, strict=True)
+        return result.replaced(**{name: with_size(one, size) for name, one, size in parts if one})
+    if not hasattr(result, "matrix") or not hasattr(result, "radius"):
+        raise ValueError(f"The output of a {result.model} has no size to set.")
+    if len(sizes) != 1 or not 0 < sizes[0] < LARGEST_SETTING:
+        raise ValueError("The size must be one positive number.")
+    factor = sizes[0] / result.radius
+    changes = {
+        name: as_tuples([scaled(factor, row) for row in getattr(result, name)])
+        for name in ("matrix", "matrix_error")
+        if hasattr(result, name)
+    }
+    return result.replaced(radius=sizes[0], residual_sd=factor * result.residual_sd, **changes)
+
+
+def is_another_sensor(result: Any, rows: Array) -> bool:
+    """Whether readings whose names say nothing cannot be those of this result's sensor."""
+    rows = rows[np.isfinite(rows).all(axis=1) & rows.any(axis=1)]
+    if not len(rows) or result.model == "imu" or correction_of(result).role not in _AXES:
+        return False
+    low, raw, high = np.quantile(np.linalg.norm(rows[:, :3], axis=1), (0.25, 0.5, 0.75))
+    corrected = np.median(lengths(result, rows))
+    if result.model == "gyroscope":
+        is_steady = high - low < _STEADY_LENGTH * raw
+        return bool(is_steady and corrected > _FAR_FROM_BIAS * result.residual_sd)
+    size = corrected / result.radius
+    return bool(not 1 / _WRONG_SIZE < size < _WRONG_SIZE or _TINY * raw < result.radius)
+
+
+def _blank_non_readings(result: Any, role: str, columns: Array) -> None:
+    """Put NaN in all of a sensor's axes if one is missing, or all are a logger's zero."""
+    axes = _AXES[role]
+    # A coarse gyroscope with no bias may really read zero.
+    is_zero_true = role == "gyro" and max(map(abs, result.bias)) < _ZERO_SDS * result.residual_sd
+    has_first = columns[:3].any(axis=0)
+    for start in range(0, len(columns) - axes + 1, axes):
+        reading = columns[start : start + axes]
+        is_told = reading.any(axis=0) | is_zero_true | (has_first & (start == 3))
+        reading[:, ~(is_told & (np.abs(reading) < LARGEST_SETTING).all(axis=0))] = np.nan
+
+
+def corrected_columns(result: Any, columns: Array, invert: bool) -> list[Array]:
+    """What replaces or joins a log's columns, with NaN where there is nothing to say."""
+    correction, columns = correction_of(result), np.array(columns, order="C")
+    if correction.role in _AXES:
+        _blank_non_readings(result, correction.role, columns)
+    with np.errstate(all="ignore"):
+        if invert:
+            found = [result.invert(columns[0]), result.invert_error(columns[0])]
+        else:
+            found = list(correction.apply(result, list(columns)))
+    return [np.where(np.isfinite(column), column, np.nan) for column in found]

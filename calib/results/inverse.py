@@ -1,0 +1,61 @@
+"""From a fitted y back to its x, as from a load cell's reading to the weight."""
+
+from calib.errors import FitError
+from calib.numerics import EPSILON, INFINITY
+from calib.numerics.polynomials import derivative, evaluate
+from calib.numerics.scalars import check_positive, only_where
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+CLEAR_SLOPE = 3  # Standard errors.
+# A curve is followed this far each way, in t = (x - origin) * scale: twice to four times as far
+# as the samples reach. It is searched for a turn in steps of this size.
+_REACH, _STRIDE = 2, 1 / 32
+
+
+def inverse_error(fit: "Any", x: "Any", slope: float, readings: float) -> float:
+    """The fit's own error at `x`, and the scatter of the new readings, carried along its slope."""
+    check_positive("readings", readings)
+    error = fit.predict_error(x)
+    in_y: float = (error * error + fit.residual_sd * fit.residual_sd / readings) ** 0.5
+    return in_y / abs(slope)
+
+
+def _is_among_samples(curve: "Any", t: float) -> bool:
+    """A result does not keep its range, but its errors show it: they soar beyond the samples."""
+    of_mean = abs(curve.error_terms[0][0])
+    if not 0 < of_mean < INFINITY:
+        return abs(t) < 1
+    # Evenly spread samples give this ratio at their two ends.
+    error = curve.predict_error(curve.origin[0] + t / curve.scales[0])
+    return bool(error < (curve.degree + 1) * of_mean)
+
+
+def _branch_end(curve: "Any", slopes: "list[float]", stride: float) -> float:
+    """How far the curve keeps the direction that it has at its origin."""
+    t = 0.0
+    while abs(t) < _REACH:
+        if not evaluate(slopes, t + stride) * slopes[0] > 0:
+            if _is_among_samples(curve, t + stride):
+                raise FitError(
+                    "misfit",
+                    "The curve turns near x = %.4g, so one y may have two x: fit a lower degree, "
+                    "or only one side of that." % (curve.origin[0] + t / curve.scales[0]),
+                )
+            break
+        t += stride
+    return t
+
+
+def scaled_inverse(curve: "Any", y: "Any") -> float:
+    """The t at which a polynomial is `y`, by bisection, with no branch for a column to trip on."""
+    terms, slopes = curve.centered, derivative(curve.centered)
+    low, high = _branch_end(curve, slopes, -_STRIDE), _branch_end(curve, slopes, _STRIDE)
+    t, step = (low + high) / 2, (high - low) / 2 * (1 if slopes[0] > 0 else -1)
+    while abs(step) > EPSILON:
+        step /= 2
+        t = t + step * (2 * (evaluate(terms, t) < y) - 1)
+    found: float = only_where((evaluate(terms, low) - y) * (evaluate(terms, high) - y) <= 0, t)
+    return found
