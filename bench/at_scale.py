@@ -132,14 +132,14 @@ def batch(folder):
     ours, peak = command("batch", "ellipsoid", logs, "-o", table)
     row("`calib batch`, 500 small logs", ours, "one `calib fit`", one, peak)
     kinds = []
-    for log in logs.iterdir():
-        fit = calib.EllipsoidFit()
-        fit.extend(read_log(log, role="space"))
+    for part in range(500):  # Of one device, so that they can be merged too.
+        fit, rng = calib.EllipsoidFit(), np.random.default_rng([SEED, part])
+        fit.extend(50 * simulate.cap(rng, 400, 180, 0.01) + 20)
         kinds.append(fit.to_bytes())
     for unit in range(100_000):
         (states / f"{unit}.cal").write_bytes(kinds[unit % len(kinds)])
         if unit + 1 == 500:
-            ours, peak = command("merge", *states.iterdir(), "--no-check")
+            ours, peak = command("merge", *states.iterdir())
             row("`calib merge`, 500 states", ours, peak=peak)
         if unit + 1 in (10_000, 100_000):
             ours, peak = command("batch", "ellipsoid", states, "-o", table, repeats=1)

@@ -160,14 +160,18 @@ def _sum_moments(
     else:
         origin = np.average(rows, axis=0, weights=weights)
     firsts, gram, path = sorted({a for a, _ in pairs}), np.zeros((len(low), len(low))), 0.0
-    whole = np.ones((len(low), min(MOMENT_TILE, len(rows) + -len(rows) % RUN)))
+    run = min(RUN, len(rows))
+    whole = np.empty((len(low), min(MOMENT_TILE, len(rows) + -len(rows) % run)))
+    whole[0] = 1
     for start in range(0, len(rows), MOMENT_TILE):
         span = slice(start, start + MOMENT_TILE)
         steps = _steps(rows[max(start - 1, 0) : span.stop], whole[size + 1 :].ravel())
         path += (steps if fading is None else steps * fading[max(start, 1) : span.stop]).sum()
-        is_new = None if steps.all() else np.append([True] * (not start), steps != 0) != 0
+        is_new = (
+            None if steps.min(initial=1) > 0 else np.append([True] * (not start), steps != 0) != 0
+        )
         tile = rows[span]
-        count, padding = len(tile), -len(tile) % RUN
+        count, padding = len(tile), -len(tile) % run
         table = whole[:, : count + padding]
         table[1 : size + 1, count:] = 0
         for axis in range(size):
@@ -175,11 +179,11 @@ def _sum_moments(
         faded = None if fading is None else fading[span]
         _tally(sums.tally, tile, table[1 : size + 1, :count], is_new, faded)
         _multiply_out(table, low, size)
-        runs = table[1:].reshape(len(low) - 1, -1, RUN).transpose(1, 0, 2)
+        runs = table[1:].reshape(len(low) - 1, -1, run).transpose(1, 0, 2)
         # Row by row: a matrix product this thin is slower, and finds most sums twice.
         for a in firsts:
             row = table[a] if weights is None else table[a] * np.pad(weights[span], (0, padding))
-            gram[a, 1:] += (runs @ row.reshape(-1, RUN, 1)).sum(axis=(0, 2))
+            gram[a, 1:] += (runs @ row.reshape(-1, run, 1)).sum(axis=(0, 2))
     gram[0, 0] = len(rows) if weights is None else weights.sum()
     sums.fill(len(rows), origin.tolist(), [float(gram[pair]) for pair in pairs], float(path))
     sums.first, sums.last = rows[0].astype(float).tolist(), rows[-1].astype(float).tolist()

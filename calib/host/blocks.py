@@ -1,4 +1,4 @@
-"""A file as blocks of lines, whether it is text, gzipped text or Parquet."""
+"""A file as blocks of whole lines, whether it is text, gzipped text or Parquet."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from typing import IO, Any
 from calib.host.layout import LogError
 
 LONGEST_LINE = 1_000_000
-_BLOCK = 1 << 18  # Characters.
+_BLOCK, _LONG_BLOCK = 1 << 18, 1 << 22  # Characters: the first block, and the others.
 _PARQUET_ROWS = 1 << 17
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\udc80-\udcff]")
 
@@ -35,21 +35,26 @@ class _Watched(io.RawIOBase):
         return len(data)
 
 
-def _text_blocks(file: IO[str]) -> Iterator[list[str]]:
+def lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="\n").readlines()
+
+
+def _text_blocks(file: IO[str]) -> Iterator[str]:
     checked = False
-    while text := file.read(_BLOCK):
+    while text := file.read(_LONG_BLOCK if checked else _BLOCK):
         if not checked and len(_NOT_TEXT.findall(text)) > 2 + len(text) / 10:
             raise LogError("It is a binary file, or UTF-16 text: export it as CSV in UTF-8.")
         checked = True
         if not text.endswith("\n"):
             text += file.readline(LONGEST_LINE + 1)
-        lines = io.StringIO(text, newline="\n").readlines()
-        if len(lines[-1]) > LONGEST_LINE:
+        starts = range(0, len(text) - LONGEST_LINE, LONGEST_LINE // 2)
+        last = len(text) - text.rfind("\n", 0, -1) - 1
+        if last > LONGEST_LINE or any(text.find("\n", at, at + LONGEST_LINE) < 0 for at in starts):
             raise LogError("It has a line of over 1 MB, so it is not a log with one sample a line.")
-        yield lines
+        yield text
 
 
-def _parquet_blocks(path: str) -> Iterator[list[str]]:
+def _parquet_blocks(path: str) -> Iterator[str]:
     import polars
 
     try:
@@ -61,7 +66,7 @@ def _parquet_blocks(path: str) -> Iterator[list[str]]:
         raise LogError(f"It is not a flat Parquet table: {problem}".splitlines()[0]) from None
 
 
-def line_blocks(path: str, watch: Callable[[bytes], object]) -> Generator[list[str], None, None]:
+def text_blocks(path: str, watch: Callable[[bytes], object]) -> Generator[str, None, None]:
     """The name's ending says what the file is. `watch` sees all of its bytes. "-" is the input."""
     with ExitStack() as stack:
         file = stack.enter_context(open(0 if path == "-" else path, "rb", closefd=path != "-"))

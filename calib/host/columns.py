@@ -40,7 +40,7 @@ ROLES = {
 }
 _SENSORS = {"mag": r"mag|compass|^[mb]$", "accel": r"acc|^a$|^gf$", "gyro": r"gyr|^[gw]$"}
 _COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros"
-_COUNTER += r"|nanos|epoch|unix|unnamed"
+_COUNTER += r"|nanos|epoch|unix|unnamed|^t_?[mun]s$"
 _AXIS = (r"(?<![a-z])([xyz])(?![a-z])", r"([xyz])$", r"^([xyz])")
 
 

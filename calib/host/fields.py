@@ -22,6 +22,7 @@ _FIELD = re.compile(
     r"(?:\s?(?:[uµμnm]T|m?G|m/s(?:\^?2|²)|°?C|dps|(?:deg|rad|°)/s|ms|s))?",
     re.IGNORECASE,
 )
+_PLAIN = re.compile(r"\s*(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)\s*").fullmatch
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 _SPREADSHEET = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-|[-+]?\d{1,3}(?:[ '\u2019]\d{3})+(?:[.,]\d+)?")
 _SWAP = str.maketrans(",.", ".,")
@@ -61,6 +62,9 @@ def split(line: str, separator: str) -> list[Field]:
         texts = line.split(separator)
     fields = []
     for padded in texts:
+        if plain := _PLAIN(padded):  # Nearly all are, and the rest takes five times as long.
+            fields.append(Field(plain[1], "", plain[1]))
+            continue
         text = padded.strip().strip('"\ufeff').strip()
         found = _FIELD.fullmatch(_respelled(text))
         # A space's neighbour that ends in a comma belongs to a comma-separated line.

@@ -21,6 +21,8 @@ from calib.host.fields import (
 # The nine fields of the `Raw:` and `Uni:` lines that MotionCal's sketches print.
 _MOTIONCAL = ["ax", "ay", "az", "gx", "gy", "gz", "mx", "my", "mz"]
 
+_DIGIT = re.compile(r"\d").search
+
 Shape = tuple[str | None, ...]  # For each field, its number's label, or None if it has no number.
 
 
@@ -52,6 +54,11 @@ class Layout:
 
     def mismatch(self, fields: list[Field]) -> str:
         """Why a line is not a data line; empty if it is one."""
+        if (
+            tuple([one.label if one.number else 0 for one in fields]) == self.shape
+            and not self.words
+        ):
+            return ""
         if not any(field.number for field in fields):
             return "text"
         if any(field.text.lower().rstrip(":s") in SUMMARIES for field in fields):
@@ -87,7 +94,7 @@ class Layout:
 def _shape(fields: list[Field]) -> Shape:
     while fields and not fields[-1].text:
         fields = fields[:-1]
-    return tuple(field.label if field.number else None for field in fields)
+    return tuple([field.label if field.number else None for field in fields])
 
 
 def _numbers(shape: Shape) -> int:
@@ -96,14 +103,16 @@ def _numbers(shape: Shape) -> int:
 
 def _commonest(table: list[list[Field]]) -> tuple[float, Shape]:
     """The shape that holds the most numbers, and a score for the separator that gave it."""
+    # Digits inside text are a sign of the wrong separator.
+    kinds = Counter(
+        (_shape(fields), sum([1 for one in fields if not one.number and _DIGIT(one.text)]))
+        for fields in table
+    )
     scores: Counter[Shape] = Counter()
-    for fields in table:
-        shape = _shape(fields)
-        # Digits inside text are a sign of the wrong separator.
-        muddled = sum(not field.number and bool(re.search(r"\d", field.text)) for field in fields)
+    for (shape, muddled), count in kinds.items():
         words = len(shape) - _numbers(shape) + sum(bool(label) for label in shape)
         if _numbers(shape):
-            scores[shape] += 100 * _numbers(shape) - 45 * muddled - words
+            scores[shape] += count * (100 * _numbers(shape) - 45 * muddled - words)
     shape, score = scores.most_common(1)[0] if scores else ((), 0)
     return score, shape
 
@@ -262,14 +271,19 @@ def _steady_start(table: list[list[Field]], order: list[int], rows: list[int]) -
     return steady if has_text and rows.index(steady) <= 3 else rows[0]
 
 
+def _separator(trial: list[str]) -> str:
+    text = "".join(trial)
+    # Those that are absent all give whole lines, so one stands for them all.
+    absent = [mark for mark in SEPARATORS if mark not in text]
+    marks = [mark for mark in SEPARATORS if mark not in absent[1:]]
+    return max(marks, key=lambda mark: _commonest([split(line, mark) for line in trial])[0])
+
+
 def infer(lines: list[str], prefix: str | None = None, decimal: str | None = None) -> Layout:
     """The layout of a log that starts with `lines`. Raises `LogError` unless there is just one."""
     # The separator shows in a few lines; the later ones are the likeliest to be data.
     filled = [line for line in lines if line.strip()]
-    trial = filled[-200:]
-    separator = max(
-        SEPARATORS, key=lambda mark: _commonest([split(line, mark) for line in trial])[0]
-    )
+    separator = _separator(filled[-200:])
     table = [split(line, separator) if line.strip() else [] for line in lines]
     lead = _leading(table, prefix)
     kind = None if lead else _pick_kind(table, prefix)

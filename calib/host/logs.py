@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib.host.blocks import LONGEST_LINE, line_blocks
+from calib.host.blocks import LONGEST_LINE, lines_of, text_blocks
 from calib.host.columns import ROLES, Columns, choose, name_of
 from calib.host.fields import MISSING, SUMMARIES, Field, printable, split, to_number
 from calib.host.json_lines import JsonLines, is_json_lines
@@ -28,6 +28,7 @@ __all__ = ["Columns", "Log", "LogError", "open_log", "read_log"]
 
 Array = NDArray[Any]
 
+_LONG_LOG = 200_000  # Rows. From then on, importing Polars is likely to pay.
 _HEAD = 2000  # Lines that the layout is inferred from.
 
 
@@ -42,7 +43,7 @@ class Log:
     def __init__(
         self,
         head: list[str],
-        rest: Iterable[list[str]] = (),
+        rest: Iterable[str] = (),
         columns: Columns = None,
         role: str = "any",
         prefix: str | None = None,
@@ -152,32 +153,48 @@ class Log:
         )
         return False
 
-    def blocks(self) -> Iterator[tuple[int, list[str]]]:
-        """Lines from the first data line on, each block with its first line's number."""
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        """Whole lines from the first data line on, each block with its first line's number."""
         layout = self.layout
         for index, line in enumerate(self._head[: layout.start]):
             if line.strip(" \t\n,;") and index != layout.header:
                 self._skip("before the data", index + 1, line)
         number = layout.start + 1
-        for lines in chain([self._head[layout.start :]], self._rest):
-            yield number, lines
-            number += len(lines)
+        for text in chain(["".join(self._head[layout.start :])], self._rest):
+            yield number, text
+            number += text.count("\n")
 
     def lines(self) -> Iterator[tuple[list[Field], list[float]]]:
         """Each data line's fields, all of them, and its chosen values."""
-        for number, lines in self.blocks():
-            yield from filter(None, map(self.parse, lines, range(number, sys.maxsize)))
+        for number, text in self.blocks():
+            yield from self.parse_all(lines_of(text), number)
+
+    def parse_all(self, lines: list[str], number: int) -> Iterator[tuple[list[Field], list[float]]]:
+        return filter(None, map(self.parse, lines, range(number, sys.maxsize)))
 
     def keep_gaps(self) -> None:
         """From now on, also read lines whose chosen values are empty or not finite, as NaN."""
         self._optional, self._keeps_gaps = self.columns, True
 
     def chunks(self) -> Iterator[Array]:
-        """The rows, as arrays of a few thousand."""
-        for number, lines in self.blocks():
-            parts = list(self._convert(lines, number))
-            if parts:
+        """The rows, as arrays of up to some hundred thousand."""
+        for number, text in self.blocks():
+            rows = self._convert_long(text) if self.rows > _LONG_LOG else None
+            if rows is not None:
+                self.rows += len(rows)
+                yield rows
+            elif parts := list(self._convert(lines_of(text), number)):
                 yield np.concatenate(parts)
+
+    def _convert_long(self, text: str) -> Array | None:
+        """Polars' parse of lines that are all just as expected, or else None."""
+        from calib.host.cells import plain_numbers
+
+        numbers = plain_numbers(self.layout, text) if self._stamps is None else None
+        if numbers is None:
+            return None
+        rows = np.column_stack([numbers[at].to_numpy() for at in self.columns])
+        return rows if np.isfinite(rows).all() else None
 
     def __iter__(self) -> Iterator[list[float]]:
         for chunk in self.chunks():
@@ -197,7 +214,7 @@ class Log:
             step = len(lines) // 8
             for start in range(0, len(lines), step):
                 yield from self._convert(lines[start : start + step], number + start)
-        elif rows := [row[1] for row in map(self.parse, lines, range(number, sys.maxsize)) if row]:
+        elif rows := [values for _, values in self.parse_all(lines, number)]:
             yield np.array(rows)
 
     def _convert_clean(self, lines: list[str]) -> Array | None:
@@ -270,16 +287,16 @@ def open_log(
         if progress:
             progress(len(data))
 
-    with closing(line_blocks(os.fspath(path), watch)) as source:
-        blocks: Iterator[list[str]] = source
+    with closing(text_blocks(os.fspath(path), watch)) as source:
+        blocks: Iterator[str] = source
         head: list[str] = []
-        for lines in blocks:
-            head += lines
+        for text in blocks:
+            head += lines_of(text)
             if len(head) >= _HEAD or sum(map(len, head)) > LONGEST_LINE:
                 break
         if is_json_lines(head):
             convert = JsonLines(head).convert
-            head, blocks = convert(head), map(convert, blocks)
+            head, blocks = convert(head), ("".join(convert(lines_of(text))) for text in source)
         elif head.count("---\n") > 1 and any(re.match(r" +x: ", line) for line in head):
             raise LogError(
                 "It is ROS echo output, with a message over many lines: record it with "

@@ -60,7 +60,10 @@ def _regress(terms: Array, squares: Array, used: Array) -> tuple[Array, Array, A
         inverse = np.linalg.pinv(terms[kept].T @ terms[kept], hermitian=True)
         coefficients = inverse @ (squares[kept] @ terms[kept])
         residuals = squares - terms @ coefficients
-        kept = used & (np.abs(residuals) <= _TRIMMED * np.median(np.abs(residuals[used])))
+        misses = np.abs(residuals)
+        before, kept = kept, used & (misses <= _TRIMMED * np.median(misses[used]))
+        if np.array_equal(before, kept):
+            break
     return coefficients, inverse, residuals
 
 

@@ -105,7 +105,11 @@ def shape_filter(sample: Array) -> Callable[[Array], Array]:
         places = distinct if len(distinct) >= 100 else sample
     distances = np.linalg.norm(places - np.median(places, axis=0), axis=1)
     kept, found = distances <= 1.6 * np.quantile(distances, 0.8), None
+    tried = None
     for oval in (False, False, True, True, True, True):
+        if tried == (oval, kept.tobytes()):
+            continue
+        tried = oval, kept.tobytes()
         with suppress(FitError):
             surface = _surface(places[kept], oval)
             misses = lengths(surface, places) / surface.radius - 1

@@ -5,13 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import os
-import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from calib.host.blocks import lines_of
 from calib.host.columns import ROLES
 from calib.host.correcting import corrected_columns, is_another_sensor, with_size
 from calib.host.fields import Field, as_text
@@ -23,8 +23,9 @@ from calib.host.samples import Array
 from calib.host.source import Notify, opened
 
 _DIGITS = 12  # Significant ones, of a corrected reading.
-_SHORT_LOG = 3000  # Lines. So few are written sooner than Polars is imported.
-_LINES_AT_ONCE = 100_000
+# A log of so few lines, or characters, is written sooner than Polars is imported.
+_SHORT_LOG, _SHORT_TEXT = 5000, 200_000
+_FEW_LINES, _SPLITS = 4000, 8  # Characters that are not worth a call; and the parts of a block.
 
 
 def _cell(field: Field, decimal: str) -> str:
@@ -80,7 +81,7 @@ class _Rewriter:
 
     def line_by_line(self, lines: list[str], number: int) -> bytes:
         log, places = self._log, self._places()
-        parsed = list(filter(None, map(log.parse, lines, range(number, sys.maxsize))))
+        parsed = list(log.parse_all(lines, number))
         if not parsed:
             return b""
         padding = [""] * (max(places) + 1)
@@ -94,17 +95,17 @@ class _Rewriter:
                 row[at] = shown(value) if value == value else ""
         return _csv([[row[at] for at in places] for row in rows])
 
-    def at_once(self, lines: list[str]) -> bytes | None:
+    def at_once(self, text: str) -> bytes | None:
         """None unless every line is just as expected."""
         import polars
 
         from calib.host.cells import plain_cells
 
-        table = plain_cells(self._log.layout, lines)
+        table = plain_cells(self._log.layout, text)
         if table is None:
             return None
         cells, numbers = table
-        self._log.rows += len(lines)
+        self._log.rows += len(cells[0])
         columns = np.array([numbers[at].to_numpy() for at in self._log.columns])
         for at, column in self._changes(columns).items():
             new = polars.Series(column, nan_to_null=True)
@@ -114,26 +115,18 @@ class _Rewriter:
         frame.write_csv(data, include_header=False)
         return data.getvalue()
 
-    def blocks(self, lines: list[str], number: int) -> Iterator[bytes]:
-        if len(lines) < _SHORT_LOG and not (self._log.rows > _SHORT_LOG and len(lines) > 64):
-            yield self.line_by_line(lines, number)
-        elif (data := self.at_once(lines) if self._log.layout.plain else None) is not None:
+    def blocks(self, text: str, number: int) -> Iterator[bytes]:
+        is_long = len(text) > (_FEW_LINES if self._log.rows > _SHORT_LOG else _SHORT_TEXT)
+        if is_long and (data := self.at_once(text)) is not None:
             yield data
-        else:  # One odd line need not slow down the rest.
-            step = len(lines) // 8
-            for start in range(0, len(lines), step):
-                yield from self.blocks(lines[start : start + step], number + start)
-
-
-def _long_blocks(log: Log) -> Iterator[tuple[int, list[str]]]:
-    first, gathered = 0, list[str]()
-    for number, lines in log.blocks():
-        first = first if gathered else number
-        gathered += lines
-        if len(gathered) > _LINES_AT_ONCE:
-            yield first, gathered
-            gathered = []
-    yield first, gathered
+            return
+        lines = lines_of(text)
+        if not (is_long and self._log.layout.plain) or len(lines) < _SPLITS:
+            yield self.line_by_line(lines, number)
+            return
+        step = len(lines) // _SPLITS  # One odd line need not slow down the rest.
+        for start in range(0, len(lines), step):
+            yield from self.blocks("".join(lines[start : start + step]), number + start)
 
 
 def _own_columns(result: Any, provenance: Provenance, invert: bool) -> Columns:
@@ -214,8 +207,8 @@ def apply(
         source.keep_gaps()
         rewriter = _Rewriter(source, sized, provenance, invert)
         file.write(rewriter.header())
-        for number, lines in _long_blocks(source):
-            file.writelines(rewriter.blocks(lines, number))
+        for number, text in source.blocks():
+            file.writelines(rewriter.blocks(text, number))
     if rewriter.blank:
         note(f"{_rows(rewriter.blank)} had no reading, so those cells are left blank.")
     if rewriter.outside:

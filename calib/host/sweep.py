@@ -14,7 +14,7 @@ from calib.sensors.accelerometer import STILL
 _LEAST_SPAN = 5  # °C.
 _POSED_SHARE = 0.95  # Of the rows, that must be in one pose.
 _WINDOW = 10  # Readings, at least.
-_HIGHEST_DEGREE, _SIGNIFICANT = 3, 3  # Standard errors, for a power to be kept.
+_HIGHEST_DEGREE, _AS_GOOD = 3, 1.03  # A lower degree will do if it scatters only this much more.
 _DEGREES_FOR_A_POWER = 10  # °C. Over less, a curve cannot be told from hysteresis.
 _FEWEST_WINDOWS = 12
 _LARGEST_STEP = 0.01  # g between windows, beyond their noise: more is a nudge.
@@ -44,13 +44,13 @@ def _still_means(samples: Samples, gravity: float) -> Array:
 
 def _axis_curve(warmth: Array, values: Array, weights: Array) -> calib.PolynomialResult:
     highest = int(np.clip(np.ptp(warmth) // _DEGREES_FOR_A_POWER, 1, _HIGHEST_DEGREE))
-    for degree in range(highest, 0, -1):
+    curves = []
+    for degree in range(1, highest + 1):
         fit = calib.PolynomialFit(degree)
         fit.extend(np.column_stack([warmth, values]), weights)
-        curve = fit.solve()
-        if abs(curve.coefficients[-1]) > _SIGNIFICANT * curve.errors[-1]:
-            break
-    return curve
+        curves.append(fit.solve())
+    # Hysteresis is no noise, so standard errors cannot choose the degree.
+    return next(one for one in curves if one.residual_sd <= _AS_GOOD * curves[-1].residual_sd)
 
 
 def _check_steady(misses: Array, warmth: Array, gravity: float) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -41,13 +40,14 @@ def seconds_of(stamps: Sequence[str]) -> Array:
     texts = [
         (one[1] or "1970-01-01T") + one[2].replace(",", ".") if one else "NaT" for one in found
     ]
-    stamped: Any = np.array(texts, "M8[us]")
-    return np.asarray((stamped - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    stamped = np.array(texts, "M8[us]")
+    seconds: Array = np.where(np.isnat(stamped), np.nan, stamped.astype(np.int64) / 1e6)
+    return seconds
 
 
 def _first_times(layout: Layout, column: TimeColumn) -> Array:
     if not column.is_text:
-        return np.array(layout.values(column.index)) * column.unit
+        return np.asarray(np.multiply(layout.values(column.index), column.unit))
     at = column.index
     times = seconds_of([fields[at].text for fields in layout.sample if at < len(fields)])
     return np.asarray(times[~np.isnan(times)])

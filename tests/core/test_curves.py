@@ -1,6 +1,6 @@
 """Lines, polynomials and regressions against known truth."""
 
-from kit import INFINITY, SINGLE, TIGHT, Random, fed, near, reason
+from kit import INFINITY, SINGLE, TIGHT, Random, fed, near, raised, reason
 
 import calib
 
@@ -71,3 +71,33 @@ def test_prediction_intervals_hold():
             result = fed(fit, rows).solve()
             hits[index] += abs(result.predict(30) - 31) < 2 * result.predict_error(30)
     assert 184 <= min(hits) <= max(hits) <= 198, hits
+
+
+def test_a_line_and_a_monotonic_polynomial_are_inverted_with_errors_that_hold():
+    random = Random(6)
+    for bend, degree in ((0, 1), (-0.002, 2)):
+        held = 0
+        for _ in range(40):
+            rows = [(x, 900 - 3 * x + bend * x * x + random.normal(2)) for x in range(0, 400, 10)]
+            result = fed(calib.PolynomialFit(2) if degree > 1 else calib.LineFit(), rows).solve()
+            near(result.invert(result.predict(123.0)), 123, 0.01)
+            x = random.uniform(0, 390)
+            y = 900 - 3 * x + bend * x * x + random.normal(2)
+            held += abs(result.invert(y) - x) < 1.96 * result.invert_error(y)
+            assert result.invert_error(y, readings=100) < 0.6 * result.invert_error(y) < 0.7
+        assert held >= 34
+
+
+def test_a_curve_that_turns_or_is_level_is_not_inverted():
+    random = Random(7)
+    bowl = [(x, (x - 30) ** 2 + random.normal()) for x in range(100)]
+    assert (
+        raised(calib.FitError, fed(calib.PolynomialFit(2), bowl).solve().invert, 9).reason
+        == "misfit"
+    )
+    one_side = fed(calib.PolynomialFit(2), bowl[36:]).solve()
+    near(one_side.invert(400), 50, 0.1)
+    for impossible in (-50, 1e9):
+        assert one_side.invert(impossible) != one_side.invert(impossible)
+    level = fed(calib.LineFit(), [(x, random.normal()) for x in range(50)]).solve()
+    assert raised(calib.FitError, level.invert, 0).reason == "flat"

@@ -107,13 +107,12 @@ def _opening(lines: Iterator[str]) -> tuple[list[str], float]:
 
 def _open(head: list[str], lines: Iterator[str], job: Job, planar: bool) -> Log:
     """With all three sensors' columns if the device prints them, or else the magnetometer's."""
-    rest = ([line] for line in lines)
     with suppress(LogError):
-        log = Log(head, rest, job.columns, "imu", job.prefix, job.decimal)
+        log = Log(head, lines, job.columns, "imu", job.prefix, job.decimal)
         # Sketches for MotionCal print zeros for the sensors that a board lacks.
         if len(log.columns) >= _WHOLE_IMU and not planar and any(log.layout.values(log.columns[2])):
             return log
-    return Log(head, rest, job.columns, "compass" if planar else "mag", job.prefix, job.decimal)
+    return Log(head, lines, job.columns, "compass" if planar else "mag", job.prefix, job.decimal)
 
 
 def _imus(log: Log, line_seconds: float, lines: int, settings: dict[str, Any]) -> list[Any]:

@@ -39,7 +39,8 @@ def picture(
         figure = Figure(figsize=(10, height + foot), layout="constrained")
         figure.suptitle(textwrap.fill(title, 120), color=BAD if refused else "black", fontsize=11)
         if lines:
-            top, bottom = np.ravel(figure.subfigures(2, height_ratios=(height, foot)))  # type: ignore[call-overload]
+            grid = figure.add_gridspec(2, height_ratios=(height, foot))
+            top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
             bottom.text(0.03, 0.97, "\n".join(lines), va="top", family="monospace", fontsize=8.5)
         yield top if lines else figure
         with writing(path, binary=True) as file:
