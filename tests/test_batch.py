@@ -46,7 +46,8 @@ def test_each_file_gets_a_row_and_a_verdict(command):
     for _ in range(2):  # The second time, its own outputs are in the folder.
         done = command(
             "batch", "ellipsoid", "logs", "=short.csv", "logs/001.csv", "missing.csv", "-o",
-            "logs/table.csv", "--limit", limit, "--limit", "center_error=0:1", "--keep", "logs/kept",
+            "logs/table.csv", "--limit", limit, "--limit", "center_error=0:1",
+            "--keep", "logs/kept",
         )  # fmt: skip
     table = pandas.read_csv("logs/table.csv", index_col="file")
     assert "9 files: " in done.stdout and "1 refused, 3 unreadable" in done.stdout

@@ -15,7 +15,7 @@ from calib.numerics.linear import as_tuples, scaled
 _ZERO_SDS = 4  # Of a gyroscope's scatter.
 _AXES = {"plane": 2, "space": 3, "accel": 3, "gyro": 3, "imu": 3}
 # Another sensor's readings are this many times too long or short once corrected, or before it.
-_WRONG_SIZE, _TINY = 2, 20
+_WRONG_SIZE, _TINY = 1.5, 10
 # To a gyroscope's calibration they have a length that is steady to this share, and is this many
 # times the noise.
 _STEADY_LENGTH, _FAR_FROM_BIAS = 0.1, 10

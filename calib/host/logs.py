@@ -28,7 +28,7 @@ __all__ = ["Columns", "Log", "LogError", "open_log", "read_log"]
 
 Array = NDArray[Any]
 
-_LONG_LOG = 200_000  # Rows. From then on, importing Polars is likely to pay.
+_LONG_LOG = 400_000  # Rows. From then on, importing Polars is likely to pay.
 _HEAD = 2000  # Lines that the layout is inferred from.
 
 

@@ -19,6 +19,7 @@ _PARTS = 20
 _USUAL_RATE, _SHORTEST_WINDOW = 50, 5  # Hz, where the log does not say; and readings.
 _RESIDUALS, _ERRORS = 3.5, 3  # The tolerance, in a result's scatter and its standard errors,
 _LEAST_SHAPE, _LEAST_ACCEL = 0.01, 0.005  # and at least, in radii.
+_LEAST_WORN = 0.1  # For an IMU, which is carried through a field that varies this much.
 ONE_POSE = 0.15  # g from its middle: as far as temperature can move a pose.
 _MOST_KEPT = 20_000  # Errors, for their median.
 _RESTING = 2.5  # Times a gyroscope's variance at rest.
@@ -45,12 +46,12 @@ def _tolerance(result: Any, least: float) -> float:
     return float(max(_RESIDUALS * scatter, least * result.radius))
 
 
-def _of_shape(result: Any, columns: Any) -> _Misses:
+def _of_shape(result: Any, columns: Any, least: float = _LEAST_SHAPE) -> _Misses:
     columns = np.array(columns[: len(result.center)])
     before = _lengths(columns)
     places = np.flatnonzero(before > 0)
     after = outliers.lengths(result, columns.T)[places] - result.radius
-    return _Misses(places, before[places], after, _tolerance(result, _LEAST_SHAPE), True)
+    return _Misses(places, before[places], after, _tolerance(result, least), True)
 
 
 def window_means(columns: Any, length: int) -> tuple[Array, Array]:
@@ -120,7 +121,7 @@ def _of_each_sensor(result: Any, rows: Array, length: int) -> Iterator[tuple[str
         if result.gyro:
             yield "gyro", _of_gyro(result.gyro, [*gyro, *warmth], length)
         if result.mag and mag:
-            yield "mag", _of_shape(result.mag, mag)
+            yield "mag", _of_shape(result.mag, mag, _LEAST_WORN)
     elif result.model in ("accelerometer", "gyroscope"):
         measure = _of_accel if result.model == "accelerometer" else _of_gyro
         yield "", measure(result, columns, length)

@@ -19,14 +19,14 @@ _LOST = "The work so far is kept: run the same command again to carry on."
 
 
 def _follow_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+    """A worker ends at Ctrl-C with no traceback, and does not outlive its parent."""
 
     def leave() -> None:
         parent: Any = multiprocessing.parent_process()
         parent.join()
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=leave, daemon=True).start()
 
 
@@ -59,6 +59,9 @@ def started(jobs: int | None, cluster: str | None, files: int) -> Iterator[tuple
     try:
         yield pool, count
     except BrokenExecutor:
-        raise ValueError(f"A worker was killed, perhaps for lack of memory. {_LOST}") from None
+        raise ValueError(
+            "A worker stopped: for lack of memory, or because a script calls `batch` outside its "
+            f'`if __name__ == "__main__"`. {_LOST}'
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
