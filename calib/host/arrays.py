@@ -26,6 +26,7 @@ SLICE = 1 << 18  # Rows per merge: bounds the memory.
 TILE = 1 << 14  # Rows per pass: stays in the processor's cache.
 MOMENT_TILE = 100_000  # Moments take many short calls a pass, so their passes are longer.
 RUN = 5000  # Rows per product: too few for BLAS to start threads, which would only slow it.
+CACHE_LINE = 64  # Bytes.
 FEW = 64  # Below this many rows, one at a time is as fast.
 
 
@@ -116,6 +117,13 @@ def _multiply_out(table: Any, low: list[int], dimensions: int) -> None:
             np.multiply(table[a], table[b], out=table[low.index(low[a] + low[b])])
 
 
+def _aligned(rows: int, columns: int) -> Array:
+    """An empty table that starts on a line of the cache, where vector instructions are fastest."""
+    room = np.empty(rows * columns + CACHE_LINE // 8)
+    start = -room.ctypes.data % CACHE_LINE // 8
+    return room[start : start + rows * columns].reshape(rows, columns)
+
+
 def _steps(rows: Array, scratch: Array) -> Array:
     """The distance from each row to the next, worked out in `scratch`, which is in the cache."""
     count, size = len(rows) - 1, rows.shape[1]
@@ -161,7 +169,7 @@ def _sum_moments(
         origin = np.average(rows, axis=0, weights=weights)
     firsts, gram, path = sorted({a for a, _ in pairs}), np.zeros((len(low), len(low))), 0.0
     run = min(RUN, len(rows))
-    whole = np.empty((len(low), min(MOMENT_TILE, len(rows) + -len(rows) % run)))
+    whole = _aligned(len(low), min(MOMENT_TILE, len(rows) + -len(rows) % run))
     whole[0] = 1
     for start in range(0, len(rows), MOMENT_TILE):
         span = slice(start, start + MOMENT_TILE)

@@ -58,4 +58,5 @@ def scatter(sd: float) -> str:
 def titled(model: str, count: int, counted: str, table: "Table") -> str:
     width = max(len(label) for label, _ in table)
     lines = ["  " + label + " " * (width - len(label) + 2) + text for label, text in table]
+    counted = counted[:-1] if count == 1 else counted
     return "\n".join(["%s from %d %s (± one standard error)" % (model, count, counted)] + lines)
