@@ -188,6 +188,15 @@ def test_a_sweep_gives_a_thermal_correction_that_poses_then_complete(command):
     assert calibrate("accel", np.column_stack([rows, warmth])).reason == "misfit"
 
 
+def test_a_long_warm_rest_after_many_poses_is_no_mere_sweep():
+    rng, offset = np.random.default_rng(6), np.array([0.03, -0.02, 0.05])
+    poses = np.repeat(simulate.cap(rng, 20, 180, 0), 30, axis=0)
+    forces = np.vstack([poses, np.tile([0, 0, 1], (30000, 1))])
+    rows = np.column_stack([rng.normal(forces + offset, 0.002), np.linspace(20, 35, len(forces))])
+    assert_allclose(calibrate("accel", rows, rate=10).result.center, offset, atol=0.003)
+    assert calibrate("accel", rows[600:], rate=10).result.center == (0, 0, 0)
+
+
 def test_a_recorded_sweep_loses_most_of_its_change(logs):
     error = calibrate("accel", logs / "thermal/imu_temperature_sweep.csv").facts["error"]
     assert error["after"] < error["before"] / 4

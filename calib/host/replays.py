@@ -112,17 +112,20 @@ def accel(
     check_start(start, calib.AccelResult, "an accelerometer")
     shown = _shown(outcome, source, "accel")
     gravity = gravity or (start.radius if start else _gravity(shown, notify))
-    if not start and is_sweep(shown, gravity):
-        _sweep(outcome, source, shown, gravity)
-        outcome.learner = calib.AccelCalibrator(rate or source.rate() or 1, start=outcome.result)
-        return
-    calibrator = calib.AccelCalibrator(_rate(source, rate, notify), gravity, start=start)
-    try:
-        _replay(outcome, source, "accel", shown, calibrator)
-    finally:
-        length = calibrator.window_length
-        rests = misses.rests_of(source.samples, length, gravity, _SHOWN)
+    may_be_sweep = not start and is_sweep(shown, gravity)
+    if rate or source.rate() or not may_be_sweep:
+        calibrator = calib.AccelCalibrator(_rate(source, rate, notify), gravity, start=start)
+        rests = misses.rests_of(source.samples, calibrator.window_length, gravity, _SHOWN)
         outcome.draw = drawing("accel", outcome, shown, shown[:0], rests)
+        # A log that is mostly one pose may still have enough others.
+        try:
+            return _replay(outcome, source, "accel", shown, calibrator)
+        except calib.FitError:
+            if not may_be_sweep:
+                raise
+            outcome.facts.pop("status")
+    _sweep(outcome, source, shown, gravity)
+    outcome.learner = calib.AccelCalibrator(rate or source.rate() or 1, start=outcome.result)
 
 
 def gyro(outcome: Outcome, source: Source, notify: Notify, rate: float | None = None) -> None:

@@ -35,7 +35,6 @@ def test_it_offers_the_offset_first():
     assert compass.correct(1, 2, 3) == (1, 2, 3)
     for row in Random().shell(120, soft=SOFT):
         compass.update(*row)
-        compass.finish_solve()  # Every reading here is a new pose, and they would outrun it.
         if compass.status.state not in states:
             states.append(compass.status.state)
     assert states == ["none", "offset", "full"]
