@@ -12,7 +12,7 @@ from calib.host import fitting, motioncal, replays
 from calib.host.logs import Columns
 from calib.host.models import FITS, MODELS
 from calib.host.outcome import Outcome
-from calib.host.source import Notify, reading
+from calib.host.source import Notify, noting, reading
 
 _REPLAYS: dict[str, Callable[..., None]] = {
     "mag": replays.mag,
@@ -55,12 +55,7 @@ def calibrate(
     give an outcome with none; a log that cannot be read raises `ValueError`.
     """
     given, outcome = checked_options(model, options), Outcome()
-
-    def note(text: str) -> None:
-        outcome.notes.append(text)
-        if notify:
-            notify(text)
-
+    note = noting(outcome.notes, notify)
     role = MODELS[model].role if model in FITS else "compass" if "planar" in given else model
     work = partial(fitting.fit, model) if model in FITS else _REPLAYS[model]
     layout = {"prefix": prefix, "decimal": decimal, "timed": model == "imu"}

@@ -8,6 +8,7 @@ from typing import Any
 
 from calib.errors import FitError
 from calib.host import misses, report
+from calib.host.columns import ROLES
 from calib.host.logs import Columns
 from calib.host.misses import Agreement
 from calib.host.models import MODELS, correction_of
@@ -45,7 +46,7 @@ def _widths(result: Any, role: str) -> list[int]:
     """How many columns a log of it may have, the most first."""
     if role in ("curve", "regression", "drift"):
         return [len(correction_of(result).arguments(result)) + 1]
-    return {"plane": [2], "space": [3], "imu": [10, 9, 7, 6]}.get(role, [4, 3])
+    return sorted(ROLES[role].widths or (), reverse=True)
 
 
 def check(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from calib.host import outliers
+from calib.host.outliers import norms
 from calib.host.samples import Array, Samples
 from calib.host.streams import moments
 from calib.numerics.buffers import split_row
@@ -37,10 +38,6 @@ class _Misses(NamedTuple):
     length: int = 1  # The rows that each stands for.
 
 
-def _lengths(columns: Any) -> Array:
-    return np.sqrt(sum(column * column for column in columns))  # type: ignore[no-any-return]
-
-
 def _tolerance(result: Any, least: float) -> float:
     scatter = result.residual_sd if np.isfinite(result.residual_sd) else 0
     return float(max(_RESIDUALS * scatter, least * result.radius))
@@ -48,7 +45,7 @@ def _tolerance(result: Any, least: float) -> float:
 
 def _of_shape(result: Any, columns: Any, least: float = _LEAST_SHAPE) -> _Misses:
     columns = np.array(columns[: len(result.center)])
-    before = _lengths(columns)
+    before = norms(columns)
     places = np.flatnonzero(before > 0)
     after = outliers.lengths(result, columns.T)[places] - result.radius
     return _Misses(places, before[places], after, _tolerance(result, least), True)
@@ -63,22 +60,27 @@ def window_means(columns: Any, length: int) -> tuple[Array, Array]:
     return np.vstack([fields["means"], windows[3:].mean(axis=2)]), fields["variances"]
 
 
+def are_still(variances: Array, gravity: float) -> Array:
+    """Whether an accelerometer rested in each window, by the variances of `window_means`."""
+    return np.asarray(variances.max(axis=0) < (STILL * gravity) ** 2)
+
+
 def _of_accel(result: Any, columns: Any, length: int) -> _Misses:
     means, variances = window_means(columns, length)
-    is_still = (variances.max(axis=0) < (STILL * result.radius) ** 2) & means[:3].any(axis=0)
+    is_still = are_still(variances, result.radius) & means[:3].any(axis=0)
     means = means[:, is_still]
     corrected = np.array(result.correct(*means))
     noise = _ERRORS * np.sqrt(variances.max(axis=0)[is_still] / length)
     tolerance = np.hypot(_tolerance(result, _LEAST_ACCEL), noise)
     places = np.flatnonzero(is_still) * length
     if result.count > 1 or not len(places):
-        before, after = _lengths(means[:3]), _lengths(corrected)
+        before, after = norms(means[:3]), norms(corrected)
         return _Misses(
             places, before - result.radius, after - result.radius, tolerance, False, length
         )
     # A sweep's result claims only that one pose stays where it is.
     middle = np.median(corrected, axis=1, keepdims=True)
-    before, after = _lengths(means[:3] - middle), _lengths(corrected - middle)
+    before, after = norms(means[:3] - middle), norms(corrected - middle)
     is_posed = after < ONE_POSE * result.radius
     return _Misses(
         places[is_posed], before[is_posed], after[is_posed], tolerance[is_posed], False, length
@@ -96,7 +98,7 @@ def _of_gyro(result: Any, columns: Any, length: int) -> _Misses:
     tolerance = np.hypot(np.hypot(_ERRORS * np.linalg.norm(result.bias_error), scatter), noise)
     places = np.flatnonzero(is_resting) * length
     return _Misses(
-        places, _lengths(means[:3]), _lengths(result.correct(*means)), tolerance, False, length
+        places, norms(means[:3]), norms(result.correct(*means)), tolerance, False, length
     )
 
 
@@ -228,6 +230,6 @@ def rests_of(samples: Samples, length: int, gravity: float, most: int) -> Array:
     for chunk in samples.chunks():
         windows = chunk[: len(chunk) // length * length].reshape(-1, length, samples.width)
         means, variances = window_means(windows[::step].reshape(-1, samples.width).T, length)
-        is_still = (variances.max(axis=0) < (STILL * gravity) ** 2) & means[:3].any(axis=0)
+        is_still = are_still(variances, gravity) & means[:3].any(axis=0)
         parts.append(means.T[is_still])
     return np.concatenate(parts)

@@ -22,9 +22,14 @@ LARGEST_SHARE = 0.1  # More than this are not outliers: the shape does not fit.
 _USUAL_SHARE, _WILD_INPUT = 0.75, 4  # An input is wild this many times further out than this share.
 
 
+def norms(columns: Any) -> Array:
+    """The length of each row, from its columns."""
+    return np.sqrt(sum(column * column for column in columns))  # type: ignore[no-any-return]
+
+
 def lengths(result: Any, rows: Array) -> Array:
     """The length of each row after correction."""
-    return np.sqrt(sum(column * column for column in result.correct(*rows.T)))  # type: ignore[no-any-return]
+    return norms(result.correct(*rows.T))
 
 
 def predictions(result: Any, inputs: Array) -> Array:

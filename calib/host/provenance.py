@@ -19,6 +19,7 @@ from calib.host.layout import Layout, LogError
 from calib.host.samples import Array
 from calib.host.source import Source
 from calib.results.base import Result
+from calib.state.encoding import MAGIC
 
 KEY = "source"
 SENSORS = {"mag": "magnetometer", "accel": "accelerometer", "gyro": "gyroscope", "imu": "IMU"}
@@ -167,7 +168,7 @@ def load_calibration(calibration: Any) -> tuple[Any, Provenance | None]:
             raise calib.FitError("partial", thing.status.message)
         return result, None
     data = Path(calibration).read_bytes()
-    saved = None if data.startswith(b"CALB") else json.loads(data).get(KEY)
+    saved = None if data.startswith(MAGIC) else json.loads(data).get(KEY)
     try:  # Other keys have always been ignored, so a user's own note may have this one.
         return thing, _read(saved) if isinstance(saved, dict) and "sha256" in saved else None
     except (KeyError, TypeError):

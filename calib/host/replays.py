@@ -17,6 +17,7 @@ from calib.host.provenance import provenance_of
 from calib.host.samples import Array, Samples
 from calib.host.source import Notify, Source
 from calib.host.sweep import is_sweep, sweep_result
+from calib.numerics.axes import SAME
 from calib.sensors.base import check_start
 
 _SHOWN = 8000  # Rows.
@@ -193,7 +194,7 @@ def imu(
     notify: Notify,
     rate: float | None = None,
     gyro_unit: str | float | None = None,
-    mag_axes: str = "x,y,z",
+    mag_axes: str = SAME,
     gravity: float | None = None,
     field: float | None = None,
 ) -> None:

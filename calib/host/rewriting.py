@@ -20,7 +20,7 @@ from calib.host.models import correction_of
 from calib.host.output import writing
 from calib.host.provenance import Provenance, load_calibration
 from calib.host.samples import Array
-from calib.host.source import Notify, opened
+from calib.host.source import Notify, noting, opened
 
 _DIGITS = 12  # Significant ones, of a corrected reading.
 # A log of so few lines, or characters, is written sooner than Polars is imported.
@@ -133,8 +133,9 @@ def _own_columns(result: Any, provenance: Provenance, invert: bool) -> Columns:
     correction = correction_of(result)
     if invert:
         return provenance.find_last
-    counts = {"imu": [10, 9, 7, 6], "accel": [4, 3], "gyro": [4, 3]}
-    widths = counts.get(correction.role, [len(correction.arguments(result))])
+    widths = sorted(
+        ROLES[correction.role].widths or [len(correction.arguments(result))], reverse=True
+    )
     return partial(provenance.find, role=correction.role, counts=widths)
 
 
@@ -181,12 +182,7 @@ def apply(
     `calibration` is a file, a result, or what `calibrate` returned.
     """
     notes: list[str] = []
-
-    def note(text: str) -> None:
-        notes.append(text)
-        if notify:
-            notify(text)
-
+    note = noting(notes, notify)
     result, provenance = load_calibration(calibration)
     role = correction_of(result).role
     if invert and not hasattr(result, "invert"):

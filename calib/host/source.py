@@ -47,6 +47,17 @@ class Source:
         return sample_rate(self.layout) if self.layout else None
 
 
+def noting(notes: list[str], notify: Notify | None) -> Notify:
+    """Keeps each note in `notes`, and passes it on."""
+
+    def note(text: str) -> None:
+        notes.append(text)
+        if notify:
+            notify(text)
+
+    return note
+
+
 def is_path(log: Any) -> bool:
     return isinstance(log, (str, os.PathLike))
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 import calib
-from calib.host.misses import ONE_POSE, window_means
+from calib.host.misses import ONE_POSE, are_still, window_means
 from calib.host.samples import MOST_SHOWN, Array, Samples
 from calib.numerics import INFINITY
 from calib.numerics.rotation import IDENTITY, ZERO
-from calib.sensors.accelerometer import STILL
 
 _LEAST_SPAN = 5  # °C.
 _POSED_SHARE = 0.95  # Of the rows, that must be in one pose.
@@ -38,7 +37,7 @@ def _still_means(samples: Samples, gravity: float) -> Array:
     for chunk in samples.chunks():
         rows = chunk[np.isfinite(chunk).all(axis=1) & chunk[:, :3].any(axis=1)]
         means, variances = window_means(rows.T, length)
-        parts.append(means.T[variances.max(axis=0) < (STILL * gravity) ** 2])
+        parts.append(means.T[are_still(variances, gravity)])
     return np.concatenate(parts)
 
 

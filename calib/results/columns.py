@@ -26,7 +26,7 @@ def takes_columns(method: "Method") -> "Method":
         return method
 
     def call(result: "Any", *values: "Any", **named: "Any") -> "Any":
-        if _are_plain(values) and not (named and not _are_plain(named.values())):
+        if _are_plain(values) and (not named or _are_plain(named.values())):
             return method(result, *values, **named)
         formulas = __import__("calib.host.formulas", None, None, ("evaluate",))
         return formulas.evaluate(method, result, values, named)

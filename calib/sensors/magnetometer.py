@@ -181,7 +181,7 @@ class MagCalibrator(Calibrator):
         return admitted
 
     def _place_resting_box(self) -> None:
-        """Round the latest reading, if it has hardly moved, and more like it change nothing."""
+        """About the latest reading, if it has hardly moved, and more like it change nothing."""
         sieve, reach = self.sieve, self._widest_rest
         if self.wait or not self.settled:
             reach = min(reach, _RESTING_IN_NOISE * sieve.noise_step) if sieve.dozes else 0
@@ -194,7 +194,8 @@ class MagCalibrator(Calibrator):
 
     def _note_idle(self) -> None:
         self.idle += _IDLE_PER_MISS if self.wait else 1
-        if self.idle > _LONGEST_IDLE << 2 * (self.noise_solves and self.noise_solves - 1):
+        repeats = self.noise_solves - 1 if self.noise_solves else 0
+        if self.idle > _LONGEST_IDLE << 2 * repeats:
             self.idle = 0
             self.sieve.spacing -= part_of(self.sieve.spacing, 4)
 

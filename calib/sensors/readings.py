@@ -27,9 +27,8 @@ def is_reading(x: float, y: float, z: float) -> bool:
     return _LOWEST < x < high and _LOWEST < y < high and _LOWEST < z < high
 
 
-def is_temperature(temperature: "float | None") -> bool:
-    """Finite, or not given."""
-    return temperature is None or LOWEST_TEMPERATURE < temperature < HIGHEST_TEMPERATURE
+def is_temperature(temperature: float) -> bool:
+    return LOWEST_TEMPERATURE < temperature < HIGHEST_TEMPERATURE
 
 
 class Box(Stateful):

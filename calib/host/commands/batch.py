@@ -11,6 +11,7 @@ from calib.host.commands.fit import fit_options
 from calib.host.commands.imu import imu_options
 from calib.host.commands.replay import field_option, gravity_option, planar_option
 from calib.host.commands.shared import OUTPUT, layout_options, say
+from calib.numerics.axes import SAME
 
 
 def _limits(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -58,6 +59,6 @@ def batch(model: str, **options: Any) -> None:
     """
     from calib.host import batch as batches
 
-    if options["mag_axes"] == "x,y,z":
+    if options["mag_axes"] == SAME:
         del options["mag_axes"]
     click.echo(batches.batch(model, notify=say, **options).report(), nl=False)
