@@ -147,6 +147,18 @@ def test_the_call_gives_what_the_command_does_from_a_path_a_frame_or_an_array(co
             calibrate("ellipsoid", rows, **mistake)
 
 
+@pytest.mark.parametrize(
+    ("model", "option"), [("drift", "degree"), ("sphere", "half_life"), ("sphere", "radius")]
+)
+def test_an_option_of_zero_is_not_taken_for_the_default(model, option):
+    with pytest.raises(ValueError, match=option):
+        calibrate(model, TUMBLE, **{option: 0})
+
+
+def test_a_flag_of_zero_is_off():
+    assert calibrate("ellipsoid", TUMBLE[:5], no_check=0, planar=0).reason == "too_few"
+
+
 def test_a_load_cells_readings_become_weights(command):
     grams = np.arange(0, 1001, 100.0)
     write(

@@ -23,11 +23,19 @@ _REPLAYS: dict[str, Callable[..., None]] = {
 }
 NAMES = [*FITS, *_REPLAYS]
 _SHARED_PARAMETERS = 3  # Of each replay: the outcome, the source and `notify`.
+_FLAGS = (
+    "through_origin", "axis_aligned", "no_check", "keep_outliers", "counts", "unsigned", "planar",
+)  # fmt: skip
+
+
+def _is_set(name: str, value: Any) -> bool:
+    """Zero turns a flag off. For any other option it is a value, to be checked."""
+    return bool(value) if name in _FLAGS else value is not None
 
 
 def checked_options(model: str, options: dict[str, Any]) -> dict[str, Any]:
     """Those that are set. Raises `ValueError` for a model that has no such option."""
-    given = {name: value for name, value in options.items() if value not in (None, False)}
+    given = {name: value for name, value in options.items() if _is_set(name, value)}
     if model in FITS:
         fitting.check_options(model, given)
         return given
