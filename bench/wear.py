@@ -104,7 +104,8 @@ def xsens_miss(floats=64, unit=XSENS_UNIT):
     """The largest miss in the gyroscope's matrix, beside a batch fit's."""
     accel = np.loadtxt(FOLDER.parent / "accel/xsens_multipose_counts.mat")[:, 1:]
     imu = (calib if floats == 64 else on_board(floats)).ImuCalibrator(100, unit, gravity=4000)
-    imu.extend(np.hstack([accel, np.loadtxt(FOLDER / "xsens_gyro_counts.txt")[:, 1:]]))
+    for row in np.hstack([accel, np.loadtxt(FOLDER / "xsens_gyro_counts.txt")[:, 1:]]).tolist():
+        imu.update_flat(row, dt=0.01)  # With no time given, a common gain is put down to the clock.
     return np.abs(np.array(imu.gyro.result.matrix) * unit / XSENS_UNIT - XSENS_MATRIX).max()
 
 

@@ -1,23 +1,86 @@
 """Sensor calibration from running sums, on CPython and MicroPython.
 
 Each public name is loaded on first use, so a board holds only the code that it runs.
-`catalog` says where each one lives, and `__init__.pyi` lists them for type checkers.
+`__init__.pyi` lists them for type checkers.
 """
 
-from calib import catalog
+import gc
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 __version__ = "0.1.0"
-__all__ = sorted(catalog.HOMES)
+
+# Each line is a module and its public names. One text takes a third of a dictionary's RAM.
+_HOMES = """\
+errors FitError StateError
+results Result
+results.line LineResult
+results.curves PolynomialResult RegressionResult DriftResult
+results.shapes ShapeResult CircleResult SphereResult EllipseResult EllipsoidResult
+results.posterior Posterior Marginal
+results.inertial AccelResult GyroResult ImuResult
+fits.line LineFit
+fits.regression PolynomialFit RegressionFit
+fits.shapes CircleFit SphereFit EllipseFit EllipsoidFit circle_through
+sensors Status
+sensors.drift DriftCorrector
+sensors.magnetometer MagCalibrator
+sensors.accelerometer AccelCalibrator
+sensors.gyroscope GyroCalibrator
+sensors.imu ImuCalibrator
+state from_bytes load save"""
+
+# MicroPython never moves an object, and every float is one. If garbage may fill the heap, those
+# that live on lie all over it, and then a file's buffer finds no room, however much is free. So a
+# board collects early enough to leave this many bytes at the top, unless its program has a rule of
+# its own.
+_RESERVE = 32000
+_threshold = [0]  # The last that was set here.
+
+
+def _tidily(action: "Any", *arguments: "Any") -> "Any":
+    """Do work that leaves much behind. A small heap is collected often, to keep that together."""
+    if not (hasattr(gc, "threshold") and (action is __import__ or 0 < _threshold[0] < _RESERVE)):
+        return action(*arguments)
+    heap: Any = gc
+    usual = heap.threshold()
+    gc.collect()
+    heap.threshold(heap.mem_free() // 16)
+    try:
+        return action(*arguments)
+    finally:
+        if usual < 0 or usual == _threshold[0]:
+            gc.collect()
+            usual = _threshold[0] = max(heap.mem_free() // 3, heap.mem_free() - _RESERVE) & ~255
+        heap.threshold(usual)
+
+
+def _loaded(module: str) -> "Any":
+    if module not in sys.modules:
+        _tidily(__import__, module)
+    return sys.modules[module]
 
 
 def __getattr__(name: str) -> object:
-    if name != "reference":  # That one is not in `__all__`, since it needs SciPy.
-        return catalog.find(name)
+    public = []
+    for line in _HOMES.split("\n"):
+        words = line.split()
+        if name in words[1:]:
+            globals()[name] = found = getattr(_loaded("calib." + words[0]), name)
+            return found
+        public += words[1:] * (name == "__all__")
+    if public:
+        return sorted(public)
     try:
-        return __import__("calib.reference", None, None, (name,))
+        if name == "reference":  # That one is not in `__all__`, since it needs SciPy.
+            return _loaded("calib.reference")
     except ImportError as problem:  # A board's `dir` tries every name.
         raise AttributeError("calib.reference is for a host: %s" % problem) from None
+    raise AttributeError("module 'calib' has no attribute '%s'" % name)
 
 
-def __dir__() -> "list[str]":
-    return __all__ + ["__version__", "reference"]
+def __dir__() -> object:
+    return __getattr__("__all__") + ["__version__", "reference"]  # type: ignore[operator]

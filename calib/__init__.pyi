@@ -1,3 +1,5 @@
+from typing import Any
+
 from calib import reference as reference
 from calib.errors import FitError as FitError
 from calib.errors import StateError as StateError
@@ -9,13 +11,13 @@ from calib.fits.shapes import EllipseFit as EllipseFit
 from calib.fits.shapes import EllipsoidFit as EllipsoidFit
 from calib.fits.shapes import SphereFit as SphereFit
 from calib.fits.shapes import circle_through as circle_through
-from calib.results.base import Result as Result
+from calib.results import Result as Result
 from calib.results.curves import DriftResult as DriftResult
 from calib.results.curves import PolynomialResult as PolynomialResult
 from calib.results.curves import RegressionResult as RegressionResult
-from calib.results.imu import ImuResult as ImuResult
 from calib.results.inertial import AccelResult as AccelResult
 from calib.results.inertial import GyroResult as GyroResult
+from calib.results.inertial import ImuResult as ImuResult
 from calib.results.line import LineResult as LineResult
 from calib.results.posterior import Marginal as Marginal
 from calib.results.posterior import Posterior as Posterior
@@ -24,14 +26,17 @@ from calib.results.shapes import EllipseResult as EllipseResult
 from calib.results.shapes import EllipsoidResult as EllipsoidResult
 from calib.results.shapes import ShapeResult as ShapeResult
 from calib.results.shapes import SphereResult as SphereResult
-from calib.results.status import Status as Status
+from calib.sensors import Status as Status
 from calib.sensors.accelerometer import AccelCalibrator as AccelCalibrator
 from calib.sensors.drift import DriftCorrector as DriftCorrector
 from calib.sensors.gyroscope import GyroCalibrator as GyroCalibrator
-from calib.sensors.imu.calibrator import ImuCalibrator as ImuCalibrator
+from calib.sensors.imu import ImuCalibrator as ImuCalibrator
 from calib.sensors.magnetometer import MagCalibrator as MagCalibrator
-from calib.state.files import load as load
-from calib.state.files import save as save
-from calib.state.records import from_bytes as from_bytes
+from calib.state import from_bytes as from_bytes
+from calib.state import load as load
+from calib.state import save as save
 
 __version__: str
+
+def _loaded(module: str) -> Any: ...
+def _tidily(action: Any, *arguments: Any) -> Any: ...

@@ -1,10 +1,17 @@
 """The two ways in which calib refuses."""
 
-TYPE_CHECKING = False
+from calib.numerics import const
+
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Literal
 
     Reason = Literal["too_few", "still", "flat", "partial", "misfit"]
+
+WRAPPED = (
+    "The readings of %s wrap from one end of their range to the other: read them as signed "
+    "integers of the sensor's own width, or choose a wider range."
+)
 
 
 class FitError(ValueError):

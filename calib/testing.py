@@ -21,8 +21,9 @@ from calib.host.comparison import pairs_of
 from calib.host.frames import rows_of
 from calib.host.logs import Columns, read_log
 from calib.host.models import model_of, role_of
-from calib.results.base import Result
-from calib.state.calibration import fields_of, result_from
+from calib.results import Result
+from calib.state.reading import result_from
+from calib.state.schema import fields_of
 
 if TYPE_CHECKING:
     from calib.errors import Reason

@@ -1,17 +1,19 @@
 """A wearable's IMU: read, learn, correct, save now and then, and resume after a reset.
 
-`device.py` is yours. Its `read()` waits for the next reading, and returns the x, y, z of the
-accelerometer, the gyroscope and the magnetometer; the last is None if it has nothing new.
-Its `show(readings, status)` uses the three corrected readings.
+`device.py` is one of those in `devices/`, or your own like them. Its `read()` waits for the next
+reading, and returns the x, y, z of the accelerometer, the gyroscope and the magnetometer; either of
+the last two is None if it is off or has nothing new. Its `temperature()` is in °C, or None.
 """
+
+import time
 
 import device
 
 import calib
 
-RATE, GYRO_UNIT, GRAVITY = 50, "deg/s", 1.0  # Hz; and 1 g, as your accelerometer reads it.
 STATE = "imu.cal"
 SAVE_EVERY = 3600  # Seconds, which spares the flash.
+NEEDS_GYRO = True  # False if only the calibrator does: it is then off most of the time.
 
 
 def calibrated_sensors(imu: "calib.ImuCalibrator") -> int:
@@ -19,17 +21,20 @@ def calibrated_sensors(imu: "calib.ImuCalibrator") -> int:
 
 
 def main() -> None:
-    try:
-        imu = calib.load(STATE)
-    except calib.StateError:  # The first start, or a damaged file.
-        imu = calib.ImuCalibrator(RATE, GYRO_UNIT, GRAVITY)
-    saved_sensors, unsaved_seconds = calibrated_sensors(imu), 0
+    imu = calib.ImuCalibrator(
+        device.RATE, device.GYRO_UNIT, device.GRAVITY, mag_axes=device.MAG_AXES
+    )
+    imu.resume(STATE)  # Whatever is saved and still holds under these settings.
+    saved_sensors, unsaved_seconds, last = calibrated_sensors(imu), 0, time.ticks_us()
     while True:
-        status = imu.status  # Once a second is often enough.
-        for _ in range(RATE):
+        device.power_gyro(NEEDS_GYRO or imu.wants_gyro)
+        celsius = device.temperature()
+        for _ in range(round(device.RATE)):
             accel, gyro, mag = device.read()
-            imu.update(accel, gyro, mag)
-            device.show(imu.correct(accel, gyro, mag), status)
+            now = time.ticks_us()
+            imu.update(accel, gyro, mag, celsius, time.ticks_diff(now, last) / 1e6)
+            device.show(imu.correct(accel, gyro, mag, celsius), imu.status)
+            last = now
 
         # Save each sensor's first result at once, and after that only hourly.
         unsaved_seconds += 1

@@ -136,7 +136,7 @@ class Store:
     """Stands in for a file."""
 
     def __init__(self) -> None:
-        self.data, self.at = memoryview(bytearray(12000)), 0
+        self.data, self.at = memoryview(bytearray(4000)), 0
 
     def _write(self, chunk: "Any") -> None:
         self.data[self.at : self.at + len(chunk)] = chunk
@@ -147,17 +147,16 @@ class Store:
         return bytes(self.data[self.at - size : self.at])
 
     def save(self, thing: "Any") -> None:
-        from calib.state import encoding, records
+        from calib.state import writing
 
         self.at = 0
-        gc.collect()
-        encoding.encode_to(self._write, records.VERSION, records.saved_value(thing))
+        writing.encode(self._write, *writing.record_of(thing))
 
     def load(self) -> "Any":
-        from calib.state import encoding, records
+        from calib.state import reading
 
         self.at = 0
-        return records.from_decoded(*encoding.decode_from(self._read))
+        return reading.restored(*reading.decode(self._read))
 
 
 def new_compass() -> "Any":

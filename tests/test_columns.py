@@ -1,5 +1,8 @@
 """Results and calibrators on whole columns and frames, against one reading at a time."""
 
+import io
+from array import array
+
 import numpy as np
 import pandas
 import polars
@@ -9,7 +12,7 @@ from numpy.testing import assert_allclose
 import calib
 from calib.host import simulate
 from calib.host.calibrate import calibrate
-from calib.state.encoding import decode
+from calib.state.reading import decode
 
 KINDS = [np.asarray, pandas.Series, polars.Series, lambda column: column.astype(np.float32)]
 
@@ -104,7 +107,7 @@ def test_an_imu_corrects_tables():
 
 
 def leaves(value):
-    if isinstance(value, (list, dict)):
+    if isinstance(value, (list, dict, array)):
         items = value.values() if isinstance(value, dict) else value
         return [leaf for item in items for leaf in leaves(item)]
     return [] if isinstance(value, str) else [np.nan if value is None else value]
@@ -129,7 +132,7 @@ def test_extend_leaves_a_calibrator_as_update_does(sensor, auto_solve):
     for row in rows.tolist():
         one_by_one.update(*row)
     assert whole.skipped == one_by_one.skipped >= 30
-    states = (leaves(decode(one.to_bytes())[1]) for one in (whole, one_by_one))
+    states = (leaves(decode(io.BytesIO(one.to_bytes()).read)[1]) for one in (whole, one_by_one))
     assert_allclose(*states, rtol=1e-5, atol=1e-7)
     assert whole.solve().count == one_by_one.solve().count > 20
 

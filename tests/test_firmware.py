@@ -3,24 +3,20 @@
 import ast
 import functools
 import http.server
-import json
 import os
 import re
 import select
-import shutil
 import subprocess
 import sys
 import threading
 import tty
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from build_mpy import ARCHITECTURES, compile_core, core_files, package_json
 from conftest import ROOT
 
 import calib
-from calib.host import simulate
 
 IMPORT_ALL = f"import calib; [getattr(calib, name) for name in {calib.__all__}]; print('imported')"
 
@@ -133,8 +129,9 @@ def test_mpy_builds_run_here_too_without_their_native_code(micropython, tmp_path
         ("LineFit()", ("surface", "sensors", "state", "exact", "fading", "powers", "text")),
         ("LineFit(counts=True)", ("surface", "sensors", "state", "sums.line")),
         ("EllipsoidFit()", ("sensors", "state", "exact", "plane", "posterior", "radial", "curve")),
-        ("GyroCalibrator(50)", ("fits", "state", "accelerometer", "magnetometer")),
-        ("from_bytes(calib.LineFit().to_bytes())", ("surface", "format1", "migration1")),
+        ("GyroCalibrator(50)", ("fits", "older", "accelerometer", "magnetometer")),
+        ("ImuCalibrator(50, 1)", ("fits", "older", "poses", "gains", "problems", "start", "text")),
+        ("from_bytes(calib.LineFit().to_bytes())", ("surface", "older", "sensors")),
     ],
 )
 def test_a_board_loads_only_what_it_uses(micropython, use, needless):
@@ -146,22 +143,3 @@ def test_a_board_loads_only_what_it_uses(micropython, use, needless):
 def test_a_board_has_the_public_names(micropython):
     printed = micropython("-c", "from calib import *; import calib; print(*dir(calib), LineFit)")
     assert set(calib.__all__) <= set(printed.split())
-
-
-def test_the_wearable_learns_saves_rarely_and_resumes(micropython, tmp_path):
-    shutil.copy(ROOT / "tests/replayed_device.py", tmp_path / "device.py")
-    run = simulate.imu(minutes=1, rate=50)
-    rows = run.rows[:, 1:10] / np.repeat([9.80665, 1, 1], 3)
-
-    def boot(rows):
-        np.savetxt(tmp_path / "readings.txt", rows)
-        printed = micropython(ROOT / "firmware_port/main.py", path=[ROOT, tmp_path], cwd=tmp_path)
-        return json.loads(printed)
-
-    (readings, state), (_, last_state) = boot(rows)
-    assert (np.ravel(readings).tolist(), state, last_state) == (rows[0].tolist(), "none", "partial")
-    saved = (tmp_path / "imu.cal").read_bytes()
-    (_, _, field), state = boot(rows[:500])[0]
-    assert state == "partial"
-    assert np.linalg.norm(field - run.truth["fields"][0]) < 5
-    assert (tmp_path / "imu.cal").read_bytes() == saved

@@ -2,10 +2,11 @@
 
 import contextlib
 import copy
-import hashlib
+import io
 import json
 import math
 import pickle
+import zlib
 
 import numpy as np
 import pytest
@@ -14,15 +15,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from imu_device import BIAS, OFFSET, RATE, Device, swinging
 from kit import Random, every_fit, fed, near
+from lessons import teach
+from test_fixtures import TOLERANCES, check
 
 import calib
-from calib.state import files as storage
+from calib import state as storage
+from calib.state import reading, to_bytes, writing
 from calib.state.calibration import from_json
-from calib.state.encoding import checksum, decode, encode
-from calib.state.records import VERSION, read_named, to_bytes
 
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format?/*"))
 STATES = [path.read_bytes() for path in FIXTURES if path.suffix == ".cal"]
+
+
+def decode(data):
+    return reading.decode(io.BytesIO(data).read)
+
+
+def encode(version, values):
+    data = bytearray()
+    writing.encode(data.extend, version, values)
+    return data
 
 
 class PowerCutError(Exception):
@@ -38,16 +50,16 @@ def cut_save(monkeypatch, path, thing, steps):
         if left[0] < 0:
             raise PowerCutError
 
-    def write(name, fill):
+    def write(name, text, _, record):
         spend(1)
-        data = bytearray()
-        fill(data.extend)
+        data = text or encode(*record)
         with open(name, "wb") as file:
             file.write(data[: left[0]])
         spend(len(data) + 1)
 
     with monkeypatch.context() as patch, contextlib.suppress(PowerCutError):
         patch.setattr(storage, "ON_HOST", False)
+        patch.setattr(storage, "_borrowed", lambda part: getattr(storage, part))
         patch.setattr(storage, "_write", write)
         patch.setattr(storage.gc, "collect", lambda: None)  # It takes long in a process this size.
         patch.setattr(storage.os, "remove", lambda name: (spend(1), remove(name)))
@@ -94,25 +106,38 @@ def test_everything_pickles_and_copies():
 
 @pytest.mark.parametrize("path", [path for path in FIXTURES if path.suffix == ".cal"], ids=str)
 def test_a_saved_state_is_written_back_unchanged(path):
-    """Byte for byte. An older format's values are, and so is what it becomes."""
+    """A fit's is, byte for byte. A calibrator's keeps its options and its result."""
     data = path.read_bytes()
-    version, values = decode(data)
-    rewritten = to_bytes(calib.from_bytes(data))
+    (version, values), thing = decode(data), calib.from_bytes(data)
     if "_64" in path.name:  # A host writes a board's lone floats wider.
         assert encode(version, values) == data
-        assert version < VERSION or rewritten == data
-    assert version < VERSION or decode(rewritten) == (version, values)
-    assert to_bytes(calib.from_bytes(rewritten)) == rewritten
+    if hasattr(thing, "status"):
+        again = calib.from_bytes(thing.to_bytes())
+        assert (repr(again.options), repr(again.result)) == (
+            repr(thing.options),
+            repr(thing.result),
+        )
+    else:
+        rewritten = to_bytes(thing)
+        assert version == 1 or decode(rewritten) == (version, values)
+        assert to_bytes(calib.from_bytes(rewritten)) == rewritten
 
 
-def test_format_2_gives_each_value_the_name_that_it_was_saved_under():
-    """Swapping two fields of the schema would still write the same bytes back."""
-    digests = json.loads((ROOT / "tests/fixtures/format2.json").read_text())
-    assert len(digests) == 20
-    for name, digest in digests.items():
-        named = read_named(*decode((ROOT / "tests/fixtures/format2" / name).read_bytes()))
-        text = json.dumps(named, sort_keys=True, default=vars)
-        assert hashlib.sha256(text.encode()).hexdigest().startswith(digest), name
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_saved_state_gives_what_its_release_read_from_it(version):
+    """The JSON has what that release itself made of each file, and of more readings after it."""
+    expectations = json.loads((ROOT / f"tests/fixtures/format{version}.json").read_text())
+    folder = ROOT / f"tests/fixtures/format{version}"
+    assert sorted(expectations) == sorted(path.name for path in folder.glob("*.cal"))
+    for name, expected in expectations.items():
+        thing = calib.load(folder / name)
+        check(thing, expected["fields"], 1e-15, name)
+        if "solved" in expected:
+            check(thing.solve(), expected["solved"], 1e-9, name)
+        elif "taught" in expected:
+            result = teach(name, thing).solve()
+            for field, values in expected["taught"].items():
+                near(getattr(result, field), values, TOLERANCES[name.rsplit("_", 1)[0]])
 
 
 @pytest.mark.parametrize("name", ["imu_64.cal", "imu_32.cal", "imu.json"])
@@ -159,7 +184,7 @@ def test_fuzzed_state_is_refused_or_loads(data, edits):
     for at, length, new in edits:
         body[at % len(body) : at % len(body) + length] = new
     with contextlib.suppress(calib.StateError):
-        thing = calib.from_bytes(body + checksum(body))
+        thing = calib.from_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
         assert hasattr(thing, "solve") or math.isfinite(thing.radius)
         assert calib.from_bytes(to_bytes(thing)).__class__ is thing.__class__
 

@@ -15,19 +15,23 @@ from calib.sums import kernel
 
 # Each layer may import itself and those before it.
 LAYERS = [
-    "catalog", "errors", "numerics", "results", "state", "sums", "fits", "sensors",
+    "", "numerics", "errors", "results", "state", "sums", "fits", "sensors",
     "reference", "host", "testing", "__main__",
 ]  # fmt: skip
 # `extend` and a result's formulas hand a NumPy array to their NumPy twins; and on a host,
-# `save` writes its file as the commands do.
+# `save` writes its file as the commands do. The reader of old formats fills in a calibrator.
 UPWARDS = {
-    ("calib.state.files", "calib.host.output"),
+    ("calib.state", "calib.host.output"),
+    ("calib.numerics", "calib.host.foreign"),
+    ("calib.sensors.imu", "calib.host.foreign"),
+    ("calib.state.older", "calib.sensors.iron"),
     ("calib.fits.accumulator", "calib.host.arrays"),
-    ("calib.sensors.base", "calib.host.streams"),
-    ("calib.results.columns", "calib.host.formulas"),
+    ("calib.sensors", "calib.host.streams"),
+    ("calib.results", "calib.host.dispatch"),
 }
 BOARD_MODULES = {
-    "array", "binascii", "collections", "gc", "json", "math", "micropython", "os", "struct", "sys",
+    "array", "binascii", "collections", "gc", "io", "json", "math", "micropython", "os", "struct",
+    "sys",
 }  # fmt: skip
 FORMULA_FLOATS = {0.0, 0.5, 1.0}
 
@@ -70,8 +74,8 @@ def test_there_is_no_import_cycle():
 
 
 def test_imports_point_down_the_layers():
-    def layer(name):  # The package itself offers the core's names to the host.
-        return LAYERS.index(name.split(".")[1] if "." in name else "reference")
+    def layer(name):  # The package itself imports nothing until it is asked.
+        return LAYERS.index(name.partition(".")[2].split(".")[0])
 
     upwards = {
         (name, other)

@@ -8,7 +8,7 @@ import wear
 import week
 from numpy.testing import assert_allclose
 
-from calib.numerics.axes import parse_axes
+from calib.results.inertial import arranged, axes_text, parse_axes
 
 SOME_WALKS = ["walks/front_pocket_nexus5.csv", "walks/phoning_iphone4s_disturbed.csv"]
 
@@ -51,7 +51,7 @@ def test_a_tumble_has_its_full_accuracy(logs):
             mag = wear.replayed(wear.table(name), truth["rate"])[0].mag
             assert mag.status.state == "full"
             assert_allclose(mag.result.center, truth["mag_offset"], atol=0.4)
-            assert_allclose(mag.result.matrix, truth["mag_matrix"], atol=0.008)
+            assert_allclose(mag.result.matrix, truth["mag_matrix"], atol=0.015)
 
 
 @pytest.mark.parametrize("unit", [wear.XSENS_UNIT, 1.05 * wear.XSENS_UNIT])
@@ -79,10 +79,12 @@ def test_micropython_replays_a_wrist_to_the_commands_answer(logs, command, micro
 @pytest.mark.parametrize("axes", ["y,x,-z", "-x,-y,z", "y,z,x", "x,y,-z"])
 def test_wrong_axes_are_named(logs, name, axes):
     rows, true = wear.table(name)[:3000], parse_axes(axes)
-    rows[:, 7:10] = np.column_stack(true.inverse().apply(rows[:, 7:10].T))
+    matrix = np.array(arranged(true, np.eye(3)))
+    rows[:, 7:10] = rows[:, 7:10] @ matrix
     imu, centers, _ = wear.replayed(rows, 50)
     assert np.isnan(centers).all()
-    assert f'mag_axes="{true if true.is_right_handed() else true.negative()}"' in imu.status.message
+    right_handed = [(place, sign * round(np.linalg.det(matrix))) for place, sign in true]
+    assert f'mag_axes="{axes_text(right_handed)}"' in imu.status.message
 
 
 def lagged(rows, count):

@@ -1,17 +1,23 @@
 """What every fit can do."""
 
-from calib.numerics.buffers import is_buffer, split
-from calib.numerics.scalars import FOREIGN_NUMBERS, plain
-from calib.numerics.stateful import Stateful
+from calib import _loaded
+from calib.numerics import FOREIGN_NUMBERS, Stateful, const, is_buffer, plain
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
+    from typing import Any, Literal
 
     from typing_extensions import Self
 
-    from calib.numerics.fading import Fading
+    from calib.sums.fading import Fading
+
+    Method = Literal["adjusted", "ols"]
+
+
+def check_method(method: str) -> None:
+    if method not in ("adjusted", "ols"):
+        raise ValueError("unknown method %r" % method)
 
 
 class Accumulator(Stateful):
@@ -20,6 +26,8 @@ class Accumulator(Stateful):
     `half_life` is the number of samples over which a sample's weight halves.
     `counts=True` sums 16-bit integers exactly, as signed values unless `unsigned`.
     """
+
+    SAVED = "sums"
 
     width: int  # The values in one sample.
     sums: "Any"
@@ -40,7 +48,7 @@ class Accumulator(Stateful):
     def _fading(self) -> "Fading | None":
         if self.options["half_life"] is None:
             return None
-        from calib.numerics.fading import Fading
+        from calib.sums.fading import Fading
 
         return Fading(self.options["half_life"])
 
@@ -62,7 +70,7 @@ class Accumulator(Stateful):
             if weights is None:
                 self._add_buffer(rows)
             else:
-                self._add_rows(split(rows, self.width), weights)
+                self._add_rows(self._split(rows), weights)
         elif hasattr(rows, "__array__"):
             # Only a host has such arrays, and only a host has this module.
             __import__("calib.host.arrays", None, None, ("extend",)).extend(self, rows, weights)
@@ -70,7 +78,10 @@ class Accumulator(Stateful):
             self._add_rows(rows, weights)
 
     def _add_buffer(self, values: "Any") -> None:
-        self._add_rows(split(values, self.width), None)
+        self._add_rows(self._split(values), None)
+
+    def _split(self, values: "Any") -> "Iterable[Any]":
+        return (values[at : at + self.width] for at in range(0, len(values), self.width))
 
     def _add_rows(self, rows: "Iterable[Any]", weights: "Iterable[float] | None") -> None:
         remaining = None if weights is None else iter(weights)
@@ -109,9 +120,7 @@ class Accumulator(Stateful):
 
     def to_bytes(self) -> bytes:
         """The whole state, for `calib.from_bytes` on a board or a host."""
-        from calib.state.records import to_bytes
-
-        return to_bytes(self)
+        return _loaded("calib.state").to_bytes(self)  # type: ignore[no-any-return]
 
 
 class PairAccumulator(Accumulator):
@@ -134,25 +143,3 @@ class PairAccumulator(Accumulator):
         while at < len(values):
             self.add(values[at], values[at + 1])
             at += 2
-
-
-class TripleAccumulator(Accumulator):
-    """A fit whose samples have three values."""
-
-    width = 3
-
-    def add(self, x: float, y: float, z: float, weight: float = 1) -> bool:
-        """Take one sample. Weights are relative precisions: scaling them all changes nothing.
-
-        Returns False, and counts the sample in `skipped`, if a value is not finite
-        or would overflow, or the weight is not positive.
-        """
-        if FOREIGN_NUMBERS:
-            x, y, z, weight = plain(x), plain(y), plain(z), plain(weight)
-        return self.sums.add(x, y, z, weight)  # type: ignore[no-any-return]
-
-    def _add_buffer(self, values: "Any") -> None:
-        at = 0  # Counted by hand, since an interrupt may not allocate.
-        while at < len(values):
-            self.add(values[at], values[at + 1], values[at + 2])
-            at += 3

@@ -3,17 +3,16 @@
 from math import sqrt
 
 from calib.errors import FitError
-from calib.fits.accumulator import PairAccumulator
-from calib.fits.dependence import check_method, independent_count
-from calib.numerics import EPSILON, INFINITY
+from calib.fits.accumulator import PairAccumulator, check_method
+from calib.numerics import EPSILON, INFINITY, const
 from calib.results.line import LineResult
-from calib.sums.base import LineSummary
+from calib.sums import LineSummary, independent_count
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.fits.dependence import Method
+    from calib.fits.accumulator import Method
 
 
 def _through_origin(line: LineSummary) -> LineSummary:
@@ -84,15 +83,15 @@ class LineFit(PairAccumulator):
         yy = rr + slope * xx * slope
         pivot = x0, line.mean_x, line.y0 + line.mean_y, 0.0 if through_origin else error
         result = LineResult(
-            line.samples,
-            scatter,
-            slope,
-            error / sqrt(xx),
-            0.0,
-            0.0,
-            1 - rr / yy if yy > 0 else 1.0,
-            spare,
-            pivot,
+            count=line.samples,
+            residual_sd=scatter,
+            slope=slope,
+            slope_error=error / sqrt(xx),
+            intercept=0.0,
+            intercept_error=0.0,
+            r_squared=1 - rr / yy if yy > 0 else 1.0,
+            degrees_of_freedom=spare,
+            pivot=pivot,
         )
         if not through_origin:
             result.intercept, result.intercept_error = result.predict(0), result.predict_error(0)

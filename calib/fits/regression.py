@@ -2,20 +2,19 @@
 
 from math import sqrt
 
-from calib.fits.accumulator import Accumulator, PairAccumulator
+from calib.fits.accumulator import Accumulator, PairAccumulator, check_method
 from calib.fits.curve import check_determined, curve_fields, independent_samples
-from calib.fits.dependence import check_method
-from calib.numerics import INFINITY
-from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, check_whole, plain
+from calib.numerics import FOREIGN_NUMBERS, INFINITY, const, plain
+from calib.numerics.scalars import as_list, check_whole
 from calib.results.curves import PolynomialResult, RegressionResult
 from calib.sums.powers import CONSTANT, CurveSums, PowerSums
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.fits.dependence import Method
+    from calib.fits.accumulator import Method
 
 HIGHEST_DEGREE = 20
 MOST_INPUTS = 100

@@ -1,19 +1,21 @@
 """Circles, ellipses, spheres and ellipsoids."""
 
-from calib.fits.accumulator import PairAccumulator, TripleAccumulator
-from calib.fits.surface.solve import solve_shape
-from calib.numerics.monomials import HIGHEST_DEGREE
+from calib import _tidily
+from calib.fits.accumulator import Accumulator, PairAccumulator
+from calib.fits.surface import solve_shape
+from calib.numerics import FOREIGN_NUMBERS, const, plain
+from calib.sums.monomials import HIGHEST_DEGREE
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.fits.dependence import Method
-    from calib.fits.surface.solve import RoundMethod
+    from calib.fits.accumulator import Method
+    from calib.fits.surface import RoundMethod
     from calib.results.posterior import Posterior
     from calib.results.shapes import CircleResult, EllipseResult, EllipsoidResult, SphereResult
-    from calib.sums.base import Moments
+    from calib.sums.monomials import Moments
 
 
 class _PlaneFit(PairAccumulator):
@@ -27,7 +29,27 @@ class _PlaneFit(PairAccumulator):
         return PlaneSums(self._fading())
 
 
-class _SpaceFit(TripleAccumulator):
+class _SpaceFit(Accumulator):
+    """A fit whose samples have three values."""
+
+    width = 3
+
+    def add(self, x: float, y: float, z: float, weight: float = 1) -> bool:
+        """Take one sample. Weights are relative precisions: scaling them all changes nothing.
+
+        Returns False, and counts the sample in `skipped`, if a value is not finite
+        or would overflow, or the weight is not positive.
+        """
+        if FOREIGN_NUMBERS:
+            x, y, z, weight = plain(x), plain(y), plain(z), plain(weight)
+        return self.sums.add(x, y, z, weight)  # type: ignore[no-any-return]
+
+    def _add_buffer(self, values: "Any") -> None:
+        at = 0  # Counted by hand, since an interrupt may not allocate.
+        while at < len(values):
+            self.add(values[at], values[at + 1], values[at + 2])
+            at += 3
+
     def new_sums(self) -> "Any":
         if self.options["counts"]:
             from calib.sums.exact import ExactSpaceSums
@@ -51,12 +73,12 @@ def _solve_round(
         from calib.fits.surface.radial import solve_pratt_or_taubin
 
         return solve_pratt_or_taubin(moments, method == "pratt", check)
-    return solve_shape(moments, "round", method, check)
+    return _tidily(solve_shape, moments, "round", method, check)
 
 
 def _solve_oval(fit: "_PlaneFit | _SpaceFit", method: "Method", check: bool) -> "Any":
     moments, aligned = fit.sums.moments(), fit.options["axis_aligned"]
-    return solve_shape(moments, "aligned" if aligned else "general", method, check)
+    return _tidily(solve_shape, moments, "aligned" if aligned else "general", method, check)
 
 
 def _posterior(

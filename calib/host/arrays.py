@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from calib.host.frames import is_frame, rows_for
 from calib.host.models import role_of
 from calib.numerics import LARGEST
-from calib.numerics.monomials import AXES, degree
-from calib.numerics.polynomials import evaluate
-from calib.numerics.scalars import shifted_origin
+from calib.results import evaluate
+from calib.sums import shifted_origin
 from calib.sums.exact import ExactSums, ExactTotals
 from calib.sums.line import LineSums
 from calib.sums.moments import MomentSums
+from calib.sums.monomials import AXES, degree
 from calib.sums.powers import PowerSums
 from calib.sums.tally import Tally
 
@@ -295,4 +295,4 @@ def _sum_exactly(sums: ExactSums, rows: Array) -> None:
         lags = [products[0][0], products[0][1] + products[1][0], products[1][1]]
     elif len(points):
         _tally(tally, points, points.T[: sums.dimensions], np.append(True, steps.any(axis=1)))
-    sums.fill(ExactTotals(len(rows) - len(points), first, last, path, totals, lags, tally))
+    sums.totals = ExactTotals(len(rows) - len(points), first, last, path, totals, lags, tally)

@@ -181,6 +181,7 @@ class Board:
             ),
             "sys": SimpleNamespace(implementation=SimpleNamespace(name="micropython")),
         }
+        self._modules["sys"].modules = self._modules
         if viper:
             self._modules["micropython"] = SimpleNamespace(viper=_viper)
         self._builtins = vars(builtins) | {

@@ -11,7 +11,7 @@ import numpy as np
 from calib.host.models import MODELS, correction_of
 from calib.host.outliers import predictions
 from calib.host.samples import Array
-from calib.results.base import Result
+from calib.results import Result
 from calib.results.inertial import GyroResult
 
 _DEGREES = 10  # °C over which a slope with temperature is judged.

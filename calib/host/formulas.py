@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from calib.host.foreign import plain
 from calib.host.frames import is_frame, rows_of
 from calib.host.models import correction_of
-from calib.numerics.buffers import split_row
-from calib.numerics.scalars import plain
+from calib.sensors import split_row
 
 _BLOCK = 1 << 13  # Rows at a time, so that a formula's steps stay in the processor's cache.
 _IMU_SENSORS = ("accel", "gyro", "mag")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import calib
 from calib import FitError
 from calib.fits.surface.cloud import Cloud
-from calib.fits.surface.damage import FEWEST_CLIPPED, clipped_ends, wrap
+from calib.fits.surface.gate import FEWEST_CLIPPED, clipped_ends, wrap
 
 Array = NDArray[Any]
 

@@ -18,8 +18,8 @@ from calib.host.fields import printable
 from calib.host.layout import Layout, LogError
 from calib.host.samples import Array
 from calib.host.source import Source
-from calib.results.base import Result
-from calib.state.encoding import MAGIC
+from calib.results import Result
+from calib.state.schema import MAGIC
 
 KEY = "source"
 SENSORS = {"mag": "magnetometer", "accel": "accelerometer", "gyro": "gyroscope", "imu": "IMU"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from calib.host.provenance import provenance_of
 from calib.host.samples import Array, Samples
 from calib.host.source import Notify, Source
 from calib.host.sweep import is_sweep, sweep_result
-from calib.numerics.axes import SAME
-from calib.sensors.base import check_start
+from calib.results.inertial import SAME_AXES
+from calib.sensors import check_result
 
 _SHOWN = 8000  # Rows.
 _NEAR_STANDARD = 0.15  # Of 1 g.
@@ -110,7 +111,7 @@ def accel(
     gravity: float | None = None,
     start: Any = None,
 ) -> None:
-    check_start(start, calib.AccelResult, "an accelerometer")
+    check_result(start, calib.AccelResult, "an accelerometer")
     shown = _shown(outcome, source, "accel")
     gravity = gravity or (start.radius if start else _gravity(shown, notify))
     may_be_sweep = not start and is_sweep(shown, gravity)
@@ -188,13 +189,19 @@ def _best_run(source: Source, notify: Notify, rows: Array, settings: dict[str, A
     return run
 
 
+def _reworded(status: calib.Status) -> calib.Status:
+    twin = copy(status)
+    twin.message = in_command_terms(status.message)
+    return twin
+
+
 def imu(
     outcome: Outcome,
     source: Source,
     notify: Notify,
     rate: float | None = None,
     gyro_unit: str | float | None = None,
-    mag_axes: str = SAME,
+    mag_axes: str = SAME_AXES,
     gravity: float | None = None,
     field: float | None = None,
 ) -> None:
@@ -212,8 +219,7 @@ def imu(
     calibrator, status = run.calibrator, run.calibrator.status
     statuses = {"accel": calibrator.accel.status, "gyro": calibrator.gyro.status}
     statuses |= {"mag": calibrator.mag.status} if calibrator.mag.seen else {}
-    for one in (status, *statuses.values()):
-        one.message = in_command_terms(one.message)
+    status, statuses = _reworded(status), {name: _reworded(one) for name, one in statuses.items()}
     outcome.learner, outcome.draw, outcome.message = calibrator, draw, status.message
     outcome.facts["skipped"] = source.skipped + calibrator.skipped
     outcome.facts["status"] = vars(status) | {name: vars(one) for name, one in statuses.items()}

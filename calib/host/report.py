@@ -7,8 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from calib.results import text
-from calib.results.base import Result
+from calib.results import Result, text
 from calib.results.posterior import Marginal
 
 _QUANTILES = (0.05, 0.5, 0.95)
@@ -38,4 +37,4 @@ def to_text(
 ) -> str:
     """What printing the result gives, with a regression's inputs named, and `extra` rows."""
     table = [*result.table(names), *extra]
-    return text.titled(result.model, result.count, result.counted, table) + "\n"
+    return text.titled(result, table) + "\n"

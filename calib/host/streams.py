@@ -15,8 +15,8 @@ from calib.host.frames import rows_for
 from calib.host.models import model_of, role_of
 from calib.host.samples import Array
 from calib.numerics import LARGEST_SETTING
-from calib.sensors.readings import BETWEEN_GLITCHES, HIGHEST_TEMPERATURE
-from calib.sensors.window import WindowSummary
+from calib.sensors.accelerometer import BETWEEN_GLITCHES
+from calib.sensors.window import HIGHEST_TEMPERATURE, WindowSummary
 
 _BLOCK = 1 << 16  # Rows at a time: it bounds the memory, and stays in the processor's cache.
 

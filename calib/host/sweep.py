@@ -8,7 +8,7 @@ import calib
 from calib.host.misses import ONE_POSE, are_still, window_means
 from calib.host.samples import MOST_SHOWN, Array, Samples
 from calib.numerics import INFINITY
-from calib.numerics.rotation import IDENTITY, ZERO
+from calib.results.inertial import IDENTITY
 
 _LEAST_SPAN = 5  # °C.
 _POSED_SHARE = 0.95  # Of the rows, that must be in one pose.
@@ -87,7 +87,7 @@ def sweep_result(samples: Samples, gravity: float) -> calib.AccelResult:
     return calib.AccelResult(
         count=1,
         residual_sd=float(np.sqrt(np.mean(misses * misses))),
-        center=tuple(ZERO),
+        center=(0.0, 0.0, 0.0),
         center_error=(INFINITY,) * 3,
         radius=float(gravity),
         matrix=IDENTITY,

@@ -15,8 +15,8 @@ from calib.host.calibrate import calibrate
 from calib.host.journal import Unit
 from calib.host.models import FITS, model_of
 from calib.host.outcome import Outcome
-from calib.results.base import Result
-from calib.state.encoding import MAGIC
+from calib.results import Result
+from calib.state.schema import MAGIC
 
 # Fields that only serve to work a result's formula, or say again what others do.
 _LEFT_OUT = {"model", "pivot", "origin", "scales", "centered", "error_terms", "degree"}

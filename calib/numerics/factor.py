@@ -4,16 +4,13 @@ Power sums square the condition number; the factor does not, and it holds the
 residual without cancellation.
 """
 
-from array import array
 from math import sqrt
 
-from calib.numerics import EPSILON, LARGEST, SINGLE_PRECISION
-from calib.numerics.stateful import Stateful
+from calib.numerics import EPSILON, LARGEST, Stateful, const
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
 _TINY = 1 / (LARGEST * LARGEST)  # A pivot below this has underflowed.
 _ROUNDING = 32 * EPSILON  # Of a column's length: what rounding leaves of one that others explain.
@@ -24,15 +21,13 @@ class Factor(Stateful):
 
     `cells` is the packed upper triangle, row by row: D on the diagonal and U,
     whose own diagonal is one, beside it. `carry` is what each cell has lost to rounding.
-    A `compact` factor takes a fifth of a board's memory, and a little longer to update.
     """
 
-    def __init__(self, size: int, compact: bool = False) -> None:
+    SAVED = "cells carry"
+
+    def __init__(self, size: int) -> None:
         self.size = size
-        zeros: Any = [0.0] * (size * (size + 1) // 2)
-        if compact and SINGLE_PRECISION:
-            zeros = array("f", zeros)
-        self.cells: list[float] = zeros
+        self.cells = [0.0] * (size * (size + 1) // 2)
         self.carry = self.cells[:]
 
     def place(self, row: int, column: int) -> int:

@@ -2,34 +2,21 @@
 
 from math import sqrt
 
-from calib.numerics import EPSILON
+from calib.numerics import EPSILON, const
+from calib.numerics.triangular import dot, forward
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     Matrix = list[list[float]]
 
 _LEAST_PIVOT = 8 * EPSILON  # Of its diagonal entry: a smaller pivot is rounding.
-_JACOBI_SWEEPS = 8  # Three or four settle a 3 by 3 matrix; the rest find nothing to do.
-
-
-def dot(left: "Sequence[float]", right: "Sequence[float]") -> float:
-    """The dot product over the length of `left`."""
-    # Here and below an index is counted by hand: on a board, that beats `range` and `zip`.
-    total, index = 0.0, 0
-    for value in left:
-        total += value * right[index]
-        index += 1
-    return total
+_JACOBI_SWEEPS = const(8)  # Three or four settle a 3 by 3 matrix; the rest find nothing to do.
 
 
 def identity(size: int) -> "Matrix":
     return [[0.0] * i + [1.0] + [0.0] * (size - 1 - i) for i in range(size)]
-
-
-def transposed(matrix: "Sequence[Sequence[float]]") -> "Matrix":
-    return list(map(list, zip(*matrix)))
 
 
 def as_tuples(matrix: "Sequence[Sequence[float]]") -> "tuple[tuple[float, ...], ...]":
@@ -62,31 +49,6 @@ def cholesky(matrix: "Matrix") -> "Matrix":
             break
         row.append(sqrt(pivot))
     return factor
-
-
-def forward(factor: "Matrix", right: "Sequence[float]", first: int = 0) -> "list[float]":
-    """Solve L x = right for a lower triangle L. Entries before `first` are zero, and left out."""
-    solution: list[float] = []
-    known = 0
-    for row in factor[first:] if first else factor:
-        rest, index = right[known], first
-        for value in solution:
-            rest -= value * row[index]
-            index += 1
-        solution.append(rest / row[index])
-        known += 1
-    return solution
-
-
-def backward(factor: "Matrix", right: "Sequence[float]") -> "list[float]":
-    """Solve L' x = right for a lower triangle L."""
-    solution = list(right[: len(factor)])
-    for index in range(len(factor) - 1, -1, -1):
-        row = factor[index]
-        value = solution[index] = solution[index] / row[index]
-        for earlier in range(index):
-            solution[earlier] -= row[earlier] * value
-    return solution
 
 
 def eigen(matrix: "Matrix") -> "tuple[list[float], Matrix]":
@@ -145,19 +107,3 @@ def compose(values: "Sequence[float]", vectors: "Matrix", power: float = 1) -> "
             for j in range(i + 1):
                 matrix[j][i] = matrix[i][j] = matrix[i][j] + vector[i] * vector[j] * raised
     return matrix
-
-
-def transform(
-    matrix: "Sequence[Sequence[float]]", center: "Sequence[float]", x: float, y: float, z: float
-) -> "tuple[float, ...]":
-    """matrix · (point - center). In two dimensions, z is left out.
-
-    It is written out because every corrected reading passes through it.
-    """
-    x, y = x - center[0], y - center[1]  # Not in place: on a host they may be a user's arrays.
-    if len(center) == 2:
-        (xx, xy), (yx, yy) = matrix
-        return xx * x + xy * y, yx * x + yy * y
-    z = z - center[2]
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix
-    return xx * x + xy * y + xz * z, yx * x + yy * y + yz * z, zx * x + zy * y + zz * z

@@ -28,17 +28,7 @@ class _Tabulated(Marginal):
 class ExactPosterior(Posterior):
     """Also has `near_center`: the centre, given that the arc bends the likelier way."""
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        radius: Marginal,
-        center: tuple[Marginal, ...],
-        mirror: float,
-        near_center: tuple[Marginal, ...],
-    ) -> None:
-        super().__init__(count, residual_sd, radius, center, mirror)
-        self.near_center = near_center
+    near_center: tuple[Marginal, ...]
 
 
 class _Likelihood:

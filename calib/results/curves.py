@@ -1,24 +1,38 @@
-"""Fitted polynomials in one input or several."""
+"""Fitted polynomials in one input or several, with no products between the inputs.
+
+The terms are in one order everywhere: the constant, then each input's rising powers in turn.
+"""
 
 from math import sqrt
 
-from calib.numerics import EPSILON, INFINITY
-from calib.numerics.polynomials import derivative, evaluate, powers
-from calib.numerics.scalars import FOREIGN_NUMBERS, as_list, clamp
-from calib.results.base import Result
-from calib.results.columns import takes_columns
-from calib.results.inverse import inverse_error, scaled_inverse
+from calib.numerics import EPSILON, FOREIGN_NUMBERS, INFINITY, const
+from calib.numerics.scalars import as_list, clamp
+from calib.results import Result, takes_columns
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from calib.results.base import Matrix, Vector
-    from calib.results.text import Table
+    from calib.results import Matrix, Vector
 
     Inputs = float | Sequence[float]
 
 _LARGEST_AS_FLOAT = int(1 / EPSILON) // 8  # A float this large still has eighths.
+
+
+def powers(
+    xs: "Sequence[float]", origin: "Sequence[float]", scales: "Sequence[float]", degree: int
+) -> "list[float]":
+    """1, then the powers 1 to `degree` of each (x - origin) * scale."""
+    if len(xs) != len(scales):
+        raise ValueError("expected %d inputs, got %d" % (len(scales), len(xs)))
+    row = [1.0]
+    for index in range(len(xs)):
+        value = (xs[index] - origin[index]) * scales[index]
+        row.append(value)
+        for _ in range(degree - 1):
+            row.append(row[-1] * value)
+    return row
 
 
 def length(vector: "Sequence[float]") -> float:
@@ -45,26 +59,14 @@ class CurveResult(Result):
     rows of `error_terms`, taken as coefficients too, add up to its variance.
     """
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        coefficients: "Vector",
-        errors: "Vector",
-        degrees_of_freedom: float,
-        degree: int,
-        origin: "Vector",
-        scales: "Vector",
-        centered: "Vector",
-        error_terms: "Matrix",
-    ) -> None:
-        super().__init__(count, residual_sd)
-        if not (isinstance(degree, int) and len(coefficients) == 1 + len(origin) * degree):
-            raise ValueError("degree does not match the coefficients")
-        self.coefficients, self.errors = coefficients, errors
-        self.degrees_of_freedom, self.degree = degrees_of_freedom, degree
-        self.origin, self.scales = origin, scales
-        self.centered, self.error_terms = centered, error_terms
+    coefficients: "Vector"
+    errors: "Vector"
+    degrees_of_freedom: float
+    degree: int
+    origin: "Vector"
+    scales: "Vector"
+    centered: "Vector"
+    error_terms: "Matrix"
 
     def _terms(self, x: "Inputs") -> "list[float]":
         return powers(as_list(x), self.origin, self.scales, self.degree)
@@ -85,48 +87,13 @@ class CurveResult(Result):
             return sum([part * part for part in parts]) ** 0.5  # type: ignore[no-any-return]
         return length(parts)
 
-    def table(self, names: "Sequence[str]" = ()) -> "Table":
-        from calib.results import text
-
-        inputs = len(self.origin)
-        if inputs == 1:
-            names = ["x"]
-        labels = ["intercept"] + [
-            name + ("^%d" % power if power > 1 else "")
-            for name in names[:inputs] or ["x%d" % (index + 1) for index in range(inputs)]
-            for power in range(1, self.degree + 1)
-        ]
-        rows = zip(labels, map(text.in_full, self.coefficients, self.errors))
-        return list(rows) + super().table()
-
 
 class RegressionResult(CurveResult):
     """A regression on several inputs. `r_squared` is the share of y's variance that it explains."""
 
     model = "regression"
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        coefficients: "Vector",
-        errors: "Vector",
-        degrees_of_freedom: float,
-        degree: int,
-        origin: "Vector",
-        scales: "Vector",
-        centered: "Vector",
-        error_terms: "Matrix",
-        r_squared: float,
-    ) -> None:
-        super().__init__(
-            count, residual_sd, coefficients, errors, degrees_of_freedom,
-            degree, origin, scales, centered, error_terms,
-        )  # fmt: skip
-        self.r_squared = r_squared
-
-    def table(self, names: "Sequence[str]" = ()) -> "Table":
-        return super().table(names) + [("r squared", "%.6f" % self.r_squared)]
+    r_squared: float
 
 
 class PolynomialResult(RegressionResult):
@@ -140,14 +107,17 @@ class PolynomialResult(RegressionResult):
 
         Raises `FitError` unless the curve only rises, or only falls, over the samples.
         """
-        return self.origin[0] + scaled_inverse(self, y) / self.scales[0]
+        from calib.results.inverse import curve_inverse
+
+        return curve_inverse(self, y)[0]
 
     @takes_columns
     def invert_error(self, y: float, readings: float = 1) -> float:
         """The standard error of `invert(y)`, where `y` is the mean of so many new readings."""
-        t, scale = scaled_inverse(self, y), self.scales[0]
-        slope = evaluate(derivative(self.centered), t) * scale
-        return inverse_error(self, self.origin[0] + t / scale, slope, readings)
+        from calib.results.inverse import curve_inverse, inverse_error
+
+        x, slope = curve_inverse(self, y)
+        return inverse_error(self, x, slope, readings)
 
 
 class DriftResult(CurveResult):
@@ -158,26 +128,8 @@ class DriftResult(CurveResult):
 
     model = "drift"
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        coefficients: "Vector",
-        errors: "Vector",
-        degrees_of_freedom: float,
-        degree: int,
-        origin: "Vector",
-        scales: "Vector",
-        centered: "Vector",
-        error_terms: "Matrix",
-        low: "Vector",
-        high: "Vector",
-    ) -> None:
-        super().__init__(
-            count, residual_sd, coefficients, errors, degrees_of_freedom,
-            degree, origin, scales, centered, error_terms,
-        )  # fmt: skip
-        self.low, self.high = low, high
+    low: "Vector"
+    high: "Vector"
 
     @property
     def intercept(self) -> float:

@@ -1,22 +1,44 @@
-"""The calibrations of an accelerometer and a gyroscope."""
+"""The calibrations of an accelerometer, a gyroscope and a whole IMU."""
 
-from calib.numerics import INFINITY
-from calib.numerics.linear import transform
-from calib.numerics.polynomials import evaluate
-from calib.numerics.rotation import IDENTITY
-from calib.numerics.scalars import FOREIGN_NUMBERS, clamp, plain
-from calib.results.base import Result
-from calib.results.columns import takes_columns
+from calib.numerics import FOREIGN_NUMBERS, INFINITY, const, plain
+from calib.results import Result, evaluate, takes_columns
+from calib.results.shapes import transform
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
-    from calib.results.base import Matrix, Vector
-    from calib.results.text import Table
+    from calib.results import Matrix, Vector
+    from calib.results.shapes import ShapeResult
 
-_STRAIGHT = ((0.0, 0.0),) * 3
-_UNKNOWN = ((INFINITY,) * 3,) * 3
+    Reading = Sequence[float]
+    Corrected = tuple[Vector, Vector | None, Vector | None]
+
+IDENTITY = const(((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)))
+SAME_AXES = const("x,y,z")
+_STRAIGHT = const(((0.0, 0.0), (0.0, 0.0), (0.0, 0.0)))
+
+_PARSED: "dict[str, Any]" = {}  # `correct` needs the axes for every reading.
+
+
+def parse_axes(text: str) -> "list[tuple[int, int]]":
+    """For text such as "y,x,-z": the place and the sign of the sensor's axis along x, y and z."""
+    words = [word.strip() for word in str(text).lower().split(",")]
+    axes = [("xyz".find(word[-1:]), -1 if "-" in word else 1) for word in words]
+    if sorted(word.lstrip("+-") for word in words) != ["x", "y", "z"]:
+        raise ValueError('mag_axes must name each of x, y and z once, as in "y,x,-z"')
+    return axes
+
+
+def axes_text(axes: "Sequence[tuple[int, int]]") -> str:
+    return ",".join("-" * (sign < 0) + "xyz"[place] for place, sign in axes)
+
+
+def arranged(axes: "Sequence[tuple[int, int]]", reading: "Reading") -> "Vector":
+    """A sensor's reading, in the frame that `axes` describe."""
+    (i, x), (j, y), (k, z) = axes
+    return reading[i] * x, reading[j] * y, reading[k] * z
 
 
 class InertialResult(Result):
@@ -26,32 +48,20 @@ class InertialResult(Result):
     between low and high, and measures it from the reference.
     """
 
-    def __init__(self, count: int, residual_sd: float, temperatures: "Vector") -> None:
-        super().__init__(count, residual_sd)
-        self.temperatures = temperatures
+    temperatures: "Vector"
 
     @property
     def follows_temperature(self) -> bool:
-        low, _, high = self.temperatures
-        return low < high
+        return self.temperatures[0] < self.temperatures[2]
 
-    def covers(self, temperature: float) -> bool:
-        low, _, high = self.temperatures
-        return low < temperature < high
-
-    def _above_reference(self, temperature: "float | None") -> "float | None":
+    def _above_reference(self, temperature: "Any") -> "Any":
         """T - reference, or None if there is no usable temperature."""
-        if temperature is None or (
-            isinstance(temperature, float) and not abs(temperature) < INFINITY
-        ):
+        low, reference, high = self.temperatures
+        if FOREIGN_NUMBERS and hasattr(temperature, "clip"):  # A whole column.
+            return temperature.clip(low, high) - reference
+        if temperature is None or not -INFINITY < temperature < INFINITY:
             return None
-        low, reference, high = self.temperatures
-        above: float = clamp(temperature, low, high) - reference
-        return above
-
-    def _temperature_row(self) -> "Table":
-        low, reference, high = self.temperatures
-        return [("temperature", "T0 = %.6g, followed from %.4g to %.4g" % (reference, low, high))]
+        return min(max(temperature, low), high) - reference
 
 
 class AccelResult(InertialResult):
@@ -63,52 +73,36 @@ class AccelResult(InertialResult):
 
     model = "accelerometer"
     counted = "poses"
+    optional = "temperature_curve"
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        center: "Vector",
-        center_error: "Vector",
-        radius: float,
-        matrix: "Matrix",
-        temperature_slope: "Vector",
-        temperatures: "Vector",
-        temperature_curve: "Matrix" = _STRAIGHT,
-    ) -> None:
-        super().__init__(count, residual_sd, temperatures)
-        self.temperature_curve = temperature_curve
-        self.center, self.center_error, self.radius = center, center_error, radius
-        self.matrix, self.temperature_slope = matrix, temperature_slope
+    center: "Vector"
+    center_error: "Vector"
+    radius: float
+    matrix: "Matrix"
+    temperature_slope: "Vector"
+    temperature_curve: "Matrix" = _STRAIGHT
 
     @property
     def is_curved(self) -> bool:
         return self.temperature_curve != _STRAIGHT
 
+    def _at_reference(self, reading: "Reading", temperature: float) -> "Reading":
+        above = self._above_reference(temperature)
+        if above is None:
+            return reading
+        slopes: Reading = self.temperature_slope
+        if self.is_curved:
+            curves = zip(slopes, self.temperature_curve)
+            slopes = [slope + above * evaluate(curve, above) for slope, curve in curves]
+        x, y, z = reading
+        return x - slopes[0] * above, y - slopes[1] * above, z - slopes[2] * above
+
     @takes_columns
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
         """The corrected x, y, z. With no temperature, that at the reference."""
-        above = None if temperature is None else self._above_reference(temperature)
-        if above is not None:
-            per_x, per_y, per_z = self.temperature_slope
-            if self.is_curved:
-                of_x, of_y, of_z = self.temperature_curve
-                per_x = per_x + above * evaluate(of_x, above)
-                per_y = per_y + above * evaluate(of_y, above)
-                per_z = per_z + above * evaluate(of_z, above)
-            x, y, z = x - per_x * above, y - per_y * above, z - per_z * above
+        if temperature is not None:
+            x, y, z = self._at_reference((x, y, z), temperature)
         return transform(self.matrix, self.center, x, y, z)
-
-    def table(self, names: "Sequence[str]" = ()) -> "Table":
-        from calib.results import text
-
-        rows = [("center", text.vector(self.center, self.center_error))] + text.matrix(self.matrix)
-        rows.append(("gravity", "%.6g" % self.radius))
-        if self.follows_temperature:
-            rows += self._temperature_row() + [("per degree", text.vector(self.temperature_slope))]
-        for power, terms in enumerate(zip(*self.temperature_curve) if self.is_curved else (), 2):
-            rows.append(("(T - T0)^%d" % power, text.vector(terms)))
-        return rows + super().table()
 
 
 class GyroResult(InertialResult):
@@ -121,28 +115,20 @@ class GyroResult(InertialResult):
 
     model = "gyroscope"
     counted = "windows"
+    optional = "matrix matrix_error"
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        bias: "Vector",
-        bias_error: "Vector",
-        coefficients: "Matrix",
-        temperatures: "Vector",
-        matrix: "Matrix" = IDENTITY,
-        matrix_error: "Matrix" = _UNKNOWN,
-    ) -> None:
-        super().__init__(count, residual_sd, temperatures)
-        self.bias, self.bias_error, self.coefficients = bias, bias_error, coefficients
-        self.matrix, self.matrix_error = matrix, matrix_error
+    bias: "Vector"
+    bias_error: "Vector"
+    coefficients: "Matrix"
+    matrix: "Matrix" = IDENTITY
+    matrix_error: "Matrix" = ((INFINITY,) * 3,) * 3
 
     @property
     def has_gains(self) -> bool:
         return self.matrix != IDENTITY
 
     def moved_to(
-        self, bias: "Sequence[float]", errors: "Sequence[float]", temperature: "float | None"
+        self, bias: "Reading", errors: "Reading", temperature: "float | None"
     ) -> "GyroResult":
         """The same curve, moved so that it has this bias at this temperature."""
         coefficients = [
@@ -154,9 +140,7 @@ class GyroResult(InertialResult):
         )
 
     def bias_at(self, temperature: "float | None") -> "Vector":
-        if FOREIGN_NUMBERS:
-            temperature = plain(temperature)
-        above = None if temperature is None else self._above_reference(temperature)
+        above = self._above_reference(plain(temperature))
         if above is None:
             return self.bias
         of_x, of_y, of_z = self.coefficients
@@ -170,14 +154,49 @@ class GyroResult(InertialResult):
             return x - bias[0], y - bias[1], z - bias[2]
         return transform(self.matrix, bias, x, y, z)
 
-    def table(self, names: "Sequence[str]" = ()) -> "Table":
-        from calib.results import text
 
-        rows = [("bias", text.vector(self.bias, self.bias_error))]
-        if self.has_gains:
-            rows += text.matrix(self.matrix)
-        if self.follows_temperature:
-            rows += self._temperature_row()
-            for power, terms in enumerate(zip(*self.coefficients)):
-                rows.append(("(T - T0)^%d" % power, text.vector(terms)))
-        return rows + super().table()
+class ImuResult(Result):
+    """Each sensor's own result, in its own axes and unit, or None where it has none.
+
+    `mag_axes` says which magnetometer axis lies along each of the gyroscope's. `gyro_unit` is
+    the degrees a second of one unit of its readings. `rate` is the true one in Hz, as far as
+    turns have shown it. `residual_sd` is infinite, since the sensors share no unit: each part has
+    its own.
+    """
+
+    model = "imu"
+    counted = "readings"
+    optional = "accel gyro mag mag_axes gyro_unit rate"
+
+    count: int = 0
+    residual_sd: float = INFINITY
+    accel: "AccelResult | None" = None
+    gyro: "GyroResult | None" = None
+    mag: "ShapeResult | None" = None
+    mag_axes: str = SAME_AXES
+    gyro_unit: float = 1.0
+    rate: "float | None" = None
+
+    @takes_columns
+    def correct(
+        self,
+        accel: "Reading",
+        gyro: "Reading | None",
+        mag: "Reading | None" = None,
+        temperature: "float | None" = None,
+    ) -> "Corrected":
+        """The three corrected readings, all in the gyroscope's frame. Each keeps its unit."""
+        x, y, z = accel
+        accel = self.accel.correct(x, y, z, temperature) if self.accel else (x, y, z)
+        if gyro is not None:
+            x, y, z = gyro
+            gyro = self.gyro.correct(x, y, z, temperature) if self.gyro else (x, y, z)
+        if mag is None:
+            return accel, gyro, None
+        x, y, z = mag
+        mag = transform(self.mag.matrix, self.mag.center, x, y, z) if self.mag else (x, y, z)
+        if self.mag_axes != SAME_AXES:
+            if self.mag_axes not in _PARSED:
+                _PARSED[self.mag_axes] = parse_axes(self.mag_axes)
+            mag = arranged(_PARSED[self.mag_axes], mag)
+        return accel, gyro, mag

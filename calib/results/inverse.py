@@ -1,18 +1,29 @@
 """From a fitted y back to its x, as from a load cell's reading to the weight."""
 
 from calib.errors import FitError
-from calib.numerics import EPSILON, INFINITY
-from calib.numerics.polynomials import derivative, evaluate
-from calib.numerics.scalars import check_positive, only_where
+from calib.numerics import EPSILON, FOREIGN_NUMBERS, INFINITY, check_positive, const
+from calib.results import evaluate
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
-CLEAR_SLOPE = 3  # Standard errors.
+_CLEAR_SLOPE = const(3)  # Standard errors.
 # A curve is followed this far each way, in t = (x - origin) * scale: twice to four times as far
 # as the samples reach. It is searched for a turn in steps of this size.
 _REACH, _STRIDE = 2, 1 / 32
+
+
+def line_inverse(line: "Any", y: float) -> float:
+    if not line.slope or abs(line.slope) < _CLEAR_SLOPE * line.slope_error < INFINITY:
+        raise FitError("flat", "The line is too level to invert: y hardly depends on x.")
+    x0, dx, at_pivot, _ = line.pivot
+    x: float = x0 + (dx + (y - at_pivot) / line.slope)
+    return x
+
+
+def _derivative(coefficients: "Any") -> "list[float]":
+    return [power * coefficients[power] for power in range(1, len(coefficients))]
 
 
 def inverse_error(fit: "Any", x: "Any", slope: float, readings: float) -> float:
@@ -49,13 +60,21 @@ def _branch_end(curve: "Any", slopes: "list[float]", stride: float) -> float:
     return t
 
 
-def scaled_inverse(curve: "Any", y: "Any") -> float:
+def _scaled_inverse(curve: "Any", y: "Any") -> "Any":
     """The t at which a polynomial is `y`, by bisection, with no branch for a column to trip on."""
-    terms, slopes = curve.centered, derivative(curve.centered)
+    terms, slopes = curve.centered, _derivative(curve.centered)
     low, high = _branch_end(curve, slopes, -_STRIDE), _branch_end(curve, slopes, _STRIDE)
     t, step = (low + high) / 2, (high - low) / 2 * (1 if slopes[0] > 0 else -1)
     while abs(step) > EPSILON:
         step /= 2
         t = t + step * (2 * (evaluate(terms, t) < y) - 1)
-    found: float = only_where((evaluate(terms, low) - y) * (evaluate(terms, high) - y) <= 0, t)
-    return found
+    is_reached = (evaluate(terms, low) - y) * (evaluate(terms, high) - y) <= 0
+    if FOREIGN_NUMBERS and hasattr(is_reached, "choose"):  # A whole column.
+        return is_reached.choose((float("nan"), t))
+    return t if is_reached else float("nan")
+
+
+def curve_inverse(curve: "Any", y: "Any") -> "tuple[float, float]":
+    """The x at which a polynomial is `y`, and its slope there."""
+    t, scale = _scaled_inverse(curve, y), curve.scales[0]
+    return curve.origin[0] + t / scale, evaluate(_derivative(curve.centered), t) * scale

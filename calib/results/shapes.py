@@ -1,18 +1,35 @@
 """Fitted circles, spheres, ellipses and ellipsoids."""
 
-from math import pi
+from calib.numerics import const
+from calib.results import Result, takes_columns
 
-from calib.numerics.linear import transform
-from calib.results.base import Result
-from calib.results.columns import takes_columns
-
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.results.base import Matrix, Vector
-    from calib.results.text import Table
+    from calib.results import Matrix, Vector
+
+
+def transform(
+    matrix: "Sequence[Sequence[float]]", center: "Sequence[float]", x: float, y: float, z: float
+) -> "Vector":
+    """matrix · (point - center). In two dimensions, z is left out.
+
+    Every corrected reading passes through here, so it is written out.
+    """
+    x, y = x - center[0], y - center[1]  # Not in place: on a host they may be a user's arrays.
+    if len(center) == 2:
+        return matrix[0][0] * x + matrix[0][1] * y, matrix[1][0] * x + matrix[1][1] * y
+    z = z - center[2]
+    a, b, c = matrix
+    if not (a[1] or a[2] or b[0] or b[2] or c[0] or c[1]):
+        return a[0] * x, b[1] * y, c[2] * z
+    return (
+        a[0] * x + a[1] * y + a[2] * z,
+        b[0] * x + b[1] * y + b[2] * z,
+        c[0] * x + c[1] * y + c[2] * z,
+    )
 
 
 class ShapeResult(Result):
@@ -26,24 +43,14 @@ class ShapeResult(Result):
 
     is_round = False  # Whether the model has one radius, and so no soft iron.
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        center: "Vector",
-        center_error: "Vector",
-        radius: float,
-        radius_error: float,
-        axes: "Vector",
-        axes_error: "Vector",
-        matrix: "Matrix",
-        matrix_error: "Matrix",
-    ) -> None:
-        super().__init__(count, residual_sd)
-        self.center, self.center_error = center, center_error
-        self.radius, self.radius_error = radius, radius_error
-        self.axes, self.axes_error = axes, axes_error
-        self.matrix, self.matrix_error = matrix, matrix_error
+    center: "Vector"
+    center_error: "Vector"
+    radius: float
+    radius_error: float
+    axes: "Vector"
+    axes_error: "Vector"
+    matrix: "Matrix"
+    matrix_error: "Matrix"
 
     @takes_columns
     def correct(self, x: float, y: float, z: "Any" = None) -> "Vector":
@@ -51,22 +58,6 @@ class ShapeResult(Result):
         if (z is None) != (len(self.center) == 2):
             raise ValueError("expected %d axes, got %d" % (len(self.center), 2 + (z is not None)))
         return transform(self.matrix, self.center, x, y, z)
-
-    def _own_rows(self) -> "Table":
-        return []
-
-    def table(self, names: "Sequence[str]" = ()) -> "Table":
-        from calib.results import text
-
-        rows = [
-            ("center", text.vector(self.center, self.center_error)),
-            ("radius", text.with_error(self.radius, self.radius_error)),
-        ]
-        if self.is_round:
-            return rows + [("correction", "raw - center")] + super().table()
-        rows.append(("semi-axes", text.vector(self.axes, self.axes_error)))
-        rows += self._own_rows() + text.matrix(self.matrix)
-        return rows + [("correction", "matrix * (raw - center)")] + super().table()
 
 
 class CircleResult(ShapeResult):
@@ -97,40 +88,9 @@ class EllipseResult(ShapeResult):
 
     model = "ellipse"
 
-    def __init__(
-        self,
-        count: int,
-        residual_sd: float,
-        center: "Vector",
-        center_error: "Vector",
-        radius: float,
-        radius_error: float,
-        axes: "Vector",
-        axes_error: "Vector",
-        matrix: "Matrix",
-        matrix_error: "Matrix",
-        angle: float,
-        angle_error: float,
-        area: float,
-        area_error: float,
-        eccentricity: float,
-        eccentricity_error: float,
-    ) -> None:
-        super().__init__(
-            count, residual_sd, center, center_error, radius, radius_error,
-            axes, axes_error, matrix, matrix_error,
-        )  # fmt: skip
-        self.angle, self.angle_error = angle, angle_error
-        self.area, self.area_error = area, area_error
-        self.eccentricity, self.eccentricity_error = eccentricity, eccentricity_error
-
-    def _own_rows(self) -> "Table":
-        from calib.results import text
-
-        degrees = 180 / pi
-        angle = text.with_error(self.angle * degrees, self.angle_error * degrees)
-        return [
-            ("angle", angle + " degrees"),
-            ("area", text.with_error(self.area, self.area_error)),
-            ("eccentricity", text.with_error(self.eccentricity, self.eccentricity_error)),
-        ]
+    angle: float
+    angle_error: float
+    area: float
+    area_error: float
+    eccentricity: float
+    eccentricity_error: float

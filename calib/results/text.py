@@ -1,12 +1,13 @@
-"""Numbers and their errors, as text for a person. Loaded only when a result is printed."""
+"""Results, as text for a person. It is loaded only when one is printed."""
 
-from math import floor, log
+from math import floor, log, pi
 
-from calib.numerics import INFINITY, SINGLE_PRECISION
+from calib.numerics import INFINITY, SINGLE_PRECISION, const
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     Table = list[tuple[str, str]]  # Rows of a label and its text.
 
@@ -22,7 +23,7 @@ def _error(error: float) -> str:
     return "%g" % float("%.2g" % error) if error < INFINITY else "unknown"
 
 
-def in_full(value: float, error: float) -> str:
+def _in_full(value: float, error: float) -> str:
     """With every digit. A curve's coefficients cancel, so rounding each would spoil it."""
     return "%.*g ± %s" % (_MOST_DIGITS, value, _error(error))
 
@@ -44,19 +45,112 @@ def vector(values: "Sequence[float]", errors: "Sequence[float]" = ()) -> str:
     return "   ".join("%.6g" % value for value in values)
 
 
-def matrix(rows: "Sequence[Sequence[float]]") -> "Table":
+def _matrix(rows: "Sequence[Sequence[float]]") -> "Table":
     return [
         ("" if index else "matrix", "  ".join("% .6f" % value for value in row))
         for index, row in enumerate(rows)
     ]
 
 
-def scatter(sd: float) -> str:
-    return "%.4g" % sd if sd < INFINITY else "unknown"
+def _line_rows(line: "Any") -> "Table":
+    return [
+        ("slope", _in_full(line.slope, line.slope_error)),
+        ("intercept", _in_full(line.intercept, line.intercept_error)),
+    ]
 
 
-def titled(model: str, count: int, counted: str, table: "Table") -> str:
-    width = max(len(label) for label, _ in table)
-    lines = ["  " + label + " " * (width - len(label) + 2) + text for label, text in table]
-    counted = counted[:-1] if count == 1 else counted
-    return "\n".join(["%s from %d %s (± one standard error)" % (model, count, counted)] + lines)
+def _curve_rows(curve: "Any", names: "Sequence[str]") -> "Table":
+    inputs = len(curve.origin)
+    if inputs == 1:
+        names = ["x"]
+    labels = ["intercept"] + [
+        name + ("^%d" % power if power > 1 else "")
+        for name in names[:inputs] or ["x%d" % (index + 1) for index in range(inputs)]
+        for power in range(1, curve.degree + 1)
+    ]
+    return list(zip(labels, map(_in_full, curve.coefficients, curve.errors)))
+
+
+def _shape_rows(shape: "Any") -> "Table":
+    rows = [
+        ("center", vector(shape.center, shape.center_error)),
+        ("radius", with_error(shape.radius, shape.radius_error)),
+    ]
+    if shape.is_round:
+        return rows + [("correction", "raw - center")]
+    rows.append(("semi-axes", vector(shape.axes, shape.axes_error)))
+    if shape.model == "ellipse":
+        rows += [
+            (
+                "angle",
+                with_error(shape.angle * 180 / pi, shape.angle_error * 180 / pi) + " degrees",
+            ),
+            ("area", with_error(shape.area, shape.area_error)),
+            ("eccentricity", with_error(shape.eccentricity, shape.eccentricity_error)),
+        ]
+    return rows + _matrix(shape.matrix) + [("correction", "matrix * (raw - center)")]
+
+
+def _temperature_row(result: "Any") -> "tuple[str, str]":
+    low, reference, high = result.temperatures
+    return "temperature", "T0 = %.6g, followed from %.4g to %.4g" % (reference, low, high)
+
+
+def _power_rows(by_axis: "Any", first: int) -> "Table":
+    return [("(T - T0)^%d" % at, vector(terms)) for at, terms in enumerate(zip(*by_axis), first)]
+
+
+def _accel_rows(accel: "Any") -> "Table":
+    rows = [("center", vector(accel.center, accel.center_error))] + _matrix(accel.matrix)
+    rows.append(("gravity", "%.6g" % accel.radius))
+    if accel.follows_temperature:
+        rows += [_temperature_row(accel), ("per degree", vector(accel.temperature_slope))]
+    return rows + _power_rows(accel.temperature_curve, 2) * bool(accel.is_curved)
+
+
+def _gyro_rows(gyro: "Any") -> "Table":
+    rows = [("bias", vector(gyro.bias, gyro.bias_error))] + _matrix(gyro.matrix) * bool(
+        gyro.has_gains
+    )
+    if gyro.follows_temperature:
+        rows += [_temperature_row(gyro)] + _power_rows(gyro.coefficients, 0)
+    return rows
+
+
+def _imu_rows(imu: "Any") -> "Table":
+    rows = []
+    for name, part in (("accel", imu.accel), ("gyro", imu.gyro), ("mag", imu.mag)):
+        rows.append((name, "from %d %s" % (part.count, part.counted) if part else "no result"))
+        rows += [("  " + label, text) for label, text in part.table()] if part else []
+    return rows + [("mag_axes", imu.mag_axes)] * (imu.mag_axes != "x,y,z")
+
+
+def table(result: "Any", names: "Sequence[str]") -> "Table":
+    if result.model == "imu":
+        return _imu_rows(result)
+    rows = _curve_rows(result, names) if hasattr(result, "centered") else []
+    for field, own_rows in (
+        ("pivot", _line_rows),
+        ("axes", _shape_rows),
+        ("temperature_slope", _accel_rows),
+        ("bias", _gyro_rows),
+    ):
+        rows += own_rows(result) if hasattr(result, field) else []
+    scatter = result.residual_sd
+    rows.append(("residual sd", "%.4g" % scatter if scatter < INFINITY else "unknown"))
+    return rows + (
+        [("r squared", "%.6f" % result.r_squared)] if hasattr(result, "r_squared") else []
+    )
+
+
+def titled(result: "Any", rows: "Table") -> str:
+    width = max(len(label) for label, _ in rows)
+    lines = ["  " + label + " " * (width - len(label) + 2) + text for label, text in rows]
+    counted = result.counted[:-1] if result.count == 1 else result.counted
+    title = "%s from %d %s (± one standard error)" % (result.model, result.count, counted)
+    return "\n".join([title] + lines)
+
+
+def spelt_out(result: "Any") -> str:
+    fields = sorted("%s=%r" % item for item in result.__dict__.items() if item[0] != "model")
+    return "%s(%s)" % (type(result).__name__, ", ".join(fields))

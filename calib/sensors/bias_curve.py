@@ -2,135 +2,178 @@
 
 from math import floor, sqrt
 
-from calib.numerics.factor import Factor
-from calib.numerics.rotation import minus, plus_times
-from calib.numerics.stateful import Stateful
+from calib.numerics import Stateful, const, float_array
+from calib.numerics.regression import Estimate
+from calib.numerics.triangular import dot, forward
+from calib.numerics.vectors import plus
 from calib.results.inertial import GyroResult
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.numerics.slices import Slices
+    from calib.numerics import Slices
+    from calib.numerics.vectors import Vector
 
-_MOST_BANDS = 16
-_MEMORY = 60.0  # Windows that a band averages; older ones fade.
-_MEMORY_AFTER_A_SHIFT = 4.0  # Windows: the old rests then give the curve's shape, not its level.
-_HALF_WEIGHT_WINDOWS = 2  # A band's weight in the curve is half its limit after this many.
-_HIGHEST_DEGREE = 3
-_BANDS_PER_DEGREE = 3
-_SIGNIFICANT = 6  # Variances that the highest power must explain.
+    Rest = Any  # The mean x, y and z of some windows at rest, and then these:
+
+TEMPERATURE = const(3)  # °C.
+WINDOWS = const(4)
+SCATTER = const(5)  # The mean square by which they missed what was expected, on three axes.
+
+_MEMORY = const(60)  # Windows that a band averages; older ones fade.
+_MEMORY_AFTER_A_SHIFT = const(4)  # The old rests then give the curve's shape, not its level.
+_HALF_WEIGHT_WINDOWS = const(2)  # A band's weight in the curve is half its limit after this many.
+_HIGHEST_DEGREE = const(3)
+_BANDS_PER_DEGREE = const(3)
+_SIGNIFICANT = const(6)  # Variances that the highest power must explain.
 # A bias wanders, however long it is averaged: by about half the noise of a one-second mean.
-_LEAST_WANDER = 0.25
-_FOLLOWED = 0.25  # Of half the range seen: how far past each end the curve is followed.
-_BANDS_IN_SLICE = 2  # With more, each axis is fitted in a slice of its own.
+_LEAST_WANDER = const(0.25)
+_FOLLOWED = const(0.25)  # Of half the range seen: how far past each end the curve is followed.
+_SPAN_OVER_OLD = const(0.7)  # Of an old curve's range: a new one with less only moves its level.
+_SOLVED_SHARE = const(0.25)  # Of a band's windows: this many new ones are worth a solve.
+_NO_PRIOR = const(1e6)
 
 
-class Rest(Stateful):
-    """The mean rate and temperature over some windows at rest.
+def absorb(rest: "Rest", other: "Rest") -> None:
+    total = rest[WINDOWS] + other[WINDOWS]
+    for at in (0, 1, 2, TEMPERATURE, SCATTER):
+        rest[at] += (other[at] - rest[at]) * other[WINDOWS] / total
+    rest[WINDOWS] = min(total, _MEMORY)
 
-    `scatter` is the mean square by which those windows missed what was expected, on three axes.
-    """
 
-    def __init__(
-        self,
-        rate: "Sequence[float]",
-        temperature: float,
-        windows: float = 1.0,
-        scatter: float = 0.0,
-    ) -> None:
-        self.rate, self.temperature, self.windows, self.scatter = (
-            rate,
-            temperature,
-            windows,
-            scatter,
-        )
+def _span(result: GyroResult) -> float:
+    return result.temperatures[2] - result.temperatures[0]
 
-    def absorb(self, other: "Rest") -> None:
-        total = self.windows + other.windows
-        share = other.windows / total
-        self.rate = plus_times(self.rate, share, minus(other.rate, self.rate))
-        self.temperature += (other.temperature - self.temperature) * share
-        self.scatter += (other.scatter - self.scatter) * share
-        self.windows = min(total, _MEMORY)
 
-    def copy(self) -> "Rest":
-        return Rest(self.rate, self.temperature, self.windows, self.scatter)
+def _blended(old: "GyroResult | None", new: GyroResult, temperature: "float | None") -> GyroResult:
+    """An old curve that covers more temperatures stands, and the new one only sets its level."""
+    if old and _span(new) < _SPAN_OVER_OLD * _span(old):
+        return old.moved_to(new.bias, new.bias_error, temperature)
+    return new.replaced(matrix=old.matrix, matrix_error=old.matrix_error) if old else new
 
 
 class BiasCurve(Stateful):
-    """One `Rest` for each band of temperature, which counts once however long it lasts.
+    """One rest for each band of temperature, which counts once however long it lasts.
 
-    The bands are `width` °C wide. That doubles when the range needs too many of them.
+    The bands are `width` °C wide. That doubles when the range needs more than `most` of them.
+    `is_due` once enough has come to be worth a new fit.
     """
 
-    def __init__(self) -> None:
+    SAVED = "bands width"
+
+    def __init__(self, most: int) -> None:
         self.bands: list[Rest] = []
-        self.width = 1.0
+        self.width, self.most, self.unsolved, self.is_due = 1.0, most, 0, False
+
+    def after_loading(self) -> None:
+        self.bands = [float_array(band) for band in self.bands]
+        if not self.width > 0 or any(len(band) != 6 or band[WINDOWS] < 1 for band in self.bands):
+            raise ValueError("the bands of temperature are out of range")
 
     def windows(self) -> float:
-        return sum([band.windows for band in self.bands])
+        return sum([band[WINDOWS] for band in self.bands])
 
-    def nearest(self, temperature: float) -> Rest:
-        return min(self.bands, key=lambda band: abs(band.temperature - temperature))
+    def nearest(self, temperature: float) -> "Rest":
+        return min(self.bands, key=lambda band: abs(band[TEMPERATURE] - temperature))
 
-    def squared_span(self) -> float:
-        return sum(
-            [(max(axis) - min(axis)) ** 2 for axis in zip(*[one.rate for one in self.bands])]
-        )
-
-    def add(self, rest: Rest) -> float:
-        """Returns the number of windows that its band now has."""
-        place = floor(rest.temperature / self.width)
+    def add(self, rest: "Sequence[float]") -> None:
+        place = floor(rest[TEMPERATURE] / self.width)
         for band in self.bands:
-            if floor(band.temperature / self.width) == place:
-                band.absorb(rest)
-                return band.windows
-        self.bands.append(rest.copy())
-        if len(self.bands) > _MOST_BANDS:
+            if floor(band[TEMPERATURE] / self.width) == place:
+                absorb(band, rest)
+                break
+        else:
+            band = float_array(rest)
+            self.bands.append(band)
+        self.unsolved += 1
+        self.is_due = self.is_due or self.unsolved >= _SOLVED_SHARE * band[WINDOWS]
+        if len(self.bands) > self.most:
             narrow, self.bands = self.bands, []
             self.width *= 2
             for band in narrow:
                 self.add(band)
-        return rest.windows
 
-    def shift(self, change: "Sequence[float]") -> None:
+    def shift(self, change: "Vector") -> None:
         """A lasting change of bias moves the whole curve, and keeps its shape."""
         for band in self.bands:
-            band.rate = [a + b for a, b in zip(band.rate, change)]
-            band.windows, band.scatter = min(band.windows, _MEMORY_AFTER_A_SHIFT), 0.0
+            band[0], band[1], band[2] = plus(band, change, 1)
+            band[WINDOWS], band[SCATTER] = min(band[WINDOWS], _MEMORY_AFTER_A_SHIFT), 0
 
     def fit(
-        self, temperature: float, noise: float, window_noise: float, rounding: float
+        self,
+        old: "GyroResult | None",
+        celsius: "float | None",
+        noise: float,
+        window_noise: float,
+        rounding: float = 0,
     ) -> "Slices[GyroResult]":
-        """The curve, with its bias at `temperature`.
+        """The curve, with its bias at `celsius`, in place of an `old` one.
 
         The variances are one axis's: of a reading, of a window's mean, and of whole counts.
         """
-        seen = [band.temperature for band in self.bands]
+        self.unsolved, self.is_due, temperature = 0, False, celsius or 0.0
+        bands = [band[:] for band in self.bands]
+        seen, windows = [band[TEMPERATURE] for band in bands], self.windows()
         low, high = min(seen), max(seen)
         middle, unit = (low + high) / 2, (high - low) / 2 or 1.0
-        if len(seen) >= _BANDS_PER_DEGREE:
-            degree = min(_HIGHEST_DEGREE, len(seen) // _BANDS_PER_DEGREE)
-        else:
-            degree = int(high - low > 2 * self.width)
-        coefficients, errors, misfit = [], [], 0.0
-        wander = self.nearest(temperature).scatter / 3 - window_noise
+        degree = min(_HIGHEST_DEGREE, len(seen) // _BANDS_PER_DEGREE) or int(
+            high - low > 2 * self.width
+        )
+        wander = self.nearest(temperature)[SCATTER] / 3 - window_noise
         wander = max(wander, _LEAST_WANDER * window_noise) + rounding
+        coefficients, errors, misfit = [], [], 0.0
         for axis in range(3):
-            if len(seen) > _BANDS_IN_SLICE:
-                yield
-            factor, variance = self._fit_axis(axis, degree, middle, unit, window_noise)
-            misfit += factor.residual_squares() / factor.pivot(0) / 3
-            found = [value / unit**power for power, value in enumerate(factor.coefficients())]
-            coefficients.append(tuple(found + [0.0] * (degree + 1 - len(found))))
-            powers = [((temperature - middle) / unit) ** power for power in range(len(found))]
-            errors.append(sqrt(variance * factor.leverage(powers) + wander))
-        scatter = sum([band.scatter * band.windows for band in self.bands]) / self.windows() / 3
+            for power in range(degree, -1, -1):
+                if degree:
+                    yield
+                estimate, rows = Estimate([_NO_PRIOR] * (power + 1)), []
+                for band in bands:
+                    slopes = [
+                        ((band[TEMPERATURE] - middle) / unit) ** at for at in range(power + 1)
+                    ]
+                    rows.append(
+                        (
+                            slopes,
+                            band[axis] - bands[0][axis],
+                            band[WINDOWS] / (band[WINDOWS] + _HALF_WEIGHT_WINDOWS),
+                        )
+                    )
+                    estimate.add_row(slopes, -rows[-1][1], rows[-1][2])
+                root = yield from estimate.solve()
+                values = list(estimate.values)
+                if power == degree:
+                    squares = sum(
+                        [
+                            weight * (dot(values, slopes) - value) ** 2
+                            for slopes, value, weight in rows
+                        ]
+                    )
+                    variance = sum(
+                        [window_noise / (band[WINDOWS] + _HALF_WEIGHT_WINDOWS) for band in bands]
+                    ) / len(bands)
+                    variance = max(variance, squares / max(len(bands) - degree - 1, 1))
+                # Drop the highest powers while they explain no more than chance would.
+                explained = (values[-1] / estimate.errors[-1]) ** 2
+                if not power or explained >= _SIGNIFICANT * variance:
+                    break
+                squares += explained
+            misfit += squares / estimate.information[0][0] / 3
+            values[0] += bands[0][axis]
+            coefficients.append(
+                tuple(
+                    [value / unit**at for at, value in enumerate(values)] + [0.0] * (degree - power)
+                )
+            )
+            parts = forward(
+                root, [((temperature - middle) / unit) ** at for at in range(power + 1)]
+            )
+            errors.append(sqrt(variance * dot(parts, parts) + wander))
+        scatter = sum([band[SCATTER] * band[WINDOWS] for band in bands]) / windows / 3
         beyond = _FOLLOWED * unit
         result = GyroResult(
-            count=int(self.windows()),
+            count=int(windows),
             residual_sd=sqrt(noise + misfit + max(scatter - window_noise, 0)),
             bias=(),
             bias_error=tuple(errors),
@@ -138,27 +181,4 @@ class BiasCurve(Stateful):
             temperatures=(low - beyond, middle, high + beyond) if degree else (middle,) * 3,
         )
         result.bias = result.bias_at(temperature)
-        return result
-
-    def _fit_axis(
-        self, axis: int, degree: int, middle: float, unit: float, window_variance: float
-    ) -> "tuple[Factor, float]":
-        """One axis's fit in (T - middle) / unit, and the variance of a band of weight one."""
-        factor, expected = Factor(degree + 2), 0.0
-        for band in self.bands:
-            weight = band.windows / (band.windows + _HALF_WEIGHT_WINDOWS)
-            t = (band.temperature - middle) / unit
-            factor.update([t**power for power in range(degree + 1)] + [band.rate[axis]], weight)
-            expected += weight * window_variance / band.windows / len(self.bands)
-        spare = len(self.bands) - degree - 1
-        variance = max(expected, factor.residual_squares() / spare if spare else 0)
-        # Drop the highest powers while they explain no more than chance would.
-        while degree and factor.explained_squares(degree) < _SIGNIFICANT * variance:
-            degree -= 1
-        return factor.subset(range(degree + 1)), variance
-
-    def restore(self, saved: "dict[str, Any]") -> None:
-        saved["bands"] = [Rest(**band) for band in saved["bands"]]
-        super().restore(saved)
-        if not self.width > 0 or any(band.windows < 1 for band in self.bands):
-            raise ValueError("the bands of temperature are out of range")
+        return _blended(old, result, celsius)

@@ -1,23 +1,22 @@
-"""A surface's correction in integers, for raw 16-bit counts. Applying it allocates nothing."""
+"""Raw 16-bit counts in flat arrays, such as a FIFO's. Correcting them allocates nothing."""
 
 from calib.numerics import const
-from calib.sensors.surface import HIGHEST_LEVEL, ON_SURFACE
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.sensors.surface import Surface
+    from calib.results.inertial import ImuResult
 
 # A gain has twice this many fraction bits. They are used in halves, to keep every integer small.
 _BITS = const(10)
 _CENTER_BITS = const(6)  # Fraction bits of the centre.
 _LARGEST_GAIN = const(4)
 _LARGEST_OFFSET = const(1 << 29)
-_LARGEST_RADIUS = const(8192)  # Lengths are halved until it fits, so that their squares are small.
-_LARGEST_PART = const(16383)
-_SMALL_SQUARE = const(60000)  # Times the highest level, it is still a small integer.
+_SENSORS = const(("accel", "gyro", "mag"))
+# Each `order` is read once, so that correcting allocates nothing.
+_LAYOUTS: "dict[str, tuple[int, ...]]" = {"accel,gyro": (0, 3), "accel,gyro,mag": (0, 3, 6)}
 
 
 class _Row:
@@ -63,30 +62,46 @@ class FixedPointMap:
             at += width
 
 
-class FixedPointSurface(FixedPointMap):
-    def __init__(self, surface: "Surface") -> None:
-        super().__init__(surface.matrix, surface.center)
-        radius, self._shift = surface.radius, 0
-        while radius > _LARGEST_RADIUS:
-            radius, self._shift = radius / 2, self._shift + 1
-        width = radius * surface.tolerance + 1
-        self._inner, self._outer = int(max(radius - width, 0) ** 2), int((radius + width) ** 2)
-        self._squared_radius = max(int(radius * radius), 1)
+def _layout(buffer: "Any", width: int, order: "str | None") -> "tuple[int, ...]":
+    """Where the accelerometer, the gyroscope and any magnetometer start in a sample."""
+    if not order and width != 6 and width != 9:
+        raise ValueError("width must be 9, or 6 with no magnetometer")
+    order = order or ("accel,gyro" if width == 6 else "accel,gyro,mag")
+    if order not in _LAYOUTS:
+        names = order.replace(" ", "").split(",")
+        if sorted(names) not in (list(_SENSORS), list(_SENSORS[:2])):
+            raise ValueError(
+                'order must name accel, gyro and any mag once each, as in "gyro,accel"'
+            )
+        _LAYOUTS[order] = tuple([3 * names.index(name) for name in _SENSORS[: len(names)]])
+    if len(buffer) % (3 * len(_LAYOUTS[order])):
+        raise ValueError("the buffer ends in part of a sample")
+    return _LAYOUTS[order]
 
-    def holds(self, x: int, y: int, z: int) -> bool:
-        """Whether a reading is within the surface's tolerance."""
-        return self._inner <= self._square(x, y, z) <= self._outer
 
-    def level(self, x: int, y: int, z: int) -> int:
-        """As `Surface.level`."""
-        square, unit = self._square(x, y, z), self._squared_radius
-        if unit > _SMALL_SQUARE:
-            return min(square // (unit // ON_SURFACE), HIGHEST_LEVEL)
-        return min(square, unit * (HIGHEST_LEVEL // ON_SURFACE)) * ON_SURFACE // unit
+class Fifo:
+    """An IMU's samples. It corrects as `result` does with no temperature."""
 
-    def _square(self, x: int, y: int, z: int) -> int:
-        square = 0
-        for row in self._rows:
-            part = min(abs(row.apply(x, y, z)) >> self._shift, _LARGEST_PART)
-            square += part * part
-        return square
+    def __init__(self, result: "ImuResult") -> None:
+        from calib.results.inertial import IDENTITY, arranged, parse_axes
+
+        accel, gyro, mag, axes = result.accel, result.gyro, result.mag, parse_axes(result.mag_axes)
+        matrix, center = (mag.matrix, mag.center) if mag else (IDENTITY, (0, 0, 0))
+        self._maps = [
+            accel and FixedPointMap(accel.matrix, accel.center),
+            gyro and FixedPointMap(gyro.matrix, gyro.bias),
+            FixedPointMap(list(zip(*[arranged(axes, column) for column in zip(*matrix)])), center),
+        ]
+
+    def correct_into(self, buffer: "Any", width: int, order: "str | None") -> None:
+        starts = _layout(buffer, width, order)
+        for sensor in range(len(starts)):
+            fixed = self._maps[sensor]
+            if fixed:
+                fixed.correct_into(buffer, starts[sensor], 3 * len(starts))
+
+
+def feed(imu: "Any", buffer: "Any", width: int, order: "str | None") -> None:
+    starts = _layout(buffer, width, order)
+    for at in range(0, len(buffer), 3 * len(starts)):
+        imu.update(*[(buffer[at + x], buffer[at + x + 1], buffer[at + x + 2]) for x in starts])

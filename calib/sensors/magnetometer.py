@@ -1,62 +1,62 @@
-"""Hard and soft iron, learnt from a magnetometer alone."""
+"""Hard and soft iron, learnt from a magnetometer alone.
+
+Nobody looks at a calibrator's result, so the limits are stricter than a fit's. They were tuned on
+the simulated wrist and the recorded tumbles. Lengths are shares of the radius.
+"""
 
 from math import sqrt
 
-from calib.errors import FitError
-from calib.numerics import LARGEST_SETTING, const
-from calib.numerics.fading import Fading
-from calib.numerics.linear import transform
-from calib.numerics.scalars import FOREIGN_NUMBERS, check_positive, plain
-from calib.results.shapes import ShapeResult
-from calib.results.status import Status
-from calib.sensors.base import Calibrator, check_start
-from calib.sensors.mag_status import status_of
-from calib.sensors.pose_sieve import RING_POSES, PoseSieve, part_of
-from calib.sensors.readings import Box, is_reading
-from calib.sensors.room import Room
-from calib.sensors.surface import Surface, surface_of
-from calib.sensors.survey import Survey, is_thicker, replaces, trimmed_sums
+from calib.numerics import FOREIGN_NUMBERS, check_positive, const, plain
+from calib.numerics.vectors import ZERO, eigenvalues, minus, plus, squared, times
+from calib.results.shapes import ShapeResult, SphereResult, transform
+from calib.sensors import Calibrator, Status, check_result, is_finite
+from calib.sensors.iron import (
+    DISTURBANCE,
+    DISTURBED,
+    IRON_SD,
+    WRONG_FIELD,
+    fits_field,
+    iron_result,
+    stretch_of,
+)
+from calib.sensors.poses import IS_USED, Poses, gap
+from calib.sensors.sieve import RING_POSES, Sieve, part_of
+from calib.sensors.sphere import CENTER, RADIUS, Sphere
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.numerics.slices import Slices
-    from calib.sums.moments import MomentSums
+    from calib.numerics import Slices
+    from calib.numerics.vectors import Vector
 
-# These limits were tuned on the simulated wrist and the recorded tumbles.
-_HALF_LIFE = 300  # Poses: about ten full turns.
-_BATCH = const(16)  # Poses between solves.
-# That doubles, up to this many, with each solve that moves the surface by under this many radii.
-_LARGEST_BATCH, _STEADY_SURFACE = 96, 0.03
-_WELL_COVERED = 0.7  # With less coverage, the next few poses may well change everything.
-_MOST_CAUGHT_UP = const(8)  # Poses: as many as one slice has time for.
-_FEW_STRAYS = const(8)  # More bring the next solve forward.
-# A reading off the surface holds back this many more, up to this many in all.
-_WAIT_PER_MISS, _LONGEST_WAIT = 3, 8
-# After this many readings with no new pose, the spacing shrinks by a quarter. It may have come
-# from a disturbance, or from another unit. A reading off the surface counts this many times.
-_LONGEST_IDLE, _IDLE_PER_MISS = 255, 4
-# Each solve in a row that finds only noise makes that wait four times as long, up to this many.
-_MOST_NOISE_SOLVES = const(4)
-# A reading this near the last tells no more than that one did: in radii, and in steps of noise.
-_RESTING_IN_RADII, _RESTING_IN_NOISE = 0.06, 3
+_HARMLESS_MISS = const(0.03)
+_NO_PRIOR = const(3)  # The standard deviation of the centre and the radius, before any pose.
+_FIXED = const(1e-4)  # That of a term that a plane does not have.
+_START_DOUBT = const(0.02)  # How far the centre may have moved since `start`.
+_BATCH = const(16)  # Poses between solves,
+_SETTLED_BATCH = const(40)  # and once they all agree with a full result.
+_SPACING = const(0.15)  # Between poses. With no sphere yet, it is a share of their spread.
+_NOISE_STEP = const(0.6)  # Spreads between poses: any more, and they are noise about one place.
+_LONGEST_IDLE = const(255)  # Readings with no pose and no result, before the spacing shrinks.
 
-_SPACING_IN_RADII, _SPACING_IN_SPREADS = 0.15, 0.17  # Between poses; the latter with no radius yet.
-_NOISE_STEP = 0.6  # Spreads between poses: any more, and they are noise about one place.
-_SPACING_IN_NOISE = 4  # Spreads of such noise.
-_FLAT_VARIANCE = 0.01  # Of the cloud's: an axis with less is the one to ask for.
+# For a sphere to be believed. On a small patch, a few disturbed poses can bend the whole of it.
+_FEWEST_POSES = const(8)  # For each axis.
+_LARGEST_RESIDUAL = const(0.06)
+_LEAST_SPREAD = const(0.75)
+_LEAST_COVERAGE = const(0.4)
+_LARGEST_ERROR = const(0.04)
+_SAME_SIZE = const(0.2)  # A disturbed walk can lie on some sphere, but hardly on the field's own.
+_FULL_POSES = const(12)  # For each axis,
+_FULL_ERROR = const(0.025)  # and of each entry of the matrix.
+_WIDENING = const(2)  # Neighbouring poses share their errors,
+_LASTING_SHARE = const(0.2)  # and this share of their scatter never averages out.
 
-# A tolerance of this many radii lets disturbed poses in, and they keep it wide. The recent
-# poses then start new sums, if they give this share of it.
-_WIDE_TOLERANCE, _TIGHTER = 0.12, 0.6
-_FIELD_FACTOR = 2  # How far from `field` a radius may be.
-
-_TUMBLED = 0.1  # The least share of the recent poses' variance along any direction, in a tumble.
-
-
-def fits_field(shape: ShapeResult, field: "float | None") -> bool:
-    return not field or field / _FIELD_FACTOR < shape.radius < field * _FIELD_FACTOR
+_LEVEL_STEP = const(0.008)  # How far the field's running median moves for a pose.
+_LARGEST_MISS = const(0.1)  # The most that a stray counts for.
+_SHIFT_PER_MISS = const(2)  # An offset moves by about this many times the miss that it causes.
+_LEAST_DOUBT = const(0.04)
+_SHORT_OF_FULL = const(0.9)  # No coverage alone takes the progress to one.
 
 
 class MagCalibrator(Calibrator):
@@ -66,9 +66,10 @@ class MagCalibrator(Calibrator):
     within a factor of two of it is not believed. `planar=True` calibrates x and y of a
     device that only turns about z. `counts=True` takes signed 16-bit integers.
 
-    Sums cannot drop a sample later, so a pose enters them only if it lies on the
-    current surface. When most do not, the recent poses are searched for a new one.
+    `coverage` runs from 0 to 1, along the direction that the poses cover least.
     """
+
+    SAVED = "result skipped sphere poses sieve coverage level doubt"
 
     result: "ShapeResult | None"
 
@@ -80,9 +81,7 @@ class MagCalibrator(Calibrator):
         auto_solve: bool = True,
         start: "ShapeResult | None" = None,
     ) -> None:
-        check_start(start, ShapeResult, "a magnetometer, or of a fitted shape")
-        if start and len(start.center) != 3 - planar:
-            raise ValueError("start must have two axes with planar=True, and otherwise three")
+        check_result(start, ShapeResult, "a magnetometer, or of a fitted shape")
         if field is not None:
             check_positive("field", field)
         self.planar, self.counts = planar, counts
@@ -92,264 +91,218 @@ class MagCalibrator(Calibrator):
 
     def reset(self) -> None:
         super().reset()
-        self.sieve, self.sums = PoseSieve(self.counts), self._new_sums()
-        self.surface: Surface | None = surface_of(self.result) if self.result else None
-        self.settled = False  # Whether the surface has earned a full result.
-        self.stale = False  # Whether most recent poses have left `result` behind.
-        self.wait = 0  # Readings still to hold back, after one off the surface.
-        self.alarm = 0  # The same, after one far from the field as it lately is.
-        self.room = Room()
-        self.idle = 0  # Readings since the last pose.
-        self.strays = 0  # Recent poses off the surface, less those on it.
-        self.unsolved, self.batch = 0, _BATCH  # Poses since the last solve, and until the next.
-        self.noise_solves = 0  # In a row, that found the recent poses to be noise about one place.
-        self._resting = Box()  # The readings that can be passed over at a glance.
-        self.coverage = 0.0  # From 0 to 1, along the least covered direction,
-        self.needed_axis: int | None = None  # and the axis nearest to that direction.
-        self.wrong_field = False  # Whether the last surface was far from the size of `field`.
-        self._prepare()
+        self.sieve, self.poses = Sieve(self.counts), Poses(_HARMLESS_MISS)
+        self.sphere: Sphere | None = None  # Once one has been believed.
+        self.level = 1.0  # The field as it lately is.
+        self.doubt = self.coverage = 0.0  # The first is how far the offset may have moved.
+        self._batch, self._advice, self._is_wrong_size = _BATCH, "", False
+        self.after_loading()
+        if self.result:
+            self.seed(_START_DOUBT)
 
-    def _new_sums(self) -> "MomentSums":
-        if self.planar:
-            from calib.sums.plane import PlaneSums
-
-            return PlaneSums(Fading(_HALF_LIFE))
-        from calib.sums.space import SpaceSums
-
-        return SpaceSums(Fading(_HALF_LIFE))
-
-    def _prepare(self) -> None:
-        """Set what tests a reading and what corrects a buffer: in integers, for counts."""
-        self._gate: Any = self.surface
-        reach = _RESTING_IN_RADII * self.surface.radius if self.surface else LARGEST_SETTING
-        self._widest_rest: Any = int(min(reach, 32767)) if self.counts else reach
-        self._result_surface: Any = self.result and surface_of(self.result)
+    def after_loading(self) -> None:
+        result = self.result
+        check_result(result, ShapeResult, "a magnetometer")
+        if result and len(result.center) != 3 - self.planar:
+            raise ValueError("start must have two axes with planar=True, and otherwise three")
         if self.counts:
-            from calib.sensors.fixed_point import FixedPointSurface
+            from calib.sensors.fixed_point import FixedPointMap
 
-            self._gate = self._gate and FixedPointSurface(self._gate)
-            self._result_surface = self.result and FixedPointSurface(surface_of(self.result))
-        self._place_resting_box()
+            self._map = result and FixedPointMap(result.matrix, result.center)
+
+    def new_sphere(self, center: "Vector" = ZERO, radius: float = 1) -> Sphere:
+        sphere = Sphere([IRON_SD] + [_FIXED if self.planar else IRON_SD] * 3 + [IRON_SD] * 5)
+        sphere.put(RADIUS, [radius] + list(center), [_NO_PRIOR * radius] * 4)
+        return sphere
+
+    def seed(self, doubt: float) -> None:
+        """Start the sphere from the result, whose centre may have moved by `doubt`."""
+        shape: Any = self.result
+        rows = [(tuple(row) + (0,))[:3] for row in shape.matrix + ((0, 0, 1),)][:3]
+        radius = shape.radius * 3 / (rows[0][0] + rows[1][1] + rows[2][2])
+        sphere = self.sphere = self.new_sphere(ZERO, radius)
+        errors = [
+            min(error / _WIDENING, radius) + (doubt + _FIXED) * radius
+            for error in shape.center_error
+        ]
+        sphere.put(RADIUS, (radius,) + shape.center, errors[:1] + errors)
+        if not shape.is_round:
+            error = (
+                min(max(map(max, shape.matrix_error)) / _WIDENING + doubt / 4, _FULL_ERROR) + _FIXED
+            )
+            sphere.put(0, stretch_of(rows), [min(error, old) for old in sphere.errors[:RADIUS]])
 
     def update(self, x: float, y: float, z: float = 0) -> bool:
-        """Take one reading. True if that added a pose to the sums."""
+        """Take one reading. True if that gave a new pose."""
         if FOREIGN_NUMBERS:
             x, y, z = plain(x), plain(y), plain(z)
         if self.planar:
             z = 0
-        admitted = self._pass_over() if self._resting.holds(x, y, z) else self._judge(x, y, z)
+        is_kept = (x or y or z) and is_finite(x, y, z)
+        if self.counts and is_kept:
+            is_kept = min(x, y, z) >= -32768 and max(x, y, z) <= 32767
+            x, y, z = int(x), int(y), int(z)
+        is_kept = self.sieve.offer(x, y, z) if is_kept else self._skip()
+        if is_kept or self.solve_due or not self.result:
+            self._work()
+        return is_kept
+
+    def _work(self) -> None:
+        sieve = self.sieve
         if self.solve_due and self._auto_solve:
             self.step()
-        return admitted
-
-    def _pass_over(self) -> bool:
-        if self.wait or not self.settled:
-            self._note_idle()
-            if self.sieve.dozes:
-                self.sieve.dozes -= 1
-                if not self.sieve.dozes:
-                    self._resting.empty()
-        return False
-
-    def _judge(self, x: float, y: float, z: float) -> bool:
-        if self.counts:
-            if not (-32768 <= x <= 32767 and -32768 <= y <= 32767 and -32768 <= z <= 32767):
-                return self._skip()
-            x, y, z = int(x), int(y), int(z)
-            if not (x or y or z):
-                return self._skip()
-        elif is_reading(x, y, z):
-            x, y, z = float(x), float(y), float(z)
-        else:
-            return self._skip()
-        if self._gate and not self._gate.holds(x, y, z):
-            self.wait = min(self.wait + _WAIT_PER_MISS, _LONGEST_WAIT)
-            if self.result and not self.room.holds(self._result_surface.level(x, y, z)):
-                self.alarm = min(self.alarm + _WAIT_PER_MISS, _LONGEST_WAIT) + 1
-        elif self.wait:
-            self.wait -= 1
-        if self.alarm:
-            self.alarm -= 1
-        admitted, sieve = False, self.sieve
-        if sieve.offer(x, y, z):
-            admitted = self.learn_pose(sieve.candidate, not self.wait)
-        elif self.wait or not self.settled:
-            if sieve.has_outgrown() and not self.surface:
-                self.sieve = PoseSieve(self.counts)
-            self._note_idle()
-        self._place_resting_box()
-        return admitted
-
-    def _place_resting_box(self) -> None:
-        """About the latest reading, if it has hardly moved, and more like it change nothing."""
-        sieve, reach = self.sieve, self._widest_rest
-        if self.wait or not self.settled:
-            reach = min(reach, _RESTING_IN_NOISE * sieve.noise_step) if sieve.dozes else 0
-        is_steady = not (self.wait % _LONGEST_WAIT or self.alarm % _LONGEST_WAIT)
-        if is_steady and 2 * sieve.last_step < reach:
-            x, y, z = sieve.latest
-            self._resting.center_on(x, y, z, reach)
-        else:
-            self._resting.empty()
-
-    def _note_idle(self) -> None:
-        self.idle += _IDLE_PER_MISS if self.wait else 1
-        repeats = self.noise_solves - 1 if self.noise_solves else 0
-        if self.idle > _LONGEST_IDLE << 2 * repeats:
-            self.idle = 0
-            self.sieve.spacing -= part_of(self.sieve.spacing, 4)
-
-    def learn_pose(self, pose: "list[float]", trusted: bool) -> bool:
-        """Learn from one pose, `trusted` if no reading near it was off the surface."""
-        self.idle = 0
-        if self.result:
-            self.room.note(self._result_surface.level(pose[0], pose[1], pose[2]))
-            if trusted or not self.counts:  # Passing over counts must not allocate.
-                self.result = self.room.with_doubt(self.result)
-        admitted = trusted and self.surface is not None
-        if admitted:
-            self.sums.add(*(pose[: self.sums.dimensions] + [1]))
-            self.strays = max(self.strays - 1, 0)
-        else:
-            self.strays = min(self.strays + 1, 2 * RING_POSES)
-        self.unsolved = min(self.unsolved + 1, _LARGEST_BATCH)
-        is_doubted = self.room.doubt or self.stale or self.strays > _FEW_STRAYS
-        is_due = self.unsolved >= (_BATCH if is_doubted else self.batch)
-        if is_due and (admitted or self._is_lost()):
-            self._request_solve()
-        return admitted
-
-    def _is_lost(self) -> bool:
-        # A settled surface is not given up for a passing magnet.
-        return not self.surface or self.strays >= (RING_POSES if self.settled else _BATCH)
+        elif sieve.fresh >= self._batch:
+            self.solve_due = True
+        elif sieve.waited % _LONGEST_IDLE == _LONGEST_IDLE - 1:
+            sieve.spacing -= part_of(sieve.spacing, 4)
 
     def solve(self) -> "ShapeResult | None":
         """Bring `result` up to date, and return it."""
-        self._solve_now()
+        self._solved()
         return self.result
 
-    def solve_if_tumbled(self) -> "Slices[None]":
-        """Do a solve that is due only if the recent poses lie all round, and otherwise drop it."""
-        if not self.solve_due:
-            return
-        yield
-        if is_thicker(self.sieve.poses(3), _TUMBLED):
-            yield
-            yield from self.solve_in_slices()
-        self.solve_due, self.unsolved, self.batch = False, 0, _BATCH
+    def before_saving(self) -> None:
+        self.finish_solve()
+        if self.sieve.fresh:
+            self.solve()
 
     def _solve(self) -> "Slices[None]":
-        ring_is_new = self.sums.count % RING_POSES < self.unsolved
-        self.unsolved = 0
-        try:
-            recent, survey = yield from self._best_survey(ring_is_new)
-        except FitError:
+        poses, sphere, fresh = self.poses, self.sphere, self.sieve.take()
+        if sphere:
+            yield from poses.retire(sphere, RING_POSES - len(fresh))
+        for at, pose in enumerate(fresh):
+            poses.add(list(pose) + [0, 1], RING_POSES, is_new=not sphere)
+            if at % 4 == 3 and not sphere:
+                yield
+        if len(poses.recent) < _FEWEST_POSES:
             return
-        self._note_coverage(survey)
-        is_steady = not recent and self._is_steady(survey)
-        self.batch = min(2 * self.batch, _LARGEST_BATCH) if is_steady else _BATCH
-        if survey.surface or not recent:
-            if recent:
-                self.sums, self.strays, self.settled = recent, 0, False
-            self._adopt(survey)
-            if recent:
-                self._catch_up()
-        searching = bool(recent) and not survey.surface
-        is_noise = searching and survey.cloud.mean_step > _NOISE_STEP
-        self.noise_solves = min(self.noise_solves + 1, _MOST_NOISE_SOLVES) if is_noise else 0
-        spacing = self._spacing(survey, searching)
-        self.sieve.spacing = int(spacing) if self.counts else spacing
-        self._prepare()
-        if self.result:
-            self.result, surface = self.room.with_doubt(self.result), surface_of(self.result)
-            poses = self.sieve.poses(3)
+        if sphere:
+            yield from poses.fit(sphere)
+        if not sphere or poses.calls_for_a_rival():
+            yield from self._try_rival()
+        if self.sphere:
             yield
-            held = sum([self.room.holds(surface.level(x, y, z)) for x, y, z in poses])
-            self.stale = 2 * held < len(poses)
-
-    def _best_survey(self, ring_is_new: bool) -> "Slices[tuple[MomentSums | None, Survey]]":
-        """The survey of the sums; or new sums of the recent poses, if those have taken over."""
-        if self._is_lost():
-            return (yield from self._recent_survey())
-        survey = yield from Survey(self.sums).take()
-        if ring_is_new and survey.surface and survey.surface.tolerance > _WIDE_TOLERANCE:
+            self._note_misses(self.sphere, len(fresh))
             yield
-            recent, second = yield from self._recent_survey()
-            limit = _TIGHTER * survey.surface.tolerance
-            if second.shape and second.surface and second.surface.tolerance < limit:
-                return recent, second
-        return None, survey
+            self._publish(self.sphere)
 
-    def _recent_survey(self) -> "Slices[tuple[MomentSums, Survey]]":
-        recent = yield from trimmed_sums(self._new_sums, self.sieve.poses(self.sums.dimensions))
-        return recent, (yield from Survey(recent).take())
-
-    def _catch_up(self) -> None:
-        """Give new sums the poses that arrived while they were being solved."""
-        self.unsolved, self._is_outdated = min(self.unsolved, _MOST_CAUGHT_UP), False
-        for pose in self.sieve.poses(self.sums.dimensions, self.unsolved):
-            if self.surface and self.surface.miss(pose) < self.surface.tolerance:
-                self.sums.add(*(list(pose) + [1]))
-            else:
-                self.strays += 1
-
-    def _is_steady(self, survey: Survey) -> bool:
-        old, new = self.surface, survey.surface
-        if not (old and new and self.coverage > _WELL_COVERED):
-            return False
-        return old.distance(new.center) < _STEADY_SURFACE
-
-    def _note_coverage(self, survey: Survey) -> None:
-        cloud, surface, field = survey.cloud, survey.surface, self.options["field"]
-        thinnest, parts = cloud.variances[0], list(map(abs, cloud.directions[0]))
-        self.needed_axis = parts.index(max(parts)) if surface or thinnest < _FLAT_VARIANCE else None
-        self.coverage = 0.0
-        if surface:
-            # A whole sphere has an equal share of its squared radius on each axis.
-            self.coverage = min(
-                1.0, sqrt(abs(len(parts) * thinnest)) * cloud.spread / surface.radius
+    def _try_rival(self) -> "Slices[None]":
+        """Fit the recent poses alone, and believe that if it is sound."""
+        rival = self.poses.afresh(with_strays=bool(self.sphere))
+        sphere = self.new_sphere(*(yield from rival.rough_sphere()))
+        yield from rival.fit(sphere, is_new=True)
+        yield
+        used, radius, old = rival.used(), sphere.values[RADIUS], self.result
+        spread, coverage = self._survey(rival, radius)
+        is_sound = (
+            len(used) >= _FEWEST_POSES * (3 - self.planar)
+            and 4 * len(used) > 3 * len(rival.recent)
+            and rival.noise < _LARGEST_RESIDUAL
+            and spread > _LEAST_SPREAD * radius
+            and coverage > _LEAST_COVERAGE
+            and max(sphere.errors[CENTER : CENTER + 3 - self.planar]) < _LARGEST_ERROR * radius
+            and (
+                not old or abs(radius / old.radius - 1) < _SAME_SIZE or self._is_full(sphere, rival)
             )
-        self.wrong_field = bool(survey.shape and not fits_field(survey.shape, field))
-
-    def _adopt(self, survey: Survey) -> None:
-        shape = survey.shape
-        if shape and not self.wrong_field and self.strays < _BATCH and self._is_better(shape):
-            self.result, self.surface, self.settled = shape, survey.surface, not shape.is_round
-            self.room = Room()
-        elif not self.settled:
-            self.surface = survey.surface
-
-    def _is_better(self, found: "ShapeResult") -> bool:
-        return self.result is None or replaces(found, self.room.as_earned(self.result))
-
-    def _spacing(self, survey: Survey, searching: bool) -> float:
-        """How far apart poses must be. `searching` means that the recent ones lie on no surface."""
-        cloud = survey.cloud
-        spacing = _SPACING_IN_SPREADS * cloud.spread
-        if not searching and self.surface and self.settled:
-            return _SPACING_IN_RADII * self.surface.radius
-        if searching and cloud.mean_step > _NOISE_STEP:
-            spacing = _SPACING_IN_NOISE * cloud.spread
-            if self.result or not self.surface:
-                return spacing
-        # A magnet among the poses widens their spread, but not the field.
-        known = (self.result or self.surface) if searching else None
-        return min(spacing, _SPACING_IN_RADII * known.radius) if known else spacing
-
-    def restore(self, saved: "dict[str, Any]") -> None:
-        self.surface = None
-        saved["surface"] = saved["surface"] and Surface(**saved["surface"])
-        super().restore(saved)
-        if any(
-            part and len(part.center) != self.sums.dimensions
-            for part in (self.surface, self.result)
+        )
+        if is_sound:
+            self._is_wrong_size = not fits_field(radius, self.options["field"])
+        if (
+            is_sound
+            and not self._is_wrong_size
+            and (not old or rival.strays() < self.poses.strays())
         ):
-            raise ValueError("the surface has the wrong number of axes")
-        if self.needed_axis not in (None, 0, 1, 2):
-            raise ValueError("needed_axis is out of range")
-        if self.room.doubt and len(self.room.earned_error) != self.sums.dimensions:
-            raise ValueError("earned_error has the wrong length")
-        self._prepare()
+            self.poses, self.sphere, self.level, self.coverage = rival, sphere, 1.0, coverage
+        elif not self.sphere:
+            self.poses, spacing = rival, _SPACING * spread
+            del rival.recent[: len(rival.recent) // RING_POSES]  # No pose stays for ever.
+            self.coverage = coverage * (rival.noise < _LARGEST_RESIDUAL)
+            step = sorted(list(map(gap, used, used[1:])) + [0])[len(used) // 2]
+            if 5 * rival.noise * radius > spread:  # They lie on no surface.
+                spacing = min(spacing, step)
+                if step > _NOISE_STEP * spread:
+                    rival.recent, spacing = [], 2 * spread
+            self._space(spacing)
+
+    def _space(self, spacing: float) -> None:
+        self.sieve.spacing = int(spacing) if self.counts else spacing
+
+    def _survey(self, poses: Poses, radius: float) -> "tuple[float, float]":
+        """The poses' RMS distance from their mean, and their coverage. It names the axis to ask
+        for.
+        """
+        used, mean, rows = poses.used(), ZERO, [ZERO] * 3
+        for pose in used:
+            mean = plus(mean, pose, 1 / len(used))
+        for pose in used:
+            x, y, z = point = minus(pose, mean)
+            rows = [plus(rows[0], point, x), plus(rows[1], point, y), plus(rows[2], point, z)]
+        variances, by_axis = (
+            times(1 / (len(used) or 1), eigenvalues(rows)),
+            [rows[i][i] for i in range(3)],
+        )
+        self._advice = (
+            "Keep turning, and point the %s axis up and down." % "xyz"[by_axis.index(min(by_axis))]
+        )
+        # A whole sphere has an equal share of its squared radius on each axis.
+        coverage = sqrt((3 - self.planar) * variances[self.planar]) / abs(radius)
+        return sqrt(sum(variances)), min(coverage, 1.0)
+
+    def _note_misses(self, sphere: Sphere, fresh: int) -> None:
+        """Follow the field's level, and doubt the offset while the latest poses stray."""
+        radius, squares, latest = (
+            sphere.values[RADIUS],
+            0.0,
+            self.poses.recent[-max(fresh, 2 * _BATCH) :],
+        )
+        for at, pose in enumerate(latest, fresh - len(latest)):
+            length = (
+                sqrt(squared(transform(sphere.matrix, sphere.values[CENTER:], *pose[:3]))) / radius
+            )
+            if at >= 0:
+                self.level += max(-_LEVEL_STEP, min(_LEVEL_STEP, length - self.level))
+            squares += 0 if pose[IS_USED] else min(abs(length - 1), _LARGEST_MISS) ** 2
+        self.doubt = _SHIFT_PER_MISS * sqrt(squares / len(latest))
+        self.doubt *= self.doubt > _LEAST_DOUBT
+
+    def _is_full(self, sphere: Sphere, poses: Poses) -> bool:
+        is_known = _WIDENING * max(sphere.errors[:RADIUS]) < _FULL_ERROR
+        was_full = sphere is self.sphere and self.result and not self.result.is_round
+        return bool(was_full or (is_known and poses.count() >= _FULL_POSES * (3 - self.planar)))
+
+    def _publish(self, sphere: Sphere) -> None:
+        poses, radius, is_full = (
+            self.poses,
+            sphere.values[RADIUS],
+            self._is_full(sphere, self.poses),
+        )
+        if not self.doubt:
+            self.coverage = max(self.coverage, self._survey(poses, radius)[1])
+            self._space(_SPACING * radius)
+        self._batch = _SETTLED_BATCH if is_full and not self.doubt else _BATCH
+        errors = [_WIDENING * error for error in sphere.errors]
+        center_error = [
+            error + (self.doubt + _LASTING_SHARE * poses.noise) * radius
+            for error in errors[CENTER:]
+        ]
+        stretch = sphere.values if is_full else [0.0] * RADIUS
+        result: ShapeResult = iron_result(
+            poses.count(),
+            poses.noise * radius,
+            radius,
+            sphere.values[CENTER:],
+            center_error,
+            stretch,
+            errors if is_full else stretch,
+        )
+        if self.planar:
+            from calib.sensors.planar import in_plane
+
+            result = in_plane(result, is_full)
+        elif not is_full:
+            result = SphereResult(**result.replaced(model="sphere").__dict__)
+        self.result = result
+        self.after_loading()
 
     def correct(self, x: float, y: float, z: float = 0) -> "tuple[float, ...]":
         """The corrected x, y, z, in the readings' unit; unchanged while there is no result."""
@@ -366,10 +319,34 @@ class MagCalibrator(Calibrator):
         """Correct an `array("h")` of interleaved x, y, z in place, without allocating."""
         if not self.counts or len(buffer) % 3:
             raise ValueError("correct_into needs counts=True and whole x, y, z readings")
-        if self._result_surface:
-            self._result_surface.correct_into(buffer)
+        if self._map:
+            self._map.correct_into(buffer)
 
     @property
     def status(self) -> Status:
         """The state is "none", "offset" or "full"."""
-        return status_of(self)
+        result, message = (
+            self.result,
+            self._advice or "Turn the device slowly through every direction.",
+        )
+        if self.planar:
+            message = "Turn the device through full circles."
+        status = Status("offset" if result else "none", self.coverage / 2, message, need="turn")
+        if self._is_wrong_size:
+            status.mistake, status.message = "field", WRONG_FIELD
+        if not result:
+            return status
+        status.progress = (1 + _SHORT_OF_FULL * self.coverage) / 2
+        if not result.is_round:
+            status = Status("full", 1.0, "Calibrated.")
+        x, y, z = self.sieve.latest
+        length = sqrt(squared(self.correct(x, y, z))) / result.radius
+        if (x or y or z) and abs(length - self.level) > DISTURBANCE * self.level:
+            status.advise("disturbed", DISTURBED)
+        elif self.doubt:
+            status.advise(
+                "turn",
+                "The readings fit less well than they did: the field or the offset has changed. "
+                "Turn the device every way to check.",
+            )
+        return status

@@ -6,32 +6,31 @@ on the recorded rests, and against the recorded walks.
 
 from math import pi, sqrt
 
+from calib.numerics import Stateful, const
 from calib.numerics.scalars import resolution
-from calib.numerics.stateful import Stateful
 from calib.sensors.noise_trial import NoiseTrial
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from typing import Any
-
     from calib.sensors.window import WindowSummary
 
 # Roughness is the variance that the steps imply, over the scatter's. It is one for white noise,
 # near zero for movement, and two for readings that alternate.
 _LEAST_ROUGHNESS, _MOST_ROUGHNESS = 0.05, 1.65
-_SLOWEST_NOISE = 2.5  # Hz. A sensor's own filter passes more than this.
+_SLOWEST_NOISE = const(2.5)  # Hz. A sensor's own filter passes more than this.
 # No walk is as rough as this, or as this over the rate in Hz.
 _WHITE_ROUGHNESS, _WHITE_HERTZ = 0.7, 23
-_UNEVEN = 60  # Times: the most that one axis's noise may be of another's, in variance.
+_UNEVEN = const(60)  # Times: the most that one axis's noise may be of another's, in variance.
 # Noise spans more than this many standard deviations in this many readings. A swing spans 2.8.
 _LEAST_CREST, _CREST_READINGS = 3.0, 14
-_FLICKER = 0.75  # Squared counts: the most that a last bit adds, on three axes.
-_LARGEST_CONSTANT = 64  # Counts. A larger reading that never changes is stuck, not just coarse.
-_FEWEST_INDEPENDENT = 3  # Readings in a window, however smooth it is.
+_FLICKER = const(0.75)  # Squared counts: the most that a last bit adds, on three axes.
+# Counts. A larger reading that never changes is stuck, not just coarse.
+_LARGEST_CONSTANT = const(64)
+_FEWEST_INDEPENDENT = const(3)  # Readings in a window, however smooth it is.
 
 _NOISIER, _FAR_CALMER = 2.5, 9  # Times the noise: a window is moving; or that noise was vibration.
-_NOISE_MEMORY = 16  # Windows.
-_MOST_GROWTH = 25  # Times: a sensor's noise can change with its settings, but by no more.
+_NOISE_MEMORY = const(16)  # Windows.
+_MOST_GROWTH = const(25)  # Times: a sensor's noise can change with its settings, but by no more.
 # Windows in a row before a new noise is believed: a calmer one, and at most for a noisier one.
 _FEWEST_TO_CHANGE, _MOST_TO_CHANGE = 6, 60
 
@@ -49,20 +48,22 @@ class NoiseFloor(Stateful):
     is None once the noise has proved to be the sensor's own.
     """
 
+    SAVED = "variance independent count"
+
     def __init__(self, rate: float) -> None:
         self._least_roughness = min(_LEAST_ROUGHNESS, (2 * pi * _SLOWEST_NOISE / rate) ** 2 / 2)
         self._white_roughness = min(_WHITE_ROUGHNESS, _WHITE_HERTZ / rate)
         self.trial: NoiseTrial | None = NoiseTrial()
-        self.variance: float | None = None
+        self.variance = 0.0
         self.independent, self.count, self.unlike = 1.0, 0.0, 0
 
     def of_mean(self, readings: int) -> float:
         """The variance of the mean of a window."""
-        return (self.variance or 0) / max(self.independent * readings, _FEWEST_INDEPENDENT)
+        return self.variance / max(self.independent * readings, _FEWEST_INDEPENDENT)
 
     def rounding(self) -> float:
         """The variance that whole counts leave in one axis's mean, unless noise dithers them."""
-        is_dithered = (self.variance or 0) > (1 + _NOISIER / _NOISE_MEMORY) * self._flicker()
+        is_dithered = self.variance > (1 + _NOISIER / _NOISE_MEMORY) * self._flicker()
         return 0.0 if is_dithered else self.count * self.count / 12
 
     def _flicker(self) -> float:
@@ -94,7 +95,7 @@ class NoiseFloor(Stateful):
 
     def is_unchanged(self, window: "WindowSummary") -> bool:
         """Whether a window with no texture has the scatter of the rest before it."""
-        known, variance = self.variance or 0, sum(window.variances)
+        known, variance = self.variance, sum(window.variances)
         if not (known < _FAR_CALMER * variance and variance < _NOISIER * known):
             return False
         self.variance = known + (variance - known) / _NOISE_MEMORY
@@ -123,11 +124,6 @@ class NoiseFloor(Stateful):
         if self.unlike > 0:
             self.interrupt()
 
-    def restore(self, saved: "dict[str, Any]") -> None:
-        if saved["trial"] is None:
-            self.trial = None
-        super().restore(saved)
-
     def _is_coarse(self, constant: "list[float]") -> bool:
         """Whether readings that never change are a few whole counts, rather than stuck."""
         count = self.count or min(map(resolution, constant))
@@ -135,7 +131,7 @@ class NoiseFloor(Stateful):
             return False
         self.count = count
         # A sensor that had more noise than a flicker has stopped.
-        return (self.variance or 0) <= _NOISIER * self._flicker()
+        return self.variance <= _NOISIER * self._flicker()
 
     def _has_stuck_axis(self, window: "WindowSummary") -> bool:
         """One that never changes, far from zero and from the others, as at the end of its range."""

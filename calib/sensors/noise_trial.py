@@ -4,19 +4,21 @@ Over several seconds, a sensor's axes are unrelated, and alike in size and in sm
 body's are not. The limits were tuned on all the recorded walks, of which one in 42 still passes.
 """
 
-from calib.numerics.linear import combine
-from calib.numerics.stateful import Stateful
+from calib.numerics import Stateful, const
+from calib.numerics.vectors import ZERO, plus
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
+    from calib.numerics.vectors import Vector
     from calib.sensors.window import WindowSummary
 
 _WHITE_WINDOWS, _SMOOTH_WINDOWS = 3, 6  # The first may be of different rests.
-_LONGEST_RUN = 16  # Windows. Each run that comes to nothing makes the next one longer, up to this.
+# Windows. Each run that comes to nothing makes the next one longer, up to this.
+_LONGEST_RUN = const(16)
 _UNEVEN, _UNEVEN_ROUGHNESS = 4, 1.6  # Times, between two axes' variances; and their roughnesses.
-_RELATED = 0.09  # The sum of the three squared correlations, over a run.
+_RELATED = const(0.09)  # The sum of the three squared correlations, over a run.
 _SHAKEN, _SHAKEN_BY_CHANCE = 0.4, 8  # The same in one window; plus this over its readings.
-_CONTRAST = 5000  # Times, in variance. What is this much calmer than movement is no walk.
+_CONTRAST = const(5000)  # Times, in variance. What is this much calmer than movement is no walk.
 
 
 class NoiseTrial(Stateful):
@@ -28,7 +30,7 @@ class NoiseTrial(Stateful):
     def __init__(self) -> None:
         self.white, self.smooth, self.needed = 0, 0, _SMOOTH_WINDOWS
         self.loudest = 0.0
-        self.variances, self.step_variances, self.covariances = [0.0] * 3, [0.0] * 3, [0.0] * 3
+        self.variances = self.step_variances = self.covariances = ZERO
 
     def interrupt(self) -> None:
         if self.smooth > 1:
@@ -43,9 +45,9 @@ class NoiseTrial(Stateful):
         self.white = max(self.white + (1 if is_plain else -1), 0)
         kept = 0 if not self.smooth else 1 - (self.smooth >= _LONGEST_RUN) / _LONGEST_RUN
         self.smooth = min(self.smooth + 1, _LONGEST_RUN)
-        self.variances = combine((kept, 1), (self.variances, window.variances))
-        self.step_variances = combine((kept, 1), (self.step_variances, window.step_variances))
-        self.covariances = combine((kept, 1), (self.covariances, window.covariances))
+        self.variances = plus(window.variances, self.variances, kept)
+        self.step_variances = plus(window.step_variances, self.step_variances, kept)
+        self.covariances = plus(window.covariances, self.covariances, kept)
         return self.white >= _WHITE_WINDOWS or (self.smooth >= self.needed and self._is_noise())
 
     def _is_noise(self) -> bool:
@@ -59,7 +61,7 @@ class NoiseTrial(Stateful):
         )
 
 
-def _relation(variances: "list[float]", covariances: "list[float]") -> float:
+def _relation(variances: "Vector", covariances: "Vector") -> float:
     """The sum of the three squared correlations between the axes."""
     total = 0.0
     for (i, j), covariance in zip(((0, 1), (0, 2), (1, 2)), covariances):

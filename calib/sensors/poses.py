@@ -1,140 +1,213 @@
-"""An accelerometer's poses at rest: the recent ones, which can still be dropped, and the older."""
+"""The latest poses of a sensor, on trial before they join its sphere for good.
 
-from calib.numerics.factor import Factor
-from calib.numerics.rotation import minus, plus_times
-from calib.numerics.stateful import Stateful
-from calib.sensors.gravity_model import COLUMNS, LEAST_TEMPERATURE_SPAN, best_model, row
+A pose that the others do not foretell is a stray, and is left out. Strays that all point one way
+come from a vehicle or a magnet. If they lie all round, the sensor may have changed, and a rival
+sphere is fitted to the latest poses alone.
+"""
 
-TYPE_CHECKING = False
+from math import sqrt
+
+from calib.numerics import Stateful, const, float_array
+from calib.numerics.regression import Estimate
+from calib.numerics.triangular import dot
+from calib.numerics.vectors import ZERO, minus, plus, squared, times
+from calib.sensors.sphere import CENTER, RADIUS, SLOPE
+
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
-    from calib.numerics.rotation import Vector
-    from calib.numerics.slices import Slices
-    from calib.sensors.gravity_model import GravityModel
+    from typing_extensions import Self
 
-MOST_RECENT = 24  # Poses.
-_SAME_POSE = 0.025  # g, on each axis.
-_HALF_WEIGHT_SECONDS = 150  # A pose's weight is half its limit after this long.
-_LONGEST_SECONDS = 600.0  # From then on, a pose's oldest seconds fade.
-_FADE = 0.001  # Of the older poses' weight, for each new one.
-_UNKNOWN_TEMPERATURE = 1e9  # Beyond any real one, so that the first replaces it.
+    from calib.numerics import Slices
+    from calib.sensors.sphere import Sphere
 
-_LEAST_CHECKED = 0.001  # One less a pose's leverage. With less, the others cannot check it.
-_HARMLESS_MISS = 0.002  # g. A pose this near the others' surface is never an outlier.
-# An outlier is this many standard deviations off, plus this over the degrees of freedom.
-_OUTLIER_SDS, _OUTLIER_SDS_WHEN_FEW = 5, 20
-_ADDED_IN_SLICE, _CHECKED_IN_SLICE = 2, 6  # Poses.
+    Pose = Any  # An array of x, y and z, and then these:
+
+WARMTH = const(3)  # °C above the sphere's reference.
+SECONDS = const(4)  # How long it was averaged.
+IS_USED = const(5)  # Zero for a stray.
+
+_HALF_WEIGHT_SECONDS = const(150)  # More seconds average more noise, but a pose counts only once.
+_STRAY_SDS = const(4.5)
+_FEW_POSES = const(20)  # With no more, one can bend the sphere to itself.
+_MEDIAN_SQUARE = const(0.455)  # Of a normal deviate.
+_NOISE_MEMORY = const(8)  # Spare poses that the noise so far counts as.
+_MOST_GROWTH = const(2)  # Times its variance: the most that they count as.
+_LEAST_NOISE = const(1e-5)  # Radii.
+_MEMORY = const(300)  # Poses: about how many a sphere remembers.
+_ONE_WAY = const(0.72)  # The squared mean of directions that are a vehicle's or a magnet's.
+_FAR_POSE = const(5)  # Times the median distance from the poses' middle.
+_MOST_ROUNDS = const(6)
+_SETTLED = const(0.002)  # Radii. A round that moves the centre less is the last.
+_POSES_IN_SLICE = const(11)
 
 
-class Pose(Stateful):
-    """A mean reading in g and its temperature in `TEMPERATURE_UNIT`, both from the first pose's."""
+def _median(values: "Sequence[float]") -> float:
+    return sorted(values)[len(values) // 2]
 
-    def __init__(self, point: "Vector", temperature: float, seconds: float = 1.0) -> None:
-        self.point, self.temperature, self.seconds = point, temperature, seconds
 
-    def weight(self) -> float:
-        """More seconds average more noise, but a pose never counts more than once."""
-        return self.seconds / (self.seconds + _HALF_WEIGHT_SECONDS)
-
-    def row(self) -> "list[float]":
-        return row(self.point, self.temperature)
-
-    def gap(self, other: "Pose") -> float:
-        """The largest difference on any axis, in g."""
-        a, b = self.point, other.point
-        return max(abs(a[0] - b[0]), abs(a[1] - b[1]), abs(a[2] - b[2]))
-
-    def is_same(self, other: "Pose") -> bool:
-        return (
-            abs(self.point[0] - other.point[0]) < _SAME_POSE  # This alone rules out most.
-            and self.gap(other) < _SAME_POSE
-            and abs(self.temperature - other.temperature) < LEAST_TEMPERATURE_SPAN
-        )
-
-    def copy(self) -> "Pose":
-        return Pose(self.point, self.temperature, self.seconds)
-
-    def absorb(self, second: "Pose") -> None:
-        """Average in one more second."""
-        self.seconds = min(self.seconds + 1, _LONGEST_SECONDS)
-        self.point = plus_times(self.point, 1 / self.seconds, minus(second.point, self.point))
-        self.temperature += (second.temperature - self.temperature) / self.seconds
+def gap(a: "Sequence[float]", b: "Sequence[float]") -> float:
+    """The largest difference on any axis."""
+    return max(abs(a[0] - b[0]), abs(a[1] - b[1]), abs(a[2] - b[2]))
 
 
 class Poses(Stateful):
-    """`retired` poses have moved on from `recent` into the factor `older`, where they fade.
+    """`recent` are on trial, and `retired` have joined the sphere.
 
-    `coldest` and `warmest` are the extremes of temperature among them all.
+    `noise` is the scatter of a pose of one second, in radii. No pose within `harmless` radii is a
+    stray.
     """
 
-    def __init__(self) -> None:
+    SAVED = "recent retired noise"
+
+    def __init__(self, harmless: float) -> None:
         self.recent: list[Pose] = []
-        self.older, self.retired = Factor(COLUMNS, compact=True), 0
-        self.coldest, self.warmest = _UNKNOWN_TEMPERATURE, -_UNKNOWN_TEMPERATURE
+        self.retired, self.noise, self.harmless = 0, harmless / 2, harmless
+        self._strays_way = 1.0
 
-    def has_temperature(self) -> bool:
-        return self.coldest <= self.warmest
-
-    def note_temperature(self, temperature: float) -> None:
-        self.coldest, self.warmest = min(self.coldest, temperature), max(self.warmest, temperature)
-
-    def retire(self, pose: Pose) -> None:
-        self.older.forget(_FADE)
-        self.older.update(pose.row(), pose.weight())
-        self.retired += 1
-
-    def forget_older(self) -> None:
-        self.older.forget(1)
-        self.retired = 0
-
-    def drop_most_crowded(self) -> None:
-        """Drop the recent pose that adds least."""
-        poses = self.recent
-        nearest = [min(map(pose.gap, poses[at + 1 :])) for at, pose in enumerate(poses[:-1])]
-        poses.pop(nearest.index(min(nearest)))
-
-    def fit(self, with_older: bool) -> "Slices[tuple[GravityModel | None, int]]":
-        """The model without outlying poses, and how many recent poses it kept."""
-        kept, retired = self.recent[:], self.retired if with_older else 0
-        remembered = round((1 - (1 - _FADE) ** retired) / _FADE)
-        while True:
-            whole = self.older.copy() if retired else Factor(COLUMNS, compact=True)
-            for index, pose in enumerate(kept):
-                if index % _ADDED_IN_SLICE == 0:
-                    yield
-                whole.update(pose.row(), pose.weight())
-            yield
-            model = yield from best_model(whole, len(kept) + remembered, self.coldest, self.warmest)
-            if model is None or 2 * len(kept) < len(self.recent):
-                return None, len(kept)
-            outlier = yield from _worst_outlier(model, kept)
-            if outlier is None:
-                return model, len(kept)
-            kept.remove(outlier)
-
-    def restore(self, saved: "dict[str, Any]") -> None:
-        saved["recent"] = [Pose(**pose) for pose in saved["recent"]]
-        super().restore(saved)
-        if len(self.recent) > MOST_RECENT or any(pose.seconds < 1 for pose in self.recent):
+    def after_loading(self) -> None:
+        for at, pose in enumerate(self.recent):
+            self.recent[at] = float_array(pose)
+        if not self.noise > 0 or any(len(pose) != 6 or pose[SECONDS] < 1 for pose in self.recent):
             raise ValueError("the poses are out of range")
 
+    def used(self) -> "list[Pose]":
+        return [pose for pose in self.recent if pose[IS_USED]]
 
-def _worst_outlier(model: "GravityModel", poses: "list[Pose]") -> "Slices[Pose | None]":
-    """The pose that adds most to the squares, if that is too much for chance."""
-    worst, most_squares, worst_miss = None, 0.0, 0.0
-    for index, pose in enumerate(poses, 1):
-        if index % _CHECKED_IN_SLICE == 0:
+    def count(self) -> int:
+        return self.retired + len(self.used())
+
+    def strays(self) -> int:
+        return len(self.recent) - len(self.used())
+
+    def variance(self, pose: "Pose", sphere: "Sphere") -> float:
+        sd = self.noise * sphere.older.values[RADIUS]
+        variance: float = sd * sd * (1 / pose[SECONDS] + 1 / _HALF_WEIGHT_SECONDS)
+        return variance
+
+    def add(self, values: "Sequence[float]", most: int, is_new: bool = False) -> None:
+        """Take x, y, z, warmth and seconds. Past `most`, a stray or a crowded pose makes room."""
+        recent = self.recent
+        if len(recent) >= most:
+            gaps = [
+                min(gap(pose, after), 2 * gap(pose, values)) if pose[IS_USED] else -1
+                for pose, after in zip(recent, recent[1:])
+            ]
+            recent.pop(gaps.index(min(gaps)))
+        recent.append(float_array(list(values) + [is_new]))
+
+    def retire(self, sphere: "Sphere", kept: int) -> "Slices[None]":
+        """Move all but the latest into the sphere, which forgets a little for each."""
+        moved, wander, radius = sphere.moved(), 0.0, sphere.values[RADIUS]
+        while len(self.recent) > kept:
+            pose = self.recent.pop(0)
+            if pose[IS_USED]:
+                slopes, miss = sphere.row(pose, pose[WARMTH])
+                variance = self.variance(pose, sphere)
+                sphere.older.add_row(slopes, miss - dot(moved, slopes), 1 / variance)
+                wander += 3 * variance / _MEMORY / _MEMORY
+                self.retired += 1
+                if not self.retired % _POSES_IN_SLICE:
+                    yield
+        for index in range(SLOPE if wander else 0):
+            sphere.older.loosen(index, wander / radius / radius if index < RADIUS else wander)
+        yield
+
+    def _surprises(self, sphere: "Sphere", poses: "list[Pose]") -> "Slices[Any]":
+        """Each pose's squared miss over its variance, as all the others would foretell it."""
+        surprises, is_few = float_array([0] * len(poses)), len(poses) + self.retired <= _FEW_POSES
+        for at, pose in enumerate(poses):
+            slopes, miss = sphere.row(pose, pose[WARMTH])
+            variance = self.variance(pose, sphere)
+            if is_few or miss * miss > _STRAY_SDS * variance:
+                doubt = sphere.doubt(slopes)
+                variance = (
+                    max(variance - doubt, variance / 100) if pose[IS_USED] else variance + doubt
+                )
+            surprises[at] = miss * miss / variance
+            if at % (2 * _POSES_IN_SLICE) == _POSES_IN_SLICE + 5:
+                yield
+        return surprises
+
+    def _note_noise(self, surprises: "list[float]", is_new: bool) -> float:
+        """Take those of the poses in use. Returns how many times the variance has grown."""
+        spare = min(len(surprises) + self.retired - SLOPE, len(surprises))
+        if spare <= 0:
+            return 1.0
+        ratio = _median(surprises) / _MEDIAN_SQUARE
+        if not is_new:
+            memory = _NOISE_MEMORY
+            if ratio > 1:  # A disturbance must not pass for more noise, and so let itself in.
+                ratio, memory = min(ratio, _MOST_GROWTH), memory + min(self.retired, _MEMORY)
+            ratio += (1 - ratio) * memory / (memory + spare)
+        old, self.noise = self.noise, min(max(self.noise * sqrt(ratio), _LEAST_NOISE), 1)
+        return (self.noise / old) ** 2
+
+    def fit(self, sphere: "Sphere", is_new: bool = False) -> "Slices[None]":
+        """Judge each pose, and move the sphere by Gauss and Newton's method, until both settle."""
+        for rounds in range(_MOST_ROUNDS):
+            poses, radius, center = (
+                self.recent[:],
+                abs(sphere.values[RADIUS]),
+                sphere.values[CENTER:],
+            )
+            surprises, limit = [0.0] * len(poses), 1.0
+            if rounds or not is_new:  # A rough sphere cannot judge.
+                surprises = yield from self._surprises(sphere, poses)
+                in_use = [surprise for surprise, pose in zip(surprises, poses) if pose[IS_USED]]
+                limit = _STRAY_SDS * _STRAY_SDS
+                if is_new or not rounds:
+                    limit *= self._note_noise(in_use, is_new)
+            estimate, moved, is_changed = sphere.older.copy(), sphere.moved(), is_new and rounds < 2
+            way, strays = ZERO, 0
+            for at, pose in enumerate(poses):
+                if not at % _POSES_IN_SLICE:
+                    yield
+                slopes, miss = sphere.row(pose, pose[WARMTH])
+                if rounds or not is_new:
+                    is_used = surprises[at] < limit or abs(miss) < self.harmless * radius
+                    is_changed, pose[IS_USED] = is_changed or pose[IS_USED] > is_used, is_used
+                if pose[IS_USED]:
+                    estimate.add_row(
+                        slopes, miss - dot(moved, slopes), 1 / self.variance(pose, sphere)
+                    )
+                else:
+                    way, strays = plus(way, slopes[CENTER:], 1), strays + 1
+            self._strays_way = squared(way) / strays / strays if strays else 1.0
             yield
-        full_row, weight = pose.row(), pose.weight()
-        checked = 1 - weight * model.leverage(full_row)
-        left_out = model.equation_residual(full_row) / checked if checked > _LEAST_CHECKED else 0
-        squares = weight * left_out * left_out * checked
-        if squares > most_squares:
-            worst, most_squares, worst_miss = pose, squares, abs(left_out) / 2
-    yield
-    spare = model.spare - 1
-    if spare < 1 or worst_miss < _HARMLESS_MISS:
-        return None
-    limit = _OUTLIER_SDS + _OUTLIER_SDS_WHEN_FEW / spare
-    return None if most_squares < (model.squares - most_squares) / spare * limit**2 else worst
+            yield from sphere.solve(estimate)
+            if not is_changed and gap(center, sphere.values[CENTER:]) < _SETTLED * radius:
+                break
+
+    def calls_for_a_rival(self) -> bool:
+        strays, recent = self.strays(), len(self.recent)
+        is_all_round = self._strays_way < _ONE_WAY and strays > (recent // 3 if self.retired else 1)
+        return is_all_round or strays == recent
+
+    def afresh(self, with_strays: bool = True) -> "Self":
+        """The recent poses alone, but for those so far off that they would drag a sphere."""
+        twin = self.copy()
+        middle = [_median([pose[axis] for pose in twin.recent]) for axis in range(3)]
+        gaps = [gap(pose, middle) for pose in twin.recent]
+        limit, twin.retired, twin.noise = _FAR_POSE * _median(gaps), 0, self.harmless / 2
+        for pose, distance in zip(twin.recent, gaps):
+            pose[IS_USED] = distance <= limit and (with_strays or pose[IS_USED])
+        return twin
+
+    def rough_sphere(self) -> "Slices[tuple[Sequence[float], float]]":
+        """The centre and radius to start from, by the regression of |p|² on p."""
+        used, middle, spread = self.used(), ZERO, 0.0
+        for pose in used:
+            middle = plus(middle, pose, 1 / len(used))
+        for pose in used:
+            spread += squared(minus(pose, middle)) / len(used)
+        estimate, unit = Estimate([10] * 3), sqrt(spread) or 1
+        yield
+        for pose in used:
+            point = times(1 / unit, minus(pose, middle))
+            estimate.add_row(times(-2, point), squared(point) - 1, 1)
+        yield
+        yield from estimate.solve()
+        return plus(middle, estimate.values, unit), unit * sqrt(1 + squared(estimate.values))

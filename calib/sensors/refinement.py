@@ -1,15 +1,16 @@
 """Improving on an accelerometer's factory calibration, without losing the terms that it has."""
 
-from calib.numerics import INFINITY
-from calib.numerics.linear import as_tuples
-from calib.numerics.rotation import IDENTITY, apply, inverse, minus, plus, plus_times, product
+from calib.numerics import INFINITY, const
+from calib.numerics.triangular import dot
+from calib.numerics.vectors import apply, cross, minus, plus, times
+from calib.results.inertial import IDENTITY
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from calib.results.inertial import AccelResult
 
-_CLEAR_CHANGE = 3  # Standard errors.
-_UNCHECKED_ERROR = 0.002  # g: what is taken for the error of a fit with no pose to spare.
+_CLEAR_CHANGE = const(3)  # Standard errors.
+_UNCHECKED_ERROR = const(0.002)  # g: what is taken for the error of a fit with no pose to spare.
 
 
 def _is_improvement(start: "AccelResult", later: "AccelResult") -> bool:
@@ -26,15 +27,18 @@ def refined(start: "AccelResult", later: "AccelResult") -> "AccelResult":
     """One correction that does `start`, and then `later`, which was fitted to its output."""
     if not _is_improvement(start, later):
         return start
-    undo = inverse(start.matrix)
+    a, b, c = start.matrix
+    undo = [
+        times(1 / dot(a, cross(b, c)), row) for row in zip(cross(b, c), cross(c, a), cross(a, b))
+    ]
     slope, center = apply(undo, later.temperature_slope), apply(undo, later.center)
     temperatures = start.temperatures if start.follows_temperature else later.temperatures
     (_, reference, _), (_, later_reference, _) = temperatures, later.temperatures
-    center = plus_times(center, reference - later_reference, slope)
+    center = plus(center, slope, reference - later_reference)
     return later.replaced(
-        center=plus(start.center, center),
-        matrix=as_tuples(product(later.matrix, start.matrix)),
-        temperature_slope=plus(start.temperature_slope, slope),
+        center=plus(start.center, center, 1),
+        matrix=tuple([apply(list(zip(a, b, c)), row) for row in later.matrix]),
+        temperature_slope=plus(start.temperature_slope, slope, 1),
         temperatures=temperatures,
         temperature_curve=start.temperature_curve,
     )

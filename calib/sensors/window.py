@@ -1,4 +1,4 @@
-"""The reduce half of the inertial calibrators: the mean and scatter of a run of readings.
+"""The mean and scatter of a run of readings, for an accelerometer or a gyroscope alone.
 
 The axes are written out, since every reading passes through here. Integer readings give integer
 sums, and so a board allocates nothing for them while they are steady.
@@ -6,12 +6,9 @@ sums, and so a board allocates nothing for them while they are steady.
 
 from math import sqrt
 
-from calib.numerics.stateful import Stateful
-from calib.sensors.readings import HIGHEST_TEMPERATURE, LOWEST_TEMPERATURE
+from calib.numerics import Stateful
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = -1e9, 1e9  # No unit of temperature comes near them.
 
 
 class Texture(Stateful):
@@ -110,10 +107,6 @@ class Window(Stateful):
     def gap(self, x: float, y: float, z: float) -> float:
         """The largest difference on any axis from the last reading."""
         return max(abs(x - self.last_x), abs(y - self.last_y), abs(z - self.last_z))
-
-    def restore(self, saved: "dict[str, Any]") -> None:
-        self.texture = None if saved["texture"] is None else Texture()
-        super().restore(saved)
 
 
 class WindowSummary:

@@ -1,184 +1,90 @@
-"""The words that a format's schema is written in.
+"""What is saved of each kind of thing, and in what order. docs/formats.md describes the bytes."""
 
-A file holds values by position. Each type here reads one, checks it and names its parts;
-and writes one from the attributes that have those names. A record is written as a function that
-makes it, so that a board holds only the one that it is working on.
-"""
+from calib.numerics import const
 
-from array import array
-
-from calib.numerics import INFINITY
-from calib.state.calibration import NUMBER_TYPES, are_finite, fields_of, result_from
-
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
+    Bytes = bytes | bytearray | memoryview
 
-class Type:
-    def read(self, value: "Any") -> "Any":
-        """Raises `ValueError` unless `value` is of this type. It may be changed."""
-        raise NotImplementedError
+MAGIC = const(b"CALB")
+LARGEST_SIZE = const(262144)  # Bytes; above any state that calib writes.
+VERSION = const(3)
+# Format 3 changed only the calibrators, so all else is written in 2, which older boards read.
+FITS_VERSION = const(2)
+# Each class that is saved, and its options in order. Its kind is its place here.
+KINDS = const("""\
+LineFit through_origin half_life counts unsigned
+PolynomialFit degree half_life
+RegressionFit inputs half_life
+CircleFit half_life counts unsigned
+SphereFit half_life counts unsigned
+EllipseFit axis_aligned half_life counts unsigned
+EllipsoidFit axis_aligned half_life counts unsigned
+DriftCorrector degree through_origin half_life inputs auto_solve start
+MagCalibrator field planar counts auto_solve start
+AccelCalibrator rate gravity auto_solve start
+GyroCalibrator rate auto_solve start
+ImuCalibrator rate gyro_unit gravity field mag_axes counts auto_solve start""")
 
-    def write(self, value: "Any") -> "Any":
-        return value
+# These are released, so they never change. Each line has a model, its class, and its fields besides
+# `count` and `residual_sd`. After a colon is a list's length at each level: a digit, or a letter
+# for lengths that must agree; or "." for text, or "*" for a sensor's own result. The lines of a
+# shape and of a curve are continued by the last two.
+_MODELS = const("""
+line Line slope slope_error intercept intercept_error r_squared degrees_of_freedom pivot:4
+polynomial Polynomial r_squared +curve
+regression Regression r_squared +curve
+drift Drift low:i high:i +curve
+circle Circle +shape
+sphere Sphere +shape
+ellipse Ellipse angle angle_error area area_error eccentricity eccentricity_error +shape
+ellipsoid Ellipsoid +shape
+accelerometer Accel radius center:3 center_error:3 matrix:33 temperature_slope:3 temperatures:3 \
+temperature_curve:32
+gyroscope Gyro bias:3 bias_error:3 coefficients:3p temperatures:3 matrix:33 matrix_error:33
+imu Imu accel:* gyro:* mag:* mag_axes:. gyro_unit rate
++shape radius radius_error center:n center_error:n axes:n axes_error:n matrix:nn matrix_error:nn
++curve degree degrees_of_freedom coefficients:t errors:t origin:i scales:i centered:t error_terms:ft
+""")
 
+crc32: "Any"
+try:
+    from binascii import crc32
+except ImportError:
 
-if TYPE_CHECKING:
-    TypeOrMaker = Type | Callable[[], Type]
-    Field = tuple[str, TypeOrMaker]
-
-
-def _made(kind: "TypeOrMaker") -> Type:
-    return kind if isinstance(kind, Type) else kind()
-
-
-class _Number(Type):
-    def read(self, value: "Any") -> "Any":
-        if not (isinstance(value, NUMBER_TYPES) and abs(value) < INFINITY):
-            raise ValueError("is not a number that these floats can hold")
-        return value
-
-
-class _Error(Type):
-    """A standard error, which may be infinite."""
-
-    def read(self, value: "Any") -> "Any":
-        if not (isinstance(value, (int, float)) and value >= 0):
-            raise ValueError("is not a standard error")
-        return value
-
-
-class _Exactly(Type):
-    def __init__(self, kind: "Any", least: "int | None" = None) -> None:
-        self.kind, self.least = kind, least
-
-    def read(self, value: "Any") -> "Any":
-        if type(value) is not self.kind or (self.least is not None and value < self.least):
-            raise ValueError("has the wrong type, or is out of range")
-        return value
-
-
-class _Setting(Type):
-    """An option. Its constructor checks it."""
-
-    def read(self, value: "Any") -> "Any":
-        return value
-
-
-NUMBER, SETTING = _Number(), _Setting()
-FLAG, TEXT, INTEGER, COUNT = _Exactly(bool), _Exactly(str), _Exactly(int), _Exactly(int, 0)
-
-
-class Maybe(Type):
-    """None, or a value of another type."""
-
-    def __init__(self, item: "TypeOrMaker") -> None:
-        self.item = item
-
-    def read(self, value: "Any") -> "Any":
-        return None if value is None else _made(self.item).read(value)
-
-    def write(self, value: "Any") -> "Any":
-        return None if value is None else _made(self.item).write(value)
+    def crc32(data: "Bytes", so_far: int = 0) -> int:
+        """In halves, so that no integer grows big."""
+        high, low = so_far >> 16 ^ 0xFFFF, so_far & 0xFFFF ^ 0xFFFF
+        for byte in data:
+            low ^= byte
+            for _ in range(8):
+                odd = low & 1
+                high, low = high >> 1, low >> 1 | (high & 1) << 15
+                if odd:
+                    high, low = high ^ 0xEDB8, low ^ 0x8320
+        return (high ^ 0xFFFF) << 16 | low ^ 0xFFFF
 
 
-class ListOf(Type):
-    """Values of one type. With no `length`, the object that is restored checks it."""
-
-    def __init__(self, item: "TypeOrMaker", length: "int | None" = None) -> None:
-        self.item, self.length = item, length
-
-    def read(self, value: "Any") -> "Any":
-        if not isinstance(value, (list, array)) or self.length not in (None, len(value)):
-            raise ValueError("has the wrong length")
-        if self.item is NUMBER and are_finite(value):
-            return value
-        read = _made(self.item).read
-        for index in range(len(value)):
-            value[index] = read(value[index])
-        return value
-
-    def write(self, value: "Any") -> "Any":
-        return value if self.item is NUMBER else list(map(_made(self.item).write, value))
+def words_of(model: object) -> "list[str]":
+    """The rest of the line that starts with this."""
+    start = _MODELS.find("\n%s " % (model,)) + 1
+    if not start:
+        raise ValueError("the model %r cannot be saved or loaded" % (model,))
+    words = _MODELS[start : _MODELS.find("\n", start)].split()[1:]
+    return words[:-1] + words_of(words[-1]) if words[-1][0] == "+" else words
 
 
-NUMBERS, VECTOR = ListOf(NUMBER), ListOf(NUMBER, 3)
-MATRIX, ERRORS = ListOf(VECTOR, 3), ListOf(_Error())
+def names_of(model: object) -> "list[str]":
+    """In the order in which a calibrator's state holds them."""
+    return ["model", "count", "residual_sd"] + [word.split(":")[0] for word in words_of(model)[1:]]
 
 
-class Record(Type):
-    """Pairs of a name and a type, in the order of the file. It reads as a dictionary."""
-
-    def __init__(self, *fields: "Field") -> None:
-        self.fields = fields
-
-    def read(self, value: "Any") -> "dict[str, Any]":
-        if not isinstance(value, (list, array)) or len(value) != len(self.fields):
-            raise ValueError("has the wrong number of fields")
-        named: dict[str, Any] = {}
-        for name, kind in self.fields:
-            try:
-                named[name] = _made(kind).read(value[len(named)])
-            except ValueError as problem:
-                raise ValueError("%s %s" % (name, problem)) from None
-        return named
-
-    def write(self, value: "Any") -> "Any":
-        field: Any = dict.get if isinstance(value, dict) else getattr
-        return lambda: [_write_later(kind, field(value, name)) for name, kind in self.fields]
-
-
-def _write_later(kind: "TypeOrMaker", value: "Any") -> "Any":
-    return kind.write(value) if isinstance(kind, Type) else lambda: kind().write(value)
-
-
-class SavedResult(Type):
-    """A result of one of `models`, with the fields of that `version` of the JSON calibration."""
-
-    def __init__(self, version: int, *models: str) -> None:
-        self.version, self.models = version, models
-
-    def read(self, value: "Any") -> "Any":
-        if not isinstance(value, dict) or (self.models and value.get("model") not in self.models):
-            raise ValueError("is not a result of the right model")
-        return result_from(value, self.version)
-
-    def write(self, value: "Any") -> "Any":
-        return lambda: fields_of(value, self.version)
-
-
-def numbers(*names: str) -> Record:
-    return Record(*[(name, NUMBER) for name in names])
-
-
-def on_each_axis(*names: str) -> "list[Field]":
-    """Fields for numbers such as sum_x, sum_y and sum_z."""
-    return [(name + "_" + axis, NUMBER) for name in names for axis in "xyz"]
-
-
-class Kind:
-    """A fit or a calibrator: its public name, its options and its state.
-
-    With the option `counts`, a fit's state is `exact_state`. A calibrator's last option is the
-    result that it may `start` from.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        options: "tuple[str, ...]",
-        state: "TypeOrMaker",
-        exact_state: "TypeOrMaker | None" = None,
-        start: "TypeOrMaker | None" = None,
-    ) -> None:
-        self.name, self._options, self._start = name, options, start
-        self._state, self._exact_state = state, exact_state
-
-    def options(self) -> Record:
-        fields: list[Field] = [(name, SETTING) for name in self._options]
-        return Record(*(fields + [("start", self._start)] if self._start else fields))
-
-    def state(self, options: "dict[str, Any]") -> Type:
-        return _made(self._exact_state if self._exact_state and options["counts"] else self._state)
+def fields_of(result: "Any") -> "dict[str, Any]":
+    """What is saved of a result, by name."""
+    fields = {}
+    for name in names_of(result.model):
+        value = getattr(result, name)
+        fields[name] = fields_of(value) if hasattr(value, "model") else value
+    return fields

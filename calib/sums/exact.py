@@ -2,14 +2,13 @@
 
 from array import array
 
-from calib.numerics.monomials import degree, layout_of
-from calib.numerics.stateful import Stateful
-from calib.sums import kernel
-from calib.sums.base import LineSummary, Moments
+from calib.numerics import Stateful, const
+from calib.sums import LineSummary, kernel
 from calib.sums.kernel import BIAS, CELL, LIMB_BITS, LIMB_MASK, LIMBS
+from calib.sums.monomials import Moments, degree, layout_of
 from calib.sums.tally import End, Tally
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
@@ -24,7 +23,7 @@ except (ImportError, SyntaxError, ValueError, MemoryError):
     _kernel = kernel
 USES_VIPER = _kernel is not kernel
 
-_SPARE_BITS = 60  # Kept through an integer division, before it becomes a float.
+_SPARE_BITS = const(60)  # Kept through an integer division, before it becomes a float.
 
 _empty_of_kind: "dict[tuple[int, int], array[int]]" = {}  # So that a reset is a plain copy.
 
@@ -36,6 +35,8 @@ class ExactTotals(Stateful):
     fifths of a count. `monomials` are the sums, starting with the count. A line
     also has `lags`, as the kernel describes them, and a shape a `tally` of the signed readings.
     """
+
+    SAVED = "skipped first last path monomials lags tally"
 
     def __init__(
         self,
@@ -179,6 +180,8 @@ class ExactSums(Stateful):
     ever replaced, by one assignment. What a merge brings in is kept beside them.
     """
 
+    SAVED = "totals"
+
     fading = None
     dimensions: int
     add: "Any"
@@ -255,21 +258,16 @@ class ExactSums(Stateful):
     def totals(self) -> ExactTotals:
         return self._joined(self._earlier + [self._steady_words()])
 
+    @totals.setter
+    def totals(self, totals: ExactTotals) -> None:
+        if totals.count < 0:
+            raise ValueError("count is negative")
+        self.words, self._earlier = self._as_words(totals), []
+
     def _as_words(self, totals: ExactTotals) -> "array[int]":
         words = self._empty_words()
         _write_totals(words, totals)
         return words
-
-    def fill(self, totals: ExactTotals) -> None:
-        """Replace the sums with these."""
-        self.words, self._earlier = self._as_words(totals), []
-
-    def restore(self, saved: "dict[str, Any]") -> None:
-        totals = self.totals
-        totals.restore(saved["totals"])
-        if totals.count < 0:
-            raise ValueError("count is negative")
-        self.fill(totals)
 
     def merge(self, other: "ExactSums") -> None:
         """Add the samples of `other`, as if they came later."""

@@ -8,7 +8,7 @@ so nothing allocates.
 
 from calib.numerics import const
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
@@ -45,7 +45,7 @@ PATH_CELL = const(47)
 LAG_CELL = const(54)
 COUNT_CELL = const(75)
 
-_ONE = 1
+_ONE = const(1)
 
 
 def _add_product(words: "Any", limb: int, a: int, b: int) -> None:

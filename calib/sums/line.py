@@ -4,25 +4,32 @@ Summing residuals rather than readings leaves nothing to cancel at solve time,
 so the residual survives 32-bit floats however well the line fits.
 """
 
-from calib.numerics import LARGEST
-from calib.numerics.scalars import shifted_origin
-from calib.numerics.stateful import Stateful
-from calib.sums.base import FloatSums, LineSummary, fold
+from calib.numerics import LARGEST, Stateful, const
+from calib.sums import FloatSums, LineSummary, fold, shifted_origin
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.numerics.fading import Fading
+    from typing import Any
 
-_LONGEST_BLOCK = 256  # Samples. A longer block would gather more rounding.
+    from calib.sums.fading import Fading
+
+_LONGEST_BLOCK = const(256)  # Samples. A longer block would gather more rounding.
 # Of a sample's weight and squares, in units of LARGEST. It leaves room to add up 1e8 of them.
 _LARGEST_SIZE = LARGEST / 1e6
 
 
-class LineMoments(Stateful):
-    """The weighted sums of 1, x², r², the squared steps from one r to the next, x, r and xr."""
+class _Totals(Stateful):
+    """The weighted sums of 1, x², r², and the squared steps from one r to the next."""
 
-    def __init__(self) -> None:
-        self.weight = self.xx = self.rr = self.steps = self.x = self.r = self.xr = 0.0
+    SAVED = "weight xx rr steps"
+    weight = xx = rr = steps = 0.0
+
+
+class _Block(_Totals):
+    """Those, and the weighted sums of x, r and xr."""
+
+    SAVED = "weight xx rr steps x r xr"
+    x = r = xr = 0.0
 
 
 class LineSums(FloatSums):
@@ -34,12 +41,14 @@ class LineSums(FloatSums):
     `last_x` and `last_r` are that sample's, and `first_x` and `first_r` the oldest's.
     """
 
+    SAVED = "count skipped fold_at boost x0 y0 slope first_x first_r last_x last_r totals block"
+
     def __init__(self, fading: "Fading | None" = None) -> None:
         super().__init__(fading)
         self.fold_at = 0
         self.boost = self.x0 = self.y0 = self.slope = 0.0
         self.first_x = self.first_r = self.last_x = self.last_r = 0.0
-        self.totals, self.block = LineMoments(), LineMoments()
+        self.totals, self.block = _Totals(), _Block()
 
     def add(self, x: float, y: float, weight: float) -> bool:
         across = x - self.x0
@@ -60,7 +69,7 @@ class LineSums(FloatSums):
             wr = weight * r
         xx = wx * x
         rr = wr * r
-        sums = self.totals
+        sums: Any = self.totals
         # A sample that outweighs all before it would cancel later. NaN fails here too.
         if (
             self.count < self.fold_at

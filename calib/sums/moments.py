@@ -5,25 +5,25 @@ follows their spread, and in short blocks that are folded into compensated total
 `plane` and `space` supply the per-sample update.
 """
 
-from array import array
 from math import frexp, ldexp, sqrt
 
-from calib.numerics import LARGEST, SINGLE_PRECISION, const
-from calib.numerics.monomials import HIGHEST_DEGREE, layout_of
-from calib.sums.base import FloatSums, Moments, fold
+from calib.numerics import LARGEST, const, float_array
+from calib.sums import FloatSums, fold
+from calib.sums.monomials import HIGHEST_DEGREE, Moments, layout_of
 from calib.sums.tally import Tally
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.numerics.fading import Fading
+    from calib.sums.fading import Fading
 
 _WEIGHT = const(0)  # The place of the total weight, which is the sum of the monomial 1.
 _PATH = const(-1)  # The place of the path's length, after the monomials.
-_LONGEST_BLOCK = 100  # Samples. A longer block would gather more rounding.
-_FINEST_UNIT = 60  # The unit is at least 2 to the minus this, so that its square fits any float.
+_LONGEST_BLOCK = const(100)  # Samples. A longer block would gather more rounding.
+# The unit is at least 2 to the minus this, so that its square fits any float.
+_FINEST_UNIT = const(60)
 # The spread, in units of the sums. Outside these limits, fourth powers need a new unit.
 _LEAST_SPREAD, _MOST_SPREAD = 0.06, 16.0
 _MOST_STRAYED = 1 / 16  # Of the mean square: how large the squared mean grows before a move.
@@ -36,6 +36,8 @@ class MomentSums(FloatSums):
     `last` are its ends. The block ends when `count` reaches `fold_at`. `boost` is the share
     by which forgetting has raised the newest sample's weight since the last fold.
     """
+
+    SAVED = "count skipped fold_at boost scale origin first last totals block tally"
 
     dimensions: int
     add: "Any"
@@ -53,7 +55,7 @@ class MomentSums(FloatSums):
         self.tally = Tally(self.dimensions)
         self.block = [0.0] * (len(self.layout.keys) + 1)
         # An array is a quarter of a list's size, but slower; the block is read far more often.
-        self.totals = array("f" if SINGLE_PRECISION else "d", self.block)
+        self.totals = float_array(self.block)
 
     def _set_scale(self, scale: float) -> None:
         self.scale = scale
@@ -189,8 +191,8 @@ class MomentSums(FloatSums):
             self.tally,
         )
 
-    def restore(self, saved: "dict[str, Any]") -> None:
-        super().restore(saved)
+    def after_loading(self) -> None:
+        super().after_loading()
         if not self.scale * LARGEST * 100 >= 1:
             raise ValueError("scale is too small for these floats")
         self._set_scale(self.scale)

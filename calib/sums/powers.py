@@ -4,19 +4,19 @@ from math import frexp, ldexp, sqrt
 
 from calib.numerics import LARGEST, const
 from calib.numerics.factor import Factor
-from calib.numerics.polynomials import powers
-from calib.numerics.scalars import shifted_origin
-from calib.sums.base import FloatSums
+from calib.results.curves import powers
+from calib.sums import FloatSums, shifted_origin
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from calib.numerics.fading import Fading
+    from calib.sums.fading import Fading
 
 CONSTANT = const(0)  # The column of ones. Its pivot is the total weight.
-_FINEST_UNIT = 60  # An input's first unit is 2 to the minus this; any spread then enlarges it.
-_RECENTER_EVERY = 64  # Samples; before that, at each power of two.
+# An input's first unit is 2 to the minus this; any spread then enlarges it.
+_FINEST_UNIT = const(60)
+_RECENTER_EVERY = const(64)  # Samples; before that, at each power of two.
 # Of a sample's weighted square, in units of LARGEST. It leaves room to add up 1e8 of them.
 _LARGEST_SIZE = LARGEST / 1e6
 
@@ -27,6 +27,8 @@ class PowerSums(FloatSums):
     With `through_origin` the constant column is zero and the origins stay at zero.
     `step_variance` is the mean squared change from one weighted residual to the next.
     """
+
+    SAVED = "count skipped origin y_origin scales factor step_variance last_residual"
 
     def __init__(
         self, inputs: int, degree: int, fading: "Fading | None", through_origin: bool = False

@@ -1,12 +1,10 @@
 """What a shape's sums cannot show of their readings: repeats, and a pile at the end of a range."""
 
-from calib.numerics import LARGEST
-from calib.numerics.stateful import Stateful
+from calib.numerics import LARGEST, Stateful, const
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
 
 
 class End(Stateful):
@@ -27,10 +25,12 @@ class Tally(Stateful):
     Repeats are not hits, since a reading that is held says nothing new.
     """
 
+    SAVED = "values hits repeats"
+
     def __init__(self, dimensions: int) -> None:
         self.lowest = [End(LARGEST) for _ in range(dimensions)]
         self.highest = [End(-LARGEST) for _ in range(dimensions)]
-        self.repeats: float = 0
+        self.repeats: float = 0.0
 
     def note(self, point: "Sequence[float]") -> None:
         """Take a reading that is not a repeat."""
@@ -69,14 +69,18 @@ class Tally(Stateful):
         """Of the lowest ends and then the highest, as they are saved."""
         return [end.value if end.hits else 0 for end in self.lowest + self.highest]
 
+    @values.setter
+    def values(self, values: "list[float]") -> None:
+        for end, value in zip(self.lowest + self.highest, values):
+            end.value = value
+
     @property
     def hits(self) -> "list[float]":
         return [end.hits for end in self.lowest + self.highest]
 
-    def restore(self, saved: "dict[str, Any]") -> None:
-        ends, self.repeats = self.lowest + self.highest, saved["repeats"]
-        if not len(ends) == len(saved["values"]) == len(saved["hits"]):
-            raise ValueError("the tally has the wrong length")
-        for end, value, hits in zip(ends, saved["values"], saved["hits"]):
-            if hits:
-                end.value, end.hits = value, hits
+    @hits.setter
+    def hits(self, hits: "list[float]") -> None:
+        for at, end in enumerate(self.lowest + self.highest):
+            end.hits = hits[at]
+            if not end.hits:
+                end.value = LARGEST if at < len(self.lowest) else -LARGEST

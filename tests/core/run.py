@@ -6,7 +6,7 @@ With FLOAT_BITS, on CPython, the core has a board's arithmetic.
 import sys
 
 # The modules that tests import from directly.
-PARTS = "numerics sensors.pose_sieve sensors.window state.calibration state.encoding state.records"
+PARTS = "numerics sensors.sieve sensors.window state state.schema state.reading"
 
 
 def use_board(bits):

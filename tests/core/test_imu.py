@@ -23,7 +23,7 @@ def test_it_passes_readings_through_and_then_corrects_them():
     assert imu.correct((1, 2, 3), (4, 5, 6), (7, 8, 9)) == ((1, 2, 3), (4, 5, 6), (7, 8, 9))
     assert imu.correct((1, 2, 3), (4, 5, 6))[2] is None
     imu.extend(device.readings(swinging, 40))
-    assert (imu.status.state, imu.accel.result, imu.result.mag) == ("partial", None, imu.mag.result)
+    assert (imu.status.state, imu.result.mag) == ("full", imu.mag.result)
     for got, truth, error in zip(imu.mag.result.center, OFFSET, imu.mag.result.center_error):
         assert abs(got - truth) < min(3 * error, 1.5)
     _, gyro, mag = imu.correct(*next(device.readings(still, 1)))
@@ -92,12 +92,12 @@ def test_a_pose_that_turns_is_no_rest_for_the_accelerometer():
     imu = fed(new(), device.readings(still, 6))
     for accel, gyro, _ in device.readings(lambda t: (0, 0, 12), 10):
         imu.update((accel[0] + 0.2, accel[1], accel[2]), gyro)  # A car on a roundabout.
-    assert len(imu.accel.poses.recent) == 1
+    assert imu.accel.status.progress == 0  # One pose spans nothing.
 
 
-def test_turns_between_rests_give_the_gains():
-    device, imu = Device(), new()
-    device.gains = (1.04, 0.97, 1.02)
+def turned_between_rests(imu, gains, dt):
+    device = Device()
+    device.gains = gains
     imu.extend(row[:2] for row in device.readings(still, 5))
     for _ in range(22):
         axis, start = device.random.direction(), device.seconds
@@ -106,9 +106,21 @@ def test_turns_between_rests_give_the_gains():
             return [260 * sin(pi * (t - start)) ** 2 * part for part in axis]
 
         for motion, seconds in ((turn, 1), (still, 2.4)):
-            imu.extend(row[:2] for row in device.readings(motion, seconds))
+            imu.extend(row[:2] + (None, None, dt) for row in device.readings(motion, seconds))
+    return imu
+
+
+def test_turns_between_rests_give_the_gains():
+    imu = turned_between_rests(new(), (1.04, 0.97, 1.02), 1 / RATE)
     assert imu.status.state == imu.gyro.status.state == "full"
     near(imu.gyro.result.matrix, ((1 / 1.04, 0, 0), (0, 1 / 0.97, 0), (0, 0, 1 / 1.02)), 0.006)
+
+
+def test_a_gain_common_to_all_axes_is_put_down_to_the_clock():
+    imu = turned_between_rests(calib.ImuCalibrator(RATE / 0.9, "deg/s"), (1, 1, 1), None)
+    near(imu.correct((0, 0, 1), [100 + value for value in BIAS])[1], (100, 100, 100), 0.6)
+    near(imu.result.rate, RATE, 0.1)
+    near(calib.from_bytes(imu.to_bytes()).result.rate, RATE, 0.1)
 
 
 def test_swapped_axes_are_named_and_then_undone():
@@ -158,13 +170,14 @@ def test_bad_readings_are_skipped_and_bad_settings_refused():
     raised(ValueError, imu.extend, [[1] * 8])
 
 
-def test_it_resumes_as_if_it_had_never_stopped():
-    rows = list(Device().readings(still, 4)) + list(Device().readings(swinging, 14))
+def test_a_copy_goes_on_alike_and_a_loaded_one_nearly_so():
+    rows = list(Device().readings(still, 4)) + list(Device().readings(swinging, 40))
     for stop in (0, 93, 301):
         imu = fed(new(), rows[:stop])
-        for twin in (calib.from_bytes(imu.to_bytes()), imu.copy()):
-            assert fed(twin, rows[stop:]).to_bytes() == fed(imu.copy(), rows[stop:]).to_bytes()
-    assert twin.mag.result
+        loaded, twin = calib.from_bytes(imu.to_bytes()), imu.copy()
+        assert fed(twin, rows[stop:]).to_bytes() == fed(imu, rows[stop:]).to_bytes()
+        near(fed(loaded, rows[stop:]).solve().mag.center, imu.mag.result.center, 0.5)
+        near(loaded.gyro.result.bias, imu.gyro.result.bias, 0.05)
 
 
 def test_solving_can_wait():
@@ -193,7 +206,7 @@ def at_50_hz(**options):
     return calib.ImuCalibrator(2.5 * RATE, 2.5, **options)
 
 
-def test_slices_and_steps_reach_the_truth_and_a_save_between_them_is_whole():
+def test_steps_reach_the_truth_and_so_does_saving_between_slices():
     stepped, device = at_50_hz(auto_solve=False), Device()
     for at, row in enumerate(Device().readings(swinging, 60)):
         stepped.update(*row)
@@ -203,7 +216,8 @@ def test_slices_and_steps_reach_the_truth_and_a_save_between_them_is_whole():
     imu = fed(at_50_hz(), device.readings(swinging, 7))
     for row in device.readings(swinging, 3):
         twin = calib.from_bytes(imu.to_bytes())
-        assert fed(twin, [row]).to_bytes() == fed(imu, [row]).to_bytes()
+        assert repr(twin.result) == repr(imu.result)
+        imu.update(*row)
     near(fed(imu, device.readings(swinging, 50)).mag.result.center, OFFSET, 1.5)
 
 

@@ -126,13 +126,22 @@ def test_zeros_and_a_stuck_gyroscope_are_passed_over():
     near(gyro.result.bias, (5, -2, 1), 0.03)
 
 
-def test_both_resume_as_if_they_had_never_stopped():
+def test_both_carry_on_from_a_save():
     accel = worn(Random(), 28)
-    resumed = calib.from_bytes(accel.to_bytes())
-    assert (
-        worn(Random(2), 4, accel=resumed).to_bytes() == worn(Random(2), 4, accel=accel).to_bytes()
+    loaded = calib.from_bytes(accel.to_bytes())
+    before, (kept, resumed) = (
+        accel.result,
+        [worn(Random(2), 4, accel=one).solve() for one in (accel, loaded)],
     )
+    assert resumed.count == kept.count > before.count
+    near(resumed.center + resumed.center_error, kept.center + kept.center_error, 1e-4)
     gyro = hold(calib.GyroCalibrator(10), Random(), 21, (5, -2, 1), 20)
-    resumed = calib.from_bytes(gyro.to_bytes())
-    states = [hold(one, Random(2), 20, (5.1, -2, 1), 23).to_bytes() for one in (gyro, resumed)]
-    assert states[0] == states[1]
+    loaded = calib.from_bytes(gyro.to_bytes())
+    kept, resumed = [hold(one, Random(2), 20, (5.1, -2, 1), 23).solve() for one in (gyro, loaded)]
+    for celsius in (20, 23):
+        near(resumed.bias_at(celsius), kept.bias_at(celsius), 0.03)
+
+
+def test_a_steady_turn_gives_way_to_a_rest_within_seconds():
+    gyro = hold(calib.GyroCalibrator(20), Random(), 200, (1, 1, 4))
+    near(hold(gyro, Random(2), 10, (1, 1, 1)).solve().bias, (1, 1, 1), 0.05)

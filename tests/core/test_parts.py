@@ -3,9 +3,10 @@
 from kit import NAN, TIGHT, Random, fed, near, raised
 
 import calib
-from calib.sensors.pose_sieve import PoseSieve
+from calib.sensors.sieve import Sieve
 from calib.sensors.window import Window, WindowSummary
-from calib.state.calibration import fields_of, result_from
+from calib.state.reading import result_from
+from calib.state.schema import fields_of
 
 
 def test_a_windows_summary():
@@ -21,10 +22,12 @@ def test_a_windows_summary():
 
 
 def test_the_sieve_passes_over_a_spike_and_keeps_its_neighbours():
-    sieve = PoseSieve(counts=True)
+    sieve = Sieve(counts=True)
     sieve.spacing = 5
     rows = [(10 * at, 20 * at + 900 * (at == 4), -7 * at) for at in range(8)]
-    assert [sieve.candidate[0] for row in rows if sieve.offer(*row)] == [10, 20, 30, 50, 60]
+    for row in rows:
+        sieve.offer(*row)
+    assert [pose[0] for pose in sieve.take()] == [10, 20, 30, 50, 60]
 
 
 def test_exact_sums_give_a_lines_scatter_and_steps_as_floats_do():
@@ -39,7 +42,7 @@ def test_exact_sums_count_more_skipped_samples_than_one_limb_holds():
     fit = calib.LineFit(counts=True)
     totals = fit.sums.totals
     totals.skipped = 32767
-    fit.sums.fill(totals)
+    fit.sums.totals = totals
     fit.add(40000, 0)
     assert calib.from_bytes(fit.to_bytes()).skipped == 32768
 
@@ -64,8 +67,9 @@ def test_a_posteriors_prior_is_checked():
 
 
 def test_saved_values_of_the_wrong_length_or_not_finite_are_refused():
-    sums = calib.CircleFit().sums
-    raised(ValueError, sums.restore, {"origin": [0.0] * 3})
+    fit = calib.CircleFit()
+    fit.sums.origin = [0.0] * 3
+    raised(calib.StateError, calib.from_bytes, fit.to_bytes())
     fields = fields_of(fed(calib.CircleFit(), Random().shell(50, 2)).solve())
     for center in ((NAN, 0), (float("inf"), 0), (0, 0, 0)):
         raised(ValueError, result_from, dict(fields, center=center))
@@ -76,5 +80,5 @@ def test_wild_references_among_good_ones_lapse():
     for at in range(200):
         x = random.uniform(0, 2)
         drift.learn(x, x + random.normal(0.05) + 9 * (at > 20 and at % 6 == 0), 0)
-        assert at < 20 or len(drift.held) <= 2
+        assert at < 25 or not drift.status.disturbed
     near(drift.solve().intercept, 0, 0.03)

@@ -1,13 +1,18 @@
 """The saved-state format, on every runtime."""
 
+import struct
 from array import array
 
 from imu_device import RATE, Device, swinging
 from kit import SOFT, Random, every_fit, fed, near, raised, wander
 
 import calib
-from calib.state.encoding import checksum, plain_crc32
-from calib.state.records import VERSION, to_bytes
+from calib.state import to_bytes
+from calib.state.schema import VERSION, crc32
+
+
+def checksum(data):
+    return struct.pack("<I", crc32(data))
 
 
 def test_a_resumed_fit_carries_on_bit_for_bit():
@@ -26,7 +31,6 @@ def test_states_are_small():
 
 def test_the_checksum_is_crc32():
     assert checksum(b"123456789") == bytes((0x26, 0x39, 0xF4, 0xCB))
-    assert plain_crc32(b"123456789") == 0xCBF43926
 
 
 def test_every_cut_and_flipped_bit_is_noticed():
@@ -71,10 +75,14 @@ def attributes(thing):
     return {name: attributes(value) for name, value in thing.__dict__.items() if name[0] != "_"}
 
 
-def test_the_format_leaves_out_nothing_that_an_object_knows():
+def test_the_format_leaves_out_nothing_that_a_fit_knows():
+    for fit, rows in every_fit(half_life=30):
+        assert attributes(calib.from_bytes(fed(fit, rows).to_bytes())) == attributes(fit)
+
+
+def test_a_loaded_calibrator_has_the_options_the_result_and_the_state():
     random = Random()
-    things = [fed(fit, rows) for fit, rows in every_fit(half_life=30)]
-    things += [calib.DriftCorrector(), calib.AccelCalibrator(7), calib.GyroCalibrator(7)]
+    things = [calib.DriftCorrector(), calib.AccelCalibrator(7), calib.GyroCalibrator(7)]
     things.append(calib.MagCalibrator())
     for step, row in enumerate(wander(random, 400)):
         things[-4].learn(step % 7, step % 7 + random.normal() + 50 * (step > 397), 0)
@@ -84,7 +92,10 @@ def test_the_format_leaves_out_nothing_that_an_object_knows():
     for seconds in (2, 20):
         things.append(fed(calib.ImuCalibrator(RATE, "deg/s"), Device().readings(swinging, seconds)))
     for thing in things:
-        assert attributes(calib.from_bytes(thing.to_bytes())) == attributes(thing)
+        loaded = calib.from_bytes(thing.to_bytes())
+        assert (loaded.options, loaded.skipped) == (thing.options, thing.skipped)
+        assert attributes(loaded.result) == attributes(thing.result)
+        assert loaded.status.state == thing.status.state
 
 
 def test_a_newer_format_asks_for_an_upgrade():

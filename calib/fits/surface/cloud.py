@@ -3,15 +3,15 @@
 from math import sqrt
 
 from calib.errors import FitError
-from calib.numerics import EPSILON, INFINITY
+from calib.numerics import EPSILON, INFINITY, const
 from calib.numerics.linear import combine, eigen, scaled
-from calib.numerics.monomials import HIGHEST_DEGREE, ONE
+from calib.sums.monomials import HIGHEST_DEGREE, ONE
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from calib.sums.base import Moments
+    from calib.sums.monomials import Moments
 
     Polynomial = Sequence[tuple[int, float]]  # Pairs of a monomial's key and its coefficient.
 

@@ -10,37 +10,40 @@ Lengths are in spreads until the result is made.
 from math import exp, log, sqrt
 
 from calib.errors import FitError
-from calib.fits.surface import quality
-from calib.fits.surface.cloud import Cloud
-from calib.fits.surface.distances import Distances
+from calib.fits.surface import gate
+from calib.fits.surface.cloud import Cloud, mean_product
 from calib.fits.surface.quadric import Quadric
-from calib.fits.surface.radial import SMALLEST_RADIUS, SURROUNDED
+from calib.fits.surface.radial import SMALLEST_RADIUS, SURROUNDED, PrincipalMoments
 from calib.fits.surface.refusal import refusal
-from calib.numerics import EPSILON, INFINITY, LARGEST
-from calib.numerics.linear import dot
-from calib.numerics.normal import Truncated
-from calib.numerics.slices import finish
-from calib.results.posterior import Gaussian, Marginal, Posterior
+from calib.numerics import EPSILON, INFINITY, LARGEST, const
+from calib.numerics.triangular import dot
+from calib.results.posterior import Gaussian, Marginal, Posterior, Truncated
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.sums.base import Moments
+    from calib.sums.monomials import Moments
 
-_NODES = 40  # Of the grid, on each side of the cloud.
-_MOST_ZOOMS = 12
-_FILLED_GRID = 0.7  # The share of the nodes with probability, at which zooming in stops.
+_NODES = const(40)  # Of the grid, on each side of the cloud.
+_MOST_ZOOMS = const(12)
+_FILLED_GRID = const(0.7)  # The share of the nodes with probability, at which zooming in stops.
 _FINEST_CELL = 64 * EPSILON  # Of the logarithm of the depth.
-_NEGLIGIBLE_LOG = 10  # A node this far below the best log density is left off the grid,
-_NEGLIGIBLE_WEIGHT = 1e-9  # and one with this share of the best weight is left out of the result.
-_NOISE_ROUNDS = 3  # Of taking the noise out of the variances across the grid.
-_LEAST_SIGNAL = 0.25  # Of such a variance: what is left of it, whatever the noise.
+_NEGLIGIBLE_LOG = const(10)  # A node this far below the best log density is left off the grid,
+# and one with this share of the best weight is left out of the result.
+_NEGLIGIBLE_WEIGHT = const(1e-9)
+_NOISE_ROUNDS = const(3)  # Of taking the noise out of the variances across the grid.
+_LEAST_SIGNAL = const(0.25)  # Of such a variance: what is left of it, whatever the noise.
 # Only the thinnest axis may be lost in the noise. The next must have this many times its
 # variance, and more than rounding.
 _SECOND_AXIS_NOISES, _SECOND_AXIS_ROUNDING = 3, 100 * EPSILON
-_NOT_A_LINE = 0.2  # That next axis's variance, over the widest.
+_NOT_A_LINE = const(0.2)  # That next axis's variance, over the widest.
 # The scatter may be this many times the best fit's variance, plus this over the count,
 _SCATTER_RATIO, _SCATTER_RATIO_SAMPLES = 2, 40
-_SCATTER_FLOOR = 1e-5  # plus this, for the approximation of the distances.
+_SCATTER_FLOOR = const(1e-5)  # plus this, for the approximation of the distances.
+# The skew of q = |p|² needs sixth moments, so it is guessed from q's variance v, as
+# gain * (v - offset) * v^1.5. The guess's error is taken to be this share of v^1.5. All three
+# were tuned against the exact posterior, on the short arcs of bench/trials.py.
+_SKEW_GAIN, _SKEW_OFFSET, _SKEW_ERROR = 3, 0.3, 0.7
+_LARGEST_CORRECTION = const(0.25)  # Of the variance: a first-order term is not trusted further.
 
 
 def check_prior(radius: "tuple[float, float]", noise: "float | None") -> None:
@@ -52,6 +55,53 @@ def check_prior(radius: "tuple[float, float]", noise: "float | None") -> None:
 
 def no_such_radius() -> FitError:
     return FitError("misfit", "The samples fit no radius in that range: check it, and its unit.")
+
+
+class Distances(PrincipalMoments):
+    """The mean and variance of the samples' distances from any centre, from the sums alone.
+
+    The sums hold the moments of the squared distances. Those of the distances follow exactly
+    if they are Gaussian, and to first order in their skew if not.
+    """
+
+    def __init__(self, cloud: Cloud) -> None:
+        super().__init__(cloud)
+        self._count = cloud.effective_count
+        # With t along the thinnest axis: the mean of t³, and the covariance of t² with q.
+        t = list(zip(cloud.axes, cloud.directions[0]))
+        t_squared = [(i + j, a * b) for i, a in t for j, b in t]
+        self._ttt = mean_product(t_squared, t, cloud.moments)
+        self._ttq = mean_product(t_squared, cloud.squared_length(), cloud.moments)
+        self._ttq -= self.variances[0]
+
+    def from_center(self, center: "list[float]") -> "tuple[float, float]":
+        """The square of the mean distance, and the distances' variance."""
+        mean_square = 1 + dot(center, center)
+        square_variance = self.squared_distance_variance(center)
+        squared_mean = sqrt(max(mean_square * mean_square - square_variance / 2, EPSILON))
+        # This is mean_square - squared_mean, without the cancellation.
+        variance = square_variance / 2 / (mean_square + squared_mean)
+        change = self._skew_correction(center[0], mean_square, square_variance)
+        change -= 3 * change * change / variance  # Skew brings kurtosis, which undoes some of it.
+        change = min(change, _LARGEST_CORRECTION * variance)
+        change = max(change, -_LARGEST_CORRECTION * min(variance, squared_mean))
+        return squared_mean + change, variance - change
+
+    def _skew_correction(self, depth: float, mean_square: float, square_variance: float) -> float:
+        """What skew adds to the squared mean. It matters on a short arc.
+
+        The sums hold its leading terms. The rest is a guess, trusted while noise swamps it.
+        """
+        slope, variance_q = -2 * depth, self.variance_q  # A squared distance is q + slope * t.
+        third_moment = slope * slope * (slope * self._ttt + 3 * self._ttq)
+        size = variance_q * sqrt(abs(variance_q))
+        guess = _SKEW_GAIN * (variance_q - _SKEW_OFFSET) * size
+        third_moment += guess * (1 + 3 * slope * self.covariances[0] / max(variance_q, EPSILON))
+        guess_error = _SKEW_ERROR * (size + 3 * variance_q * sqrt(square_variance / self._count))
+        by_chance = 6 * square_variance**3  # A third moment's variance, times the count.
+        trust = by_chance / (by_chance + guess_error**2 * self._count + EPSILON**4)
+        if_gaussian = 3 * square_variance * square_variance / (2 * mean_square)
+        return trust * (third_moment - if_gaussian) / (8 * mean_square * mean_square)
 
 
 class _Slice:
@@ -155,12 +205,12 @@ def posterior(
 ) -> Posterior:
     check_prior(radius, noise)
     cloud = Cloud(moments, len(moments.origin) + (1 if noise else 3))
-    free, unit, count = finish(Quadric(cloud, "round").fit()), cloud.spread, cloud.effective_count
+    free, unit, count = Quadric(cloud, "round"), cloud.spread, cloud.effective_count
     least = _SECOND_AXIS_NOISES * free.noise + _SECOND_AXIS_ROUNDING
     # With the noise given, a cloud that is all noise has an answer too: a wide one.
     if noise and cloud.variances[1] > _NOT_A_LINE * cloud.variances[-1]:
         least = 0
-    if cloud.variances[1] < least or quality.flickers(cloud):
+    if cloud.variances[1] < least or gate.flickers(cloud):
         raise refusal(free)
     low, high = radius[0] / unit, min(radius[1] / unit, 1 / sqrt(EPSILON))
     if low >= high or high < SMALLEST_RADIUS:

@@ -6,17 +6,17 @@ circles it is Al-Sharadqah and Chernov's Hyper fit. Every shape is the same
 problem with a different list of free terms.
 """
 
-from calib.numerics import EPSILON, INFINITY
-from calib.numerics.linear import backward, cholesky, dot, forward, scaled
-from calib.numerics.monomials import ONE, power
+from calib.numerics import EPSILON, INFINITY, const
+from calib.numerics.linear import cholesky, scaled
+from calib.numerics.triangular import backward, dot, forward
+from calib.sums.monomials import ONE, power
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Literal
 
     from calib.fits.surface.cloud import Cloud, Polynomial
     from calib.numerics.linear import Matrix
-    from calib.numerics.slices import Slices
 
     # A row and a column. Without noise of variance s, that entry gains first * s + second * s².
     NoisyEntry = tuple[int, int, float, float]
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     # One radius; axes along x, y and z; or axes in any direction.
     Form = Literal["round", "aligned", "general"]
 
-_MOST_NEWTON_STEPS = 40  # It takes about five; the rest are for bisection, if it falls back on it.
-_STEPS_IN_SLICE = 2
+# It takes about five; the rest are for bisection, if it falls back on it.
+_MOST_NEWTON_STEPS = const(40)
 _NOISE_TOLERANCE = 1000 * EPSILON  # Of the noise variance.
 
 
@@ -111,7 +111,7 @@ class Equation:
 class Quadric:
     """A surface of the given form, in the cloud's frame. `textbook` leaves the noise in.
 
-    `fit` finds the `coefficients` of `terms`. They stay empty if the samples leave one open.
+    The `coefficients` are those of `terms`. They stay empty if the samples leave one open.
     `noise` is the residual variance along the surface's normal, and `algebraic_variance`
     the mean square of the equation's own residual.
     """
@@ -124,28 +124,18 @@ class Quadric:
         self._raw, self._noisy = _scatter(self.terms, cloud)
         self.coefficients: list[float] = []
         self.noise = self.algebraic_variance = 0.0
-        self._factor: Matrix = []
-
-    def pause(self) -> "Slices[None]":
-        """End a slice, unless the surface has so few terms that it needs no slicing."""
-        if self.form != "round":
-            yield
-
-    def fit(self) -> "Slices[Quadric]":
-        yield from self.pause()
         self._factor = self.factor_without(0.0)
         if self._factor:
             if self.textbook:
                 self.noise = max(self._newton_step(0.0), 0.0)
             else:
-                yield from self._find_noise()
+                self._find_noise()
             self.algebraic_variance = max(self._mean_square(), 0.0)
-        return self
 
-    def _find_noise(self) -> "Slices[None]":
+    def _find_noise(self) -> None:
         """Newton's method on the last pivot, which falls through zero as the noise rises."""
         noise, low, high, factor = 0.0, 0.0, INFINITY, self._factor
-        for steps in range(_MOST_NEWTON_STEPS):
+        for _ in range(_MOST_NEWTON_STEPS):
             step = -INFINITY
             if factor:
                 self._factor, self.noise = factor, noise
@@ -153,8 +143,6 @@ class Quadric:
             low, high = (noise, high) if step > 0 else (low, noise)
             if min(abs(step), high - low) <= EPSILON + _NOISE_TOLERANCE * noise:
                 break
-            if steps % _STEPS_IN_SLICE == _STEPS_IN_SLICE - 1:
-                yield
             noise = noise + step if low < noise + step < high else (low + high) / 2
             factor = self.factor_without(noise)
 
@@ -184,10 +172,10 @@ class Quadric:
         factor = cholesky(matrix)
         return factor if len(factor) == len(matrix) else []
 
-    def equation(self) -> Equation:
+    def equation(self, coefficients: "list[float]") -> Equation:
         axes = self.cloud.axes
         by_key: dict[int, float] = {}
-        for coefficient, term in zip(self.coefficients, self.terms):
+        for coefficient, term in zip(coefficients, self.terms):
             for key, value in term:
                 by_key[key] = by_key.get(key, 0.0) + coefficient * value
         return Equation(

@@ -6,42 +6,73 @@ Each has a centre of the form `PrincipalMoments.center`, so each is a search for
 from math import sqrt
 
 from calib.errors import FitError
-from calib.fits.surface import quality
-from calib.fits.surface.cloud import Cloud
-from calib.fits.surface.damage import clipping, wrap
+from calib.fits.surface import gate, solve_shape
+from calib.fits.surface.cloud import Cloud, mean_product
+from calib.fits.surface.gate import clipping, wrap
 from calib.fits.surface.measure import round_result
-from calib.fits.surface.principal import PrincipalMoments
 from calib.fits.surface.quadric import Quadric
 from calib.fits.surface.refusal import refusal
 from calib.fits.surface.soft_iron import compare_with_general
-from calib.fits.surface.solve import solve_shape
-from calib.numerics import EPSILON, INFINITY, LARGEST
-from calib.numerics.linear import as_tuples, combine, compose, dot, eigen, identity
-from calib.numerics.slices import finish
+from calib.numerics import EPSILON, INFINITY, LARGEST, const
+from calib.numerics.linear import as_tuples, combine, compose, eigen, identity
+from calib.numerics.triangular import dot
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from calib.results.shapes import ShapeResult
-    from calib.sums.base import Moments
+    from calib.sums.monomials import Moments
 
-_HALVINGS = 60  # Of a logarithm's range: enough for every digit of a host's floats.
-_WIDEST_GAP = 10  # Squared spreads, beyond the variance of |p|²: no root lies further.
+_LEAST_VARIANCE = 4 * EPSILON  # What rounding in the sums can resolve.
+_HALVINGS = const(60)  # Of a logarithm's range: enough for every digit of a host's floats.
+_WIDEST_GAP = const(10)  # Squared spreads, beyond the variance of |p|²: no root lies further.
 SMALLEST_RADIUS = 0.1  # Spreads. No circle this small can hold the samples.
 
 # The gate for a known radius, tuned on the simulated sweeps in bench/trials.py.
-_LARGEST_NOISE = 0.08  # Of the cloud's variance: with more, it may be only noise.
+_LARGEST_NOISE = const(0.08)  # Of the cloud's variance: with more, it may be only noise.
 # The radius is wrong if it adds more variance to the best radius's than this many times what
 # chance would, plus this share of the noise,
 _CHANCE_VARIANCES, _NOISE_SHARE = 20, 0.5
 # unless its effect is under this share of the radius or of the spread.
 _HARMLESS_RADII, _HARMLESS_SPREADS = 0.003, 0.01
 SURROUNDED = 0.5  # Spreads from the mean: a centre any nearer is inside the cloud, with no mirror.
-_MIRROR_LOG_ODDS = 8  # The fit must beat its mirror image by about 3,000 to 1,
-_LEAST_THICKNESS = 1.3  # and the cloud's thinnest variance must be this many times the noise.
+_MIRROR_LOG_ODDS = const(8)  # The fit must beat its mirror image by about 3,000 to 1,
+# and the cloud's thinnest variance must be this many times the noise.
+_LEAST_THICKNESS = const(1.3)
 
 _WRONG_RADIUS = "The samples do not lie at that radius: check it, and its unit."
+
+
+class PrincipalMoments:
+    """A cloud along its principal axes, where the sums give the distances to any centre.
+
+    Every vector here is along the principal axes, thinnest first, in spreads.
+    For q = |p|², whose mean is one: `variance_q` is its variance, and `covariances`
+    are those of q with each coordinate.
+    """
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.variances = cloud.variances
+        self.variance_q = cloud.squared_length_variance()
+        q = cloud.squared_length()
+        with_axes = [mean_product([(axis, 1)], q, cloud.moments) for axis in cloud.axes]
+        self.covariances = [dot(direction, with_axes) for direction in cloud.directions]
+
+    def center(self, gap: float) -> "list[float]":
+        """The centre covariance / 2(variance - k), for k this far below the thinnest variance."""
+        thinnest = self.variances[0]
+        return [
+            covariance / (2 * (variance - thinnest + gap))
+            for covariance, variance in zip(self.covariances, self.variances)
+        ]
+
+    def squared_distance_variance(self, center: "list[float]") -> float:
+        """The variance of the samples' squared distances from `center`."""
+        total = 0.0
+        for value, covariance, variance in zip(center, self.covariances, self.variances):
+            total += value * (value * variance - covariance)
+        return max(self.variance_q + 4 * total, _LEAST_VARIANCE)
 
 
 def _root(rising: "Callable[[float], float]", high: float) -> float:
@@ -142,7 +173,7 @@ class _KnownRadius:
         added = residual_sd**2 - noise * cloud.effective_count / self.spare
         by_chance = _CHANCE_VARIANCES * (self.error_scale * residual_sd) ** 2 + _NOISE_SHARE * noise
         harmless = min(_HARMLESS_RADII * radius, _HARMLESS_SPREADS * cloud.spread) ** 2
-        return residual_sd > quality.LARGEST_RESIDUAL * radius or added > max(by_chance, harmless)
+        return residual_sd > gate.LARGEST_RESIDUAL * radius or added > max(by_chance, harmless)
 
     def _may_be_mirrored(self) -> bool:
         """Whether the centre's image across the cloud fits nearly as well."""
@@ -155,7 +186,7 @@ class _KnownRadius:
 
     def check(self, result: "ShapeResult") -> None:
         cloud, free = self.cloud, self.free
-        shapeless = quality.is_flat(cloud, free.noise) or quality.flickers(cloud) or wrap(cloud)
+        shapeless = gate.is_flat(cloud, free.noise) or gate.flickers(cloud) or wrap(cloud)
         problem = clipping(cloud, result)
         if shapeless or free.noise > _LARGEST_NOISE or not self.spare:
             raise refusal(free)
@@ -169,7 +200,7 @@ class _KnownRadius:
                 "The samples could bend either way: turn the sensor further, "
                 "or ask for the posterior.",
             )
-        if max(result.center_error) > quality.LARGEST_ERROR * self.radius:
+        if max(result.center_error) > gate.LARGEST_ERROR * self.radius:
             raise refusal(free)
         compare_with_general(cloud, result, None)
 
@@ -178,7 +209,7 @@ def solve_known_radius(moments: "Moments", radius: float, check: bool) -> "Shape
     if not 0 < radius < LARGEST:
         raise ValueError("radius must be a positive number")
     cloud = Cloud(moments, len(moments.origin) + 1)
-    free = finish(Quadric(cloud, "round").fit())
+    free = Quadric(cloud, "round")
     if not free.coefficients or radius > cloud.spread / sqrt(EPSILON):
         raise refusal(free)
     if radius < SMALLEST_RADIUS * cloud.spread:

@@ -5,30 +5,30 @@ Variances are shares of the whole cloud's, and thinness is the least over the gr
 """
 
 from calib.errors import FitError
-from calib.fits.surface import quality
-from calib.fits.surface.damage import clipping, wrap
+from calib.fits.surface import gate
+from calib.fits.surface.gate import clipping, wrap
 from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric, parameter_count
-from calib.numerics.slices import finish
+from calib.numerics import const
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from calib.fits.surface.cloud import Cloud
     from calib.results.shapes import ShapeResult
 
-_FEW_SPARE = 8  # Degrees of freedom: with no more than these, nothing else can be told.
-_SPIKED_KURTOSIS = 8  # Only outliers give tails this heavy.
+_FEW_SPARE = const(8)  # Degrees of freedom: with no more than these, nothing else can be told.
+_SPIKED_KURTOSIS = const(8)  # Only outliers give tails this heavy.
 
 # A still sensor's noise jumps about, fills a volume, and has about a Gaussian's tails.
-_NOISE_STEP = 0.3  # Spreads between samples.
-_NOISE_VARIANCE = 0.04
-_ROUND_THINNESS = 0.36
+_NOISE_STEP = const(0.3)  # Spreads between samples.
+_NOISE_VARIANCE = const(0.04)
+_ROUND_THINNESS = const(0.36)
 _ROUND_NOISE_KURTOSIS, _THIN_NOISE_KURTOSIS = 0.3, 0.7  # A thin cloud may be a noisy arc instead.
-_COARSE_ROUNDING = 0.02  # The cloud is only a few counts across.
+_COARSE_ROUNDING = const(0.02)  # The cloud is only a few counts across.
 
-_ALL_ROUND = 0.9  # The spread, in radii.
-_LINE_THINNESS = 0.0025
-_ALONG_AN_AXIS = 0.98  # The cosine of the angle from it.
+_ALL_ROUND = const(0.9)  # The spread, in radii.
+_LINE_THINNESS = const(0.0025)
+_ALONG_AN_AXIS = const(0.98)  # The cosine of the angle from it.
 _MISFIT_THINNESS, _MISFIT_VARIANCE = 0.2, 0.012  # Wide enough to show the shape, and yet off it.
 
 
@@ -49,9 +49,9 @@ def _flat(cloud: "Cloud") -> FitError:
 
 def aligned_would_do(cloud: "Cloud") -> "FitError | None":
     """The refusal of a general shape, for samples that show all but its cross-axis terms."""
-    aligned = finish(Quadric(cloud, "aligned").fit())
-    shape = finish(measure(aligned))
-    if not (shape and quality.passes(aligned, shape) and cloud.spread > _ALL_ROUND * shape.radius):
+    aligned = Quadric(cloud, "aligned")
+    shape = measure(aligned)
+    if not (shape and gate.passes(aligned, shape) and cloud.spread > _ALL_ROUND * shape.radius):
         return None
     has_spare = cloud.degrees_of_freedom(parameter_count(len(cloud.axes), "general")) > 0
     return FitError(
@@ -86,13 +86,13 @@ def _plain_refusal(quadric: Quadric) -> FitError:
         > (_ROUND_NOISE_KURTOSIS if thinness > _ROUND_THINNESS else _THIN_NOISE_KURTOSIS)
         and not spiked
     )
-    if only_noise or quality.flickers(cloud) or cloud.rounding_variance > _COARSE_ROUNDING:
+    if only_noise or gate.flickers(cloud) or cloud.rounding_variance > _COARSE_ROUNDING:
         return FitError(
             "still", "The sensor has hardly moved: turn it slowly through many directions."
         )
     # With nothing to spare, any cloud may be thin by chance.
     judged = spare > 0 or not quadric.coefficients
-    flat = thinness < (quality.THINNEST**2 if len(cloud.axes) == 3 else _LINE_THINNESS)
+    flat = thinness < (gate.THINNEST**2 if len(cloud.axes) == 3 else _LINE_THINNESS)
     if judged and flat and not spiked:
         return _flat(cloud)
     if spare <= _FEW_SPARE:

@@ -4,14 +4,13 @@ from math import sqrt
 
 from calib.errors import FitError
 from calib.fits.surface.cloud import mean_product
+from calib.fits.surface.gate import passes
 from calib.fits.surface.measure import measure
 from calib.fits.surface.quadric import Quadric
-from calib.fits.surface.quality import passes
-from calib.numerics import EPSILON
+from calib.numerics import EPSILON, const
 from calib.numerics.linear import combine, compose, difference, scaled
-from calib.numerics.slices import finish
 
-TYPE_CHECKING = False
+TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
@@ -19,21 +18,23 @@ if TYPE_CHECKING:
     from calib.results.shapes import ShapeResult
 
 # How far a simple shape's centre is from the general shape's, in the latter's errors.
-_DOUBTFUL_GAP = 2.5  # Beyond this, its error grows by the gap.
-_CLEAR_GAP = 4  # Beyond this it is refused,
-_HARMFUL_GAP = 0.1  # if the gap is also this share of the radius.
+_DOUBTFUL_GAP = const(2.5)  # Beyond this, its error grows by the gap.
+_CLEAR_GAP = const(4)  # Beyond this it is refused,
+_HARMFUL_GAP = const(0.1)  # if the gap is also this share of the radius.
 
-_USUAL_STRETCH = 0.04  # The standard deviation of a sensor's unknown gains and cross-axis terms.
-_OVAL_EVIDENCE = 4  # Variances that each of the general shape's extra terms explains.
-_CHECKED_ERROR = 0.03  # Radii. A general shape whose centre is looser cannot vouch for a sphere.
-_LEAST_SIGNAL = 0.25  # Of a principal variance: what is left of it, whatever the noise.
+# The standard deviation of a sensor's unknown gains and cross-axis terms.
+_USUAL_STRETCH = const(0.04)
+_OVAL_EVIDENCE = const(4)  # Variances that each of the general shape's extra terms explains.
+# Radii. A general shape whose centre is looser cannot vouch for a sphere.
+_CHECKED_ERROR = const(0.03)
+_LEAST_SIGNAL = const(0.25)  # Of a principal variance: what is left of it, whatever the noise.
 
 
-def widen(result: "ShapeResult", doubts: "Sequence[float]") -> None:
+def _widen(result: "ShapeResult", doubts: "Sequence[float]") -> None:
     result.center_error = tuple(sqrt(a * a + b * b) for a, b in zip(result.center_error, doubts))
 
 
-def unknown_stretch(cloud: "Cloud", sphere: "ShapeResult") -> "list[float]":
+def _unknown_stretch(cloud: "Cloud", sphere: "ShapeResult") -> "list[float]":
     """The standard error that usual soft iron gives each axis of a sphere's or circle's centre."""
     axes, noise = cloud.axes, (sphere.residual_sd / cloud.spread) ** 2
     center = scaled(1 / cloud.spread, difference(sphere.center, cloud.mean))
@@ -62,9 +63,11 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
 
     `free` is the fit of a circle or sphere whose radius was not known.
     """
-    quadric = finish(Quadric(cloud, "general").fit())
-    general = finish(measure(quadric))
-    doubts = unknown_stretch(cloud, result) if free and _may_be_oval(free, quadric, general) else []
+    quadric = Quadric(cloud, "general")
+    general = measure(quadric)
+    doubts = (
+        _unknown_stretch(cloud, result) if free and _may_be_oval(free, quadric, general) else []
+    )
     if general and passes(quadric, general):
         gaps = [abs(a - b) for a, b in zip(general.center, result.center)]
         surest = max(gap / error for gap, error in zip(gaps, general.center_error))
@@ -80,7 +83,7 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
         if surest > _DOUBTFUL_GAP * sqrt(cloud.independence):
             doubts = list(map(max, doubts or gaps, gaps))
     if doubts:
-        widen(result, doubts)
+        _widen(result, doubts)
 
 
 def _may_be_oval(free: Quadric, quadric: Quadric, general: "ShapeResult | None") -> bool:

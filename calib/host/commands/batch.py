@@ -11,7 +11,7 @@ from calib.host.commands.fit import fit_options
 from calib.host.commands.imu import imu_options
 from calib.host.commands.replay import field_option, gravity_option, planar_option
 from calib.host.commands.shared import OUTPUT, layout_options, say
-from calib.numerics.axes import SAME
+from calib.results.inertial import SAME_AXES
 
 
 def _limits(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -59,6 +59,6 @@ def batch(model: str, **options: Any) -> None:
     """
     from calib.host import batch as batches
 
-    if options["mag_axes"] == SAME:
+    if options["mag_axes"] == SAME_AXES:
         del options["mag_axes"]
     click.echo(batches.batch(model, notify=say, **options).report(), nl=False)

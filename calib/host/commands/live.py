@@ -117,7 +117,7 @@ def _open(head: list[str], lines: Iterator[str], job: Job, planar: bool) -> Log:
 
 def _imus(log: Log, line_seconds: float, lines: int, settings: dict[str, Any]) -> list[Any]:
     """A calibrator for each unit that the gyroscope may be in."""
-    from calib.sensors.imu.calibrator import LOWEST_RATE  # Every command loads this file.
+    from calib.sensors.imu import LOWEST_RATE  # Every command loads this file.
 
     layout = log.layout
     rate = settings["rate"] or sample_rate(layout)

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import calib
-from calib.results.status import Status
-from calib.sensors.survey import largest_error
+from calib.sensors import Status
 
 GOOD_COVERAGE, GOOD_ERROR = 0.75, 0.01  # For a tumble: of the sphere, and of the radius.
 # With a gyroscope, this error of the offset in radii will do, after this many seconds, unless
 # this much coverage shows that a tumble is under way.
 _GOOD_OFFSET_ERROR, _SHORTEST_SECONDS, _TUMBLING = 0.04, 30, 0.5
+
+
+def _largest_error(shape: calib.ShapeResult) -> float:
+    """The largest standard error of the centre, in radii, or of the matrix."""
+    return max(max(shape.center_error) / shape.radius, *map(max, shape.matrix_error))
 
 
 class Session:
@@ -29,7 +33,7 @@ class Session:
 
     def imu(self) -> calib.ImuCalibrator | None:
         """The one whose unit the magnetometer has borne out."""
-        return next((imu for imu in self.imus if imu.mag.wiring.cleared), None)
+        return next((imu for imu in self.imus if imu.mag.wiring.is_cleared), None)
 
     def _is_tumbled(self) -> bool:
         compass, status = self.compass, self.compass.status
@@ -37,7 +41,7 @@ class Session:
             compass.result
             and status.state == "full"
             and not status.disturbed
-            and largest_error(compass.result) < GOOD_ERROR
+            and _largest_error(compass.result) < GOOD_ERROR
             and compass.coverage > GOOD_COVERAGE
         )
 
@@ -66,6 +70,8 @@ class Session:
     def problem(self) -> str | None:
         """Why the gyroscope is of no help, if it has been found to be."""
         if self.imus and all(imu.mag.wiring.is_mistaken() for imu in self.imus):
-            telling = [imu for imu in self.imus if imu.mag.wiring.problem == "axes"] or self.imus
+            telling = [
+                imu for imu in self.imus if imu.mag.wiring.verdict == "mag_axes"
+            ] or self.imus
             return telling[0].problem()
         return None

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from calib.host.models import MODELS
-from calib.results.imu import ImuResult
+from calib.results.inertial import ImuResult
 
 # Each unit's sensor, and its size in Adafruit's units: µT, m/s² and rad/s.
 UNITS = {

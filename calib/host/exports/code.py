@@ -9,8 +9,7 @@ from typing import Any
 from calib.host.exports.trace import Function, Language, Listing, trace
 from calib.host.models import correction_of
 from calib.numerics import INFINITY
-from calib.numerics.axes import SAME, parse_axes
-from calib.numerics.linear import as_tuples, identity
+from calib.results.inertial import IDENTITY, SAME_AXES, arranged, parse_axes
 from calib.results.shapes import SphereResult
 
 _SMALLEST_SINGLE = 1e-37  # A C compiler warns of a smaller constant.
@@ -49,21 +48,21 @@ def _python_parts(parts: dict[str, Function], arguments: list[str]) -> list[str]
 def _imu_parts(result: Any) -> dict[str, Any]:
     """Each sensor that is changed. The magnetometer's matrix takes in the order of its axes."""
     mag, axes = result.mag, parse_axes(result.mag_axes)
-    if result.mag_axes != SAME:
+    if result.mag_axes != SAME_AXES:
         unknown = (INFINITY,) * 3
         mag = mag or SphereResult(
-            0,
-            INFINITY,
-            (0, 0, 0),
-            unknown,
-            1,
-            INFINITY,
-            unknown,
-            unknown,
-            as_tuples(identity(3)),
-            (),
+            count=0,
+            residual_sd=INFINITY,
+            center=(0, 0, 0),
+            center_error=unknown,
+            radius=1,
+            radius_error=INFINITY,
+            axes=unknown,
+            axes_error=unknown,
+            matrix=IDENTITY,
+            matrix_error=(),
         )
-        mag = mag.replaced(matrix=tuple(zip(*map(axes.apply, zip(*mag.matrix)))))
+        mag = mag.replaced(matrix=tuple(zip(*[arranged(axes, one) for one in zip(*mag.matrix)])))
     parts = {"accel": result.accel, "gyro": result.gyro, "mag": mag}
     return {name: part for name, part in parts.items() if part}
 

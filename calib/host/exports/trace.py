@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from calib.host.models import correction_of
-from calib.numerics.scalars import LARGE_INTEGER
 from calib.results.curves import CurveResult, DriftResult
 from calib.results.line import LineResult
+from calib.sums import LARGE_INTEGER
 
 _LARGEST_SINGLE = 3e38
 _BINDING = {"+": 1, "-": 1, "*": 2}

@@ -1,0 +1,109 @@
+"""ImuCalibrator on other bodies and on vehicles, in ../shared/logs/bodies: python bench/bodies.py
+
+Where the maker has calibrated a sensor, a cheap one's errors are added, in a seeded way.
+"""
+
+import json
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+import wear
+
+import calib
+from calib.host.simulate import cap
+
+FOLDER = wear.FOLDER.parent / "bodies"
+GRAVITY = 9.81
+
+
+@cache
+def truths():
+    return json.loads((FOLDER / "truth.json").read_text())
+
+
+@cache
+def table(name):
+    return np.genfromtxt(FOLDER / name, delimiter=",", names=True)
+
+
+def columns(rows, *names):
+    return np.column_stack([rows[name] for name in names])
+
+
+def readings(name):
+    rows = table(name)
+    return [columns(rows, *(sensor + axis for axis in "xyz")) for sensor in "agm"]
+
+
+def cheapened(name, seed):
+    """The three sensors with a cheap one's errors; and the offset and bias that were added."""
+    accel, gyro, mag = readings(name)
+    if not (seed and truths()[name]["calibrated"]):
+        return accel, gyro, mag, np.zeros(3), np.zeros(3)
+    rng = np.random.default_rng([seed, *name.encode()])
+    ways, iron = cap(rng, 3, 180, 0), rng.normal(0, 0.03 / 2**0.5, (3, 3))
+    offset, bias = rng.uniform(30, 100) * ways[0], np.radians(2) * ways[1]
+    accel = accel * rng.normal(1, 0.02, 3) + 0.04 * GRAVITY * ways[2]
+    gyro = gyro * rng.normal(1, 0.01, 3) + bias
+    return accel, gyro, mag @ (np.eye(3) + (iron + iron.T) / 2) + offset, offset, bias
+
+
+def heading_and_tilt(name, accel, gyro, mag):
+    """VQF's RMS errors in degrees, over the second half of the rows that move."""
+    from scipy.spatial.transform import Rotation
+    from vqf import VQF
+
+    rows = table(name)
+    vqf = VQF(1 / truths()[name]["rate"], motionBiasEstEnabled=False, restBiasEstEnabled=False)
+    found = vqf.updateBatch(*map(np.ascontiguousarray, (gyro, accel, mag)))["quat9D"]
+    true = columns(rows, "qx", "qy", "qz", "qw")
+    scored = np.flatnonzero((rows["moving"] > 0) & np.isfinite(true).all(axis=1))
+    scored = scored[len(scored) // 2 :]
+    miss = (
+        Rotation.from_quat(found[scored][:, [1, 2, 3, 0]]) * Rotation.from_quat(true[scored]).inv()
+    )
+    _, _, z, w = miss.as_quat().T
+    angles = 2 * np.arctan(np.abs(z / w)), 2 * np.arccos(np.minimum(np.hypot(z, w), 1))
+    return np.degrees(np.sqrt(np.mean(np.square(angles), axis=1)))
+
+
+def judged(name, seed=1, with_filter=False):
+    """How one recording went. With a `seed` of zero, no errors are added."""
+    truth, (accel, gyro, mag, offset, bias) = truths()[name], cheapened(name, seed)
+    imu, gaps = (
+        calib.ImuCalibrator(truth["rate"], "rad/s", GRAVITY),
+        np.diff(table(name)["t"], prepend=0),
+    )
+    offset = offset + np.array(truth["mag_offset"], dtype=float)
+    corrected, is_wrong, shown = [], False, None
+    for *sample, gap in zip(accel.tolist(), gyro.tolist(), mag.tolist(), gaps.tolist()):
+        imu.update(*sample, dt=gap if gap > 1.5 / truth["rate"] else None)
+        if with_filter:
+            corrected.append(imu.correct(*sample))
+        result = imu.mag.result
+        if result is not shown and not imu.mag.status.disturbed:
+            allowed, shown = 3 * np.array(result.center_error) + truth["offset_doubt"], result
+            is_wrong = is_wrong or np.any(np.abs(result.center - offset) > allowed)
+    imu.solve()
+    true_accel, found = readings(name)[0], imu.mag.result
+    after = np.transpose(imu.accel.correct(*accel.T))
+    milli_g = [
+        np.sqrt(np.mean(np.sum((one - true_accel) ** 2, axis=1))) / GRAVITY * 1e3
+        for one in (accel, after)
+    ]
+    true_bias = bias + np.array(truth.get("gyro_bias", [np.nan] * 3))
+    run = SimpleNamespace(
+        imu=imu,
+        is_calibrated=truth["calibrated"],
+        gaps=found.center - offset if found else None,
+        is_wrong=bool(is_wrong),
+        bias_gaps=np.degrees(imu.gyro.result.bias - true_bias) if imu.gyro.result else None,
+        accel_before=milli_g[0],
+        accel_after=milli_g[1],
+        angles=None,
+    )
+    if with_filter and "qw" in table(name).dtype.names:
+        sensors = readings(name), (accel, gyro, mag), np.swapaxes(corrected, 0, 1)
+        run.angles = np.array([heading_and_tilt(name, *three) for three in sensors])
+    return run

@@ -1,0 +1,130 @@
+"""Least squares on running sums. Every calibrator's model only makes rows for these.
+
+A row is a residual, and its slopes: how it changes with each parameter.
+"""
+
+from array import array
+from math import sqrt
+
+from calib.numerics import EPSILON, Stateful, const, float_array
+from calib.numerics.triangular import backward, dot, forward
+
+TYPE_CHECKING = const(False)
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from calib.numerics import Slices
+    from calib.numerics.vectors import Matrix, Vector
+
+_ROWS_IN_SLICE = const(12)  # More than these take a slice for each stage of a solve.
+_TINY = const(1e-18)  # The root of the information of a parameter that no row has touched.
+
+
+class Sums(Stateful):
+    """The lower triangle of Σ w·JᵀJ, which is the `information`, and the `gradient` Σ w·Jᵀr."""
+
+    def __init__(self, size: int) -> None:
+        self.gradient = float_array([0] * size)
+        self.information = [self.gradient[: i + 1] for i in range(size)]
+
+    def add(self, first: int, slopes: "Matrix", residual: "Vector", weight: float) -> None:
+        """Three rows at once: a vector's residual, and its slopes from the `first` parameter on."""
+        gradient, information, i = self.gradient, self.information, first
+        for x, y, z in slopes:
+            x, y, z = x * weight, y * weight, z * weight
+            gradient[i] += x * residual[0] + y * residual[1] + z * residual[2]
+            row, j = information[i], first
+            for a, b, c in slopes:
+                row[j] += x * a + y * b + z * c
+                if j == i:
+                    break
+                j += 1
+            i += 1
+
+    def add_row(self, slopes: "Sequence[float]", residual: float, weight: float) -> None:
+        for i, row in enumerate(self.information):
+            weighted = slopes[i] * weight
+            if weighted:
+                self.gradient[i] += weighted * residual
+                for j in range(i + 1):
+                    row[j] += weighted * slopes[j]
+
+    def merge(self, other: "Sums", share: float = 1) -> None:
+        """Take in a share of the sums of as many of the last parameters as both have."""
+        size = min(len(self.gradient), len(other.gradient))
+        for i in range(-size, 0):
+            self.gradient[i] += share * other.gradient[i]
+            row, more = self.information[i], other.information[i]
+            for j in range(-size - i - 1, 0):
+                row[j] += share * more[j]
+
+    def factor(self, ridge: float = 0) -> "list[list[float]]":
+        """The information's Cholesky factor, with its diagonal raised by the share `ridge`."""
+        root: list[list[float]] = []
+        for row in self.information:
+            line = forward(root, row)
+            line.append(
+                sqrt(max(row[-1] * (1 + ridge) - dot(line, line), 8 * EPSILON * abs(row[-1])))
+                or _TINY
+            )
+            root.append(line)
+        return root
+
+    def loosen(self, first: int, variance: float, way: "Sequence[float]" = (1,)) -> None:
+        """Allow a parameter to have moved by this variance. It is all the forgetting there is.
+
+        With a `way`, those from the `first` on have moved together, in those proportions.
+        """
+        rows, column = self.information, [0.0] * len(self.gradient)
+        for index, part in enumerate(way, first):
+            for i, row in enumerate(rows):
+                column[i] += part * (row[index] if i > index else rows[index][i])
+        kept = 1 / (dot(way, column[first:]) * variance + 1)
+        self.add_row(column, dot(way, self.gradient[first:]), -variance * kept)
+        if len(way) == 1:
+            rows[first][first] = column[first] * kept  # The same, with no cancellation.
+
+
+class Estimate(Sums):
+    """Sums that start from a prior. `values` and `errors` are as of the last solve."""
+
+    SAVED = "values"
+
+    def __init__(self, sds: "Sequence[float]") -> None:
+        super().__init__(len(sds))
+        self.values, self.errors = self.gradient[:], array("f", sds)
+        self.put(0, self.values, sds)
+
+    def put(self, first: int, values: "Sequence[float]", sds: "Sequence[float]") -> None:
+        """Replace the prior of some parameters, before there are any rows of them."""
+        for value, sd in zip(values, sds):
+            self.values[first], self.errors[first] = value, sd
+            self.information[first][first] = 1 / sd / sd
+            first += 1
+
+    def solve(self) -> "Slices[list[list[float]]]":
+        """Move to the least squares. Returns the `factor`."""
+        root = self.factor()
+        if len(root) > _ROWS_IN_SLICE:
+            yield
+        for i, change in enumerate(backward(root, forward(root, self.gradient))):
+            self.values[i] -= change
+            self.gradient[i] = 0
+        self.note_errors(root)
+        return root
+
+    def note_errors(self, root: "list[list[float]]") -> None:
+        """From the `factor`."""
+        for i in range(len(root)):
+            column = _inverse_column(root, i, i)
+            self.errors[i] = sqrt(dot(column, column))
+
+
+def _inverse_column(root: "list[list[float]]", index: int, first: int) -> "list[float]":
+    return forward(root, [0] * (index - first) + [1] + [0] * (len(root) - index), first)
+
+
+def covariance(root: "list[list[float]]", first: int) -> "Matrix":
+    """That of three parameters, from the factor that `Estimate.solve` gives."""
+    columns = [_inverse_column(root, first + i, first) for i in range(3)]
+    return [[dot(left, right) for right in columns] for left in columns]

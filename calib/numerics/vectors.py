@@ -1,0 +1,82 @@
+"""Vectors in three dimensions, and turns as Gibbs vectors: the axis times 2·tan(angle / 2)."""
+
+from math import atan2, cos, pi, sqrt
+
+from calib.numerics import const
+
+TYPE_CHECKING = const(False)
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    Vector = Sequence[float]
+    Matrix = Sequence[Vector]
+    Triple = tuple[float, float, float]
+
+ZERO: "tuple[float, ...]" = (0.0, 0.0, 0.0)
+
+
+def plus(a: "Vector", b: "Vector", factor: float) -> "Triple":
+    """a + factor * b."""
+    return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
+
+
+def minus(a: "Vector", b: "Vector") -> "Triple":
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+def times(factor: float, a: "Vector") -> "Triple":
+    return factor * a[0], factor * a[1], factor * a[2]
+
+
+def squared(a: "Vector") -> float:
+    """The squared length."""
+    x, y, z = a
+    return x * x + y * y + z * z
+
+
+def unit(a: "Vector") -> "Triple":
+    return times(1 / (sqrt(squared(a)) or 1), a)
+
+
+def cross(a: "Vector", b: "Vector") -> "Triple":
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def crossed_with_axes(a: "Vector") -> "list[Vector]":
+    x, y, z = a
+    return [(0, z, -y), (-z, 0, x), (y, -x, 0)]
+
+
+def apply(matrix: "Matrix", a: "Vector") -> "Triple":
+    """matrix · a."""
+    x, y, z = a
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix
+    return xx * x + xy * y + xz * z, yx * x + yy * y + yz * z, zx * x + zy * y + zz * z
+
+
+def joined(first: "Vector", then: "Vector") -> "Triple":
+    """One turn after another."""
+    (a, b, c), (x, y, z) = first, then
+    grow = 4 / (4 - a * x - b * y - c * z)
+    return (
+        (a + x + (b * z - c * y) / 2) * grow,
+        (b + y + (c * x - a * z) / 2) * grow,
+        (c + z + (a * y - b * x) / 2) * grow,
+    )
+
+
+def carried(fixed: "Vector", turn: "Vector") -> "Triple":
+    """A vector that is fixed in the world, as the device sees it after a turn."""
+    once = cross(fixed, turn)
+    return plus(fixed, plus(once, cross(once, turn), 0.5), 4 / (4 + squared(turn)))
+
+
+def eigenvalues(matrix: "Matrix") -> "list[float]":
+    """Those of a symmetric matrix with none below zero, rising, by the cubic's cosine formula."""
+    mean = (matrix[0][0] + matrix[1][1] + matrix[2][2]) / 3
+    (x, xy, xz), (_, y, yz), (_, _, z) = [times(1 / (mean or 1), row) for row in matrix]
+    x, y, z = x - 1, y - 1, z - 1
+    p = (x * x + y * y + z * z) / 6 + (xy * xy + xz * xz + yz * yz) / 3
+    q = (x * (y * z - yz * yz) - y * xz * xz - z * xy * xy) / 2 + xy * xz * yz
+    angle = atan2(sqrt(abs(p * p * p - q * q)), q)
+    return [abs(mean * (1 + 2 * sqrt(p) * cos((angle + 2 * pi * k) / 3))) for k in (1, 2, 0)]

@@ -1,0 +1,186 @@
+"""An accelerometer's calibration, from the length of gravity. Lengths here are in g."""
+
+from math import sqrt
+
+from calib import _loaded
+from calib.numerics import INFINITY, Stateful, const
+from calib.numerics.triangular import dot
+from calib.numerics.vectors import ZERO, plus, times
+from calib.results.inertial import AccelResult
+from calib.sensors import Status, check_result
+from calib.sensors.iron import clear_share, stretch_matrix
+from calib.sensors.sphere import CENTER, RADIUS, SLOPE, Sphere
+
+TYPE_CHECKING = const(False)
+if TYPE_CHECKING:
+    from typing import Any
+
+    from calib.numerics import Slices
+    from calib.numerics.vectors import Vector
+
+# Standard deviations before any reading, from common parts.
+_GAIN_SD = const(0.015)
+_CROSS_SD = const(0.007)
+_RADIUS_SD = const(0.018)
+_OFFSET_SD = const(0.03)
+_SLOPE_SD = const(0.001)  # For each °C.
+_KNOWN_CROSS = const(0.003)  # With a larger error, the cross-axis terms are left out.
+_LEAST_SPAN = const(2)  # °C. Poses closer than this are at one temperature.
+_FOLLOWED = const(0.75)  # Of the span seen: how far from its middle the slope is followed.
+_MOVING_ERROR = const(0.0059)  # What any movement adds to a length,
+_LASTING_ERROR = const(0.0015)  # and what no averaging takes out.
+_TAILS = const(4)  # Student's degrees of freedom.
+_FEWEST_WINDOWS = const(4)
+_WITHOUT_CROSS_TERMS = const(0.9)  # The progress.
+
+
+class GravityFit(Stateful):
+    """Has `result`, `status` and `correct`. It learns from `rests`, and from `windows` of movement.
+
+    With a `start`, the sphere is fitted to what that leaves to correct. `temperatures` are the
+    first, the lowest and the highest, in °C, or empty before there is one.
+    """
+
+    SAVED = "result sphere rests windows temperatures"
+
+    def __init__(self, gravity: float, start: "AccelResult | None", most_poses: int) -> None:
+        self.gravity, self.start, self.result = gravity, start, start
+        self.sphere, self.windows, self._most_poses = self.new_sphere(), 0, most_poses
+        self.rests: Any = None
+        self.temperatures: list[float] | None = None
+        self.is_due = False
+        self._refined: Any = start and _loaded("calib.sensors.refinement").refined
+
+    def new_sphere(self, widening: float = 1) -> Sphere:
+        gravity = self.gravity
+        sphere = Sphere([_GAIN_SD * widening] * 2 + [_CROSS_SD] * 3 + [_SLOPE_SD * gravity] * 7)
+        sds = [_RADIUS_SD * widening * gravity] + [_OFFSET_SD * widening * gravity] * 3
+        sphere.put(RADIUS, (gravity, 0, 0, 0), sds)
+        return sphere
+
+    def new_rests(self) -> "Any":
+        return _loaded("calib.sensors.rests").Rests(self._most_poses)  # It may walk for long first.
+
+    def new_temperatures(self) -> "list[float]":
+        return [0.0] * 3
+
+    def after_loading(self) -> None:
+        check_result(self.result, AccelResult, "an accelerometer")
+
+    def _warmth(self, celsius: "float | None") -> float:
+        if celsius is None:
+            return 0.0
+        first, low, high = self.temperatures or (celsius,) * 3
+        self.temperatures = [first, min(low, celsius), max(high, celsius)]
+        return celsius - first
+
+    def _from_start(self, reading: "Vector", celsius: "float | None") -> "Vector":
+        x, y, z = reading
+        return self.start.correct(x, y, z, celsius) if self.start else reading
+
+    def learn_rest(self, reading: "Vector", celsius: "float | None") -> None:
+        """Take the mean of about a second at rest."""
+        self.rests = self.rests or self.new_rests()
+        if self.rests.take(self, self._from_start(reading, celsius), self._warmth(celsius)):
+            self.is_due = True
+
+    def row(self, reading: "Vector", up: "Vector", celsius: "float | None") -> "list[float]":
+        """For a reading's part along the unit `up`: the slopes, and then the residual of the older
+        values.
+        """
+        sphere = self.sphere
+        slopes, miss = sphere.row(self._from_start(reading, celsius), self._warmth(celsius), up)
+        return slopes + [miss - dot(sphere.moved(), slopes)]
+
+    def learn_movement(self, row: "list[float]", variance: float) -> None:
+        """Take the mean row of some seconds, as far as it adds to what movement has shown."""
+        sphere, unit = self.sphere, self.gravity * self.gravity
+        doubt, variance = sphere.doubt(row) / unit, variance + _MOVING_ERROR * _MOVING_ERROR
+        miss = (row[-1] + dot(sphere.moved(), row)) / self.gravity
+        weight = (_TAILS + 1) / (_TAILS + miss * miss / (variance + doubt)) / variance
+        weight *= 1 - _LASTING_ERROR * _LASTING_ERROR / doubt
+        self.windows += 1
+        self.is_due = self.is_due or weight > 0 or not self.result
+        if weight > 0:
+            sphere.older.add_row(row, row[-1], weight / unit)
+
+    def forget_movement(self) -> None:
+        if self.windows:
+            self.sphere, self.windows, self.result = self.new_sphere(), 0, self.start
+
+    def solve(self) -> "Slices[None]":
+        self.is_due = False
+        if self.rests:
+            yield from self.rests.solve(self)
+        else:
+            yield from self.sphere.solve(self.sphere.older.copy())
+        yield
+        if self.is_firm() or self.windows >= _FEWEST_WINDOWS:
+            self.result = self.fitted()
+            if self.start:
+                self.result = self._refined(self.start, self.result)
+
+    def is_firm(self) -> bool:
+        """Whether rests have fixed every offset and gain."""
+        return bool(self.rests and self.rests.is_firm)
+
+    def has_cross_terms(self) -> bool:
+        return self.is_firm() and max(self.sphere.errors[2:RADIUS]) < _KNOWN_CROSS
+
+    def center_errors(self, sphere: Sphere) -> "tuple[float, ...]":
+        """At the middle of the temperatures seen."""
+        first, low, high = self.temperatures or ZERO
+        errors = []
+        for axis in range(3):
+            slopes = [0.0] * len(sphere.values)
+            slopes[CENTER + axis], slopes[SLOPE + axis] = 1, (low + high) / 2 - first
+            errors.append(sqrt(sphere.doubt(slopes)))
+        return tuple(errors)
+
+    def fitted(self) -> AccelResult:
+        values, rests = list(self.sphere.values), self.rests
+        first, low, high = self.temperatures or ZERO
+        middle, followed = (low + high) / 2, _FOLLOWED * (high - low) * (high - low > _LEAST_SPAN)
+        if not self.has_cross_terms():
+            values[2:RADIUS] = [0.0] * 3
+        if not self.is_firm():
+            values[RADIUS] -= self.gravity
+            share = clear_share(self.sphere.evidence(values))
+            values = [share * value for value in values]
+            values[RADIUS] += self.gravity
+        return AccelResult(
+            count=self.windows + (rests.count() if rests else 0),
+            residual_sd=rests.residual_sd(self.sphere) if rests else INFINITY,
+            center=plus(values[CENTER:], values[SLOPE:], middle - first),
+            center_error=self.center_errors(self.sphere),
+            radius=float(self.gravity),
+            matrix=tuple(
+                [times(self.gravity / values[RADIUS], row) for row in stretch_matrix(values)]
+            ),
+            temperature_slope=times(followed > 0, values[SLOPE:]),
+            temperatures=(middle - followed, middle, middle + followed),
+        )
+
+    def correct(
+        self, x: float, y: float, z: float, temperature: "float | None" = None
+    ) -> "tuple[float, ...]":
+        """The corrected x, y, z; unchanged while there is no result."""
+        return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
+
+    @property
+    def status(self) -> Status:
+        """The state is "none", "gains" (offsets and gains) or "full" (cross-axis terms too)."""
+        status = Status(
+            "none", 0.0, "Rest the device for a few seconds in each of many poses.", need="poses"
+        )
+        if self.has_cross_terms() or (self.start and self.start.matrix[0][1]):
+            status = Status("full", 1.0, "Calibrated.")
+        elif self.result:
+            status = Status(
+                "gains",
+                _WITHOUT_CROSS_TERMS,
+                "Calibrated. To refine it, rest the device in tilted poses.",
+            )
+        if self.rests:
+            self.rests.explain(self, status)
+        return status

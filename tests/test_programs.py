@@ -1,0 +1,131 @@
+"""The programs and the devices in `firmware_port`, on MicroPython, over a bus that is a replay."""
+
+import json
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+import wear
+from conftest import ROOT
+
+import calib
+from calib.host import simulate
+
+PORT = ROOT / "firmware_port"
+RATES = {"lsm6dsox": 52, "lsm9ds1": 59.5, "bmi270": 50}
+DRIVERS = ("lsm6dsox", "lsm9ds1", "bmi270", "bmm150")
+
+
+@pytest.fixture
+def boot(micropython, tmp_path):
+    """Runs main.py on rows in g, °/s and µT. `changes` are made to it and to device.py."""
+    for name in DRIVERS:
+        if "MICROPYTHON_LIB" in os.environ:
+            folder = Path(os.environ["MICROPYTHON_LIB"], "micropython/drivers/imu", name)
+            shutil.copy(folder / f"{name}.py", tmp_path)
+        else:
+            shutil.copy(ROOT / "tests/board/drivers.py", tmp_path / f"{name}.py")
+
+    def run(chip, rows, changes=("", "")):
+        for path in (PORT / "main.py", PORT / "devices" / chip / "device.py"):
+            (tmp_path / path.name).write_bytes(path.read_bytes().replace(*map(str.encode, changes)))
+        np.savetxt(tmp_path / "readings.txt", rows)
+        bus = ROOT / "tests/board/fake_bus.py"
+        return json.loads(micropython(bus, chip, "main.py", path=[ROOT, tmp_path], cwd=tmp_path))
+
+    return run
+
+
+@cache
+def wrist(minutes):
+    run = simulate.imu(minutes=minutes, rate=50)
+    return run.rows[:, 1:10] / np.repeat([9.80665, 1, 1], 3), run.truth
+
+
+@pytest.mark.parametrize("chip", RATES)
+def test_each_device_calibrates_from_a_recorded_walk(logs, boot, tmp_path, chip):
+    name = "walks/swinging_nexus5.csv"
+    table, truth = wear.table(name), wear.truths()[name]
+    times = np.arange(0, table[-1, 0], 1 / RATES[chip])
+    rows = np.c_[
+        table[:, 4:7] / 9.81,
+        np.degrees(table[:, 1:4]),
+        table[:, 7:10] - truth["mag_offset"] + [40, -25, 60],
+    ]
+    rows = np.column_stack([np.interp(times, table[:, 0], column) for column in rows.T])
+    shown = boot(chip, rows, ("SAVE_EVERY = 3600", "SAVE_EVERY = 100"))
+    assert (shown["last"]["state"], shown["celsius"]) == ("full", 31.5)
+    result = calib.load(tmp_path / "imu.cal").result
+    bias = np.multiply(result.gyro.bias, result.gyro_unit)
+    assert np.linalg.norm(bias - np.degrees(truth["gyro_bias"])) < 2
+    gyro = np.multiply(shown["last"]["readings"][1], result.gyro_unit)
+    assert np.linalg.norm(gyro - rows[-1, 3:6] + np.degrees(truth["gyro_bias"])) < 2.5
+    if chip != "lsm6dsox":
+        microtesla = 0.014 * 32768 / 4 if chip == "lsm9ds1" else 1  # In the driver's gauss.
+        assert np.linalg.norm(np.multiply(result.mag.center, microtesla) - [40, -25, 60]) < 3
+
+
+def test_the_wearable_learns_all_three_sensors_saves_rarely_and_resumes(boot, tmp_path):
+    rows, truth = wrist(2)
+    shown = boot("bmi270", rows)
+    assert (shown["first"]["state"], shown["last"]["state"]) == ("none", "full")
+    saved = (tmp_path / "imu.cal").read_bytes()
+    shown = boot("bmi270", rows[:2])
+    assert shown["first"]["state"] == "full"
+    assert np.linalg.norm(shown["last"]["readings"][2] - truth["fields"][1]) < 5
+    boot("bmi270", rows[:500])
+    assert (tmp_path / "imu.cal").read_bytes() == saved
+
+
+def test_a_corrected_setting_wins_over_the_saved_one(boot, tmp_path):
+    rows = wrist(2)[0][:, [0, 1, 2, 3, 4, 5, 7, 6, 8]] * [1, 1, 1, 1, 1, 1, 1, 1, -1]
+    shown = boot("bmi270", rows, ("SAVE_EVERY = 3600", "SAVE_EVERY = 50"))
+    assert shown["last"]["hint"] == "mag_axes" and (tmp_path / "imu.cal").exists()
+    shown = boot("bmi270", rows, ('MAG_AXES = "x,y,z"', 'MAG_AXES = "y,x,-z"'))
+    assert shown["last"]["state"] == "full"
+
+
+@pytest.mark.parametrize("chip", RATES)
+def test_the_gyroscope_can_be_left_to_the_calibrator(boot, chip):
+    rows = np.random.default_rng(0).normal(
+        [0, 0, 1, 1, 2, 3, 20, 0, -40], [0.003] * 3 + [0.1] * 3 + [0.4] * 3, (3000, 9)
+    )
+    shown = boot(chip, rows, ("NEEDS_GYRO = True", "NEEDS_GYRO = False"))
+    assert shown["last"]["state"] == "partial"
+    assert 0 < shown["with_gyro"] < 0.15 * shown["count"]
+
+
+DRIFTING_DEVICE = """
+import json, sys
+rows, shown = iter(json.load(open("rows.json"))), []
+def read():
+    for row in rows:
+        return row
+    print(json.dumps(shown))
+    sys.exit()
+def show(value, status):
+    shown.append(value)
+"""
+
+
+def test_the_drift_program_corrects_from_its_first_reference_and_resumes(micropython, tmp_path):
+    (tmp_path / "device.py").write_text(DRIFTING_DEVICE)
+    rng = np.random.default_rng(0)
+    speeds = rng.uniform(1, 2, 300)
+    readings = speeds + 3 + 0.2 * speeds + rng.normal(0, 0.01, 300)
+
+    def misses(has_references):
+        rows = [
+            [x, y, x if has_references and at % 10 == 0 else None]
+            for at, (x, y) in enumerate(zip(speeds, readings))
+        ]
+        (tmp_path / "rows.json").write_text(json.dumps(rows))
+        shown = micropython(PORT / "drift.py", path=[ROOT, tmp_path], cwd=tmp_path)
+        return np.abs(json.loads(shown) - speeds)
+
+    first = misses(True)
+    assert first.max() < 0.25 and first[-100:].max() < 0.04
+    assert misses(False).max() < 0.05
