@@ -4,6 +4,7 @@ Where the maker has calibrated a sensor, a cheap one's errors are added, in a se
 """
 
 import json
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from types import SimpleNamespace
 
@@ -49,13 +50,17 @@ def cheapened(name, seed):
     return accel, gyro, mag @ (np.eye(3) + (iron + iron.T) / 2) + offset, offset, bias
 
 
-def heading_and_tilt(name, accel, gyro, mag):
-    """VQF's RMS errors in degrees, over the second half of the rows that move."""
+def heading_and_tilt(name, accel, gyro, mag, has_field=None):
+    """VQF's RMS errors in degrees, over the second half of the rows that move.
+
+    With `has_field`, it follows the manual's recipe: the magnetometer waits until it is calibrated.
+    """
     from scipy.spatial.transform import Rotation
     from vqf import VQF
 
     rows = table(name)
     vqf = VQF(1 / truths()[name]["rate"], motionBiasEstEnabled=False, restBiasEstEnabled=False)
+    mag = mag if has_field is None else mag * np.c_[has_field]  # VQF passes over zeros.
     found = vqf.updateBatch(*map(np.ascontiguousarray, (gyro, accel, mag)))["quat9D"]
     true = columns(rows, "qx", "qy", "qz", "qw")
     scored = np.flatnonzero((rows["moving"] > 0) & np.isfinite(true).all(axis=1))
@@ -76,11 +81,12 @@ def judged(name, seed=1, with_filter=False):
         np.diff(table(name)["t"], prepend=0),
     )
     offset = offset + np.array(truth["mag_offset"], dtype=float)
-    corrected, is_wrong, shown = [], False, None
+    corrected, has_field, is_wrong, shown = [], [], False, None
     for *sample, gap in zip(accel.tolist(), gyro.tolist(), mag.tolist(), gaps.tolist()):
         imu.update(*sample, dt=gap if gap > 1.5 / truth["rate"] else None)
         if with_filter:
             corrected.append(imu.correct(*sample))
+            has_field.append(imu.mag.status.ready)
         result = imu.mag.result
         if result is not shown and not imu.mag.status.disturbed:
             allowed, shown = 3 * np.array(result.center_error) + truth["offset_doubt"], result
@@ -105,5 +111,49 @@ def judged(name, seed=1, with_filter=False):
     )
     if with_filter and "qw" in table(name).dtype.names:
         sensors = readings(name), (accel, gyro, mag), np.swapaxes(corrected, 0, 1)
+        sensors += ((*sensors[-1], has_field),)
         run.angles = np.array([heading_and_tilt(name, *three) for three in sensors])
     return run
+
+
+def cases(seeds):
+    """Each recording with each seed's errors, or once if it has its own."""
+    return [
+        (name, seed)
+        for name, truth in truths().items()
+        for seed in (seeds if truth["calibrated"] else seeds[:1])
+    ]
+
+
+def figures(runs):
+    known = [run for run in runs if run.is_calibrated]
+    return SimpleNamespace(
+        answered=np.mean([run.gaps is not None for run in runs]),
+        blamed=sum(run.imu.is_mistaken() for run in runs),
+        wrong=sum(run.is_wrong for run in runs),
+        offset=np.median([np.linalg.norm(run.gaps) for run in known if run.gaps is not None]),
+        accel_before=np.median([run.accel_before for run in known]),
+        accel_after=np.median([run.accel_after for run in known]),
+        accel_worse=sum(run.accel_after > run.accel_before + 10 for run in known),
+    )
+
+
+def main():
+    for title, seeds in (("With a cheap sensor's errors", range(101, 106)), ("As recorded", [0])):
+        names, seeds = zip(*cases(seeds))
+        with ProcessPoolExecutor() as pool:
+            runs = list(pool.map(judged, names, seeds, [True] * len(names)))
+        print(f"\n{title}, {len(runs)} runs")
+        print(", ".join(f"{name} {value:.3g}" for name, value in vars(figures(runs)).items()))
+        angles = np.array([run.angles for run in runs if run.angles is not None])
+        labels = "as recorded", "not corrected", "corrected", "corrected, by the recipe"
+        for label, (heading, tilt) in zip(labels, np.median(angles, axis=0)):
+            print(f"VQF, {label}: heading {heading:.1f}°, tilt {tilt:.1f}°")
+        worse = np.sum(angles[:, 2:, 0] > angles[:, :1, 0] + 1, axis=0)
+        print(
+            f"Heading over 1° worse than as recorded, in those last two: {worse} of {len(angles)}"
+        )
+
+
+if __name__ == "__main__":
+    main()

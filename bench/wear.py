@@ -115,3 +115,15 @@ def attached_magnet_misses(floats=64):
     centers = replayed(rows, truths()["hand_attached_magnet.csv"]["rate"], floats)[1]
     with_magnet = centers[np.searchsorted(rows[:, 0], 90)] - [-3.1, -0.3, 27.0]
     return np.linalg.norm(with_magnet), np.linalg.norm(centers[-1])
+
+
+def sleeping_miss(name):
+    """The offset's last miss, with three seconds awake in four and only the saved bytes between."""
+    rows, truth, memory = table(name)[:, [4, 5, 6, 1, 2, 3, 7, 8, 9]], truths()[name], b""
+    for wake in range(0, len(rows), 4 * truth["rate"]):
+        imu = calib.ImuCalibrator(truth["rate"], "rad/s", GRAVITY)
+        imu.resume(memory)
+        imu.extend(rows[wake : wake + 3 * truth["rate"]].tolist())
+        memory = imu.to_bytes()
+    found = imu.mag.result
+    return np.linalg.norm(np.subtract(found.center, truth["mag_offset"])) if found else np.inf

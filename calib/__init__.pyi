@@ -1,4 +1,4 @@
-from typing import Any
+import typing as _typing
 
 from calib import reference as reference
 from calib.errors import FitError as FitError
@@ -38,5 +38,5 @@ from calib.state import save as save
 
 __version__: str
 
-def _loaded(module: str) -> Any: ...
-def _tidily(action: Any, *arguments: Any) -> Any: ...
+def _loaded(module: str) -> _typing.Any: ...
+def _tidily(action: _typing.Any, *arguments: _typing.Any) -> _typing.Any: ...

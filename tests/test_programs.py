@@ -60,9 +60,10 @@ def test_each_device_calibrates_from_a_recorded_walk(logs, boot, tmp_path, chip)
     assert (shown["last"]["state"], shown["celsius"]) == ("full", 31.5)
     result = calib.load(tmp_path / "imu.cal").result
     bias = np.multiply(result.gyro.bias, result.gyro_unit)
-    assert np.linalg.norm(bias - np.degrees(truth["gyro_bias"])) < 2
+    allowed = 3 * np.multiply(result.gyro.bias_error, result.gyro_unit)
+    assert np.all(np.abs(bias - np.degrees(truth["gyro_bias"])) < allowed)
     gyro = np.multiply(shown["last"]["readings"][1], result.gyro_unit)
-    assert np.linalg.norm(gyro - rows[-1, 3:6] + np.degrees(truth["gyro_bias"])) < 2.5
+    assert np.all(np.abs(gyro - rows[-1, 3:6] + np.degrees(truth["gyro_bias"])) < allowed)
     if chip != "lsm6dsox":
         microtesla = 0.014 * 32768 / 4 if chip == "lsm9ds1" else 1  # In the driver's gauss.
         assert np.linalg.norm(np.multiply(result.mag.center, microtesla) - [40, -25, 60]) < 3

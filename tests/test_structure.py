@@ -21,12 +21,12 @@ LAYERS = [
 # `extend` and a result's formulas hand a NumPy array to their NumPy twins; and on a host,
 # `save` writes its file as the commands do. The reader of old formats fills in a calibrator.
 UPWARDS = {
+    ("calib.sensors", "calib.host.streams"),
     ("calib.state", "calib.host.output"),
     ("calib.numerics", "calib.host.foreign"),
     ("calib.sensors.imu", "calib.host.foreign"),
     ("calib.state.older", "calib.sensors.iron"),
     ("calib.fits.accumulator", "calib.host.arrays"),
-    ("calib.sensors", "calib.host.streams"),
     ("calib.results", "calib.host.dispatch"),
 }
 BOARD_MODULES = {

@@ -91,8 +91,10 @@ def with_gaps(chunks: Iterable[Array], period: float) -> Iterator[tuple[Array, A
     last = None
     for chunk in chunks:
         steps = np.diff(chunk[:, -1], prepend=chunk[0, -1] - period if last is None else last)
+        is_given = (steps > _LATE_STEP * period) | (steps < 0)
+        is_given[0] |= last is None  # That tells the calibrator that the rate is a clock's.
         last = chunk[-1, -1]
-        yield chunk[:, :-1], np.where((steps > _LATE_STEP * period) | (steps < 0), steps, np.nan)
+        yield chunk[:, :-1], np.where(is_given, steps, np.nan)
 
 
 def replay_imu(imu: ImuCalibrator, chunks: Iterable[tuple[Array, Array]], count: int) -> ImuRun:

@@ -15,8 +15,7 @@ from calib.host.frames import rows_for
 from calib.host.models import model_of, role_of
 from calib.host.samples import Array
 from calib.numerics import LARGEST_SETTING
-from calib.sensors.accelerometer import BETWEEN_GLITCHES
-from calib.sensors.window import HIGHEST_TEMPERATURE, WindowSummary
+from calib.sensors.window import BETWEEN_GLITCHES, HIGHEST_TEMPERATURE, WindowSummary
 
 _BLOCK = 1 << 16  # Rows at a time: it bounds the memory, and stays in the processor's cache.
 

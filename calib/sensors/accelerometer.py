@@ -7,7 +7,7 @@ from calib.numerics.vectors import squared
 from calib.results.inertial import AccelResult
 from calib.sensors import Calibrator, Status, check_result, is_finite
 from calib.sensors.gravity_fit import GravityFit
-from calib.sensors.window import Window, WindowSummary
+from calib.sensors.window import BETWEEN_GLITCHES, Window, WindowSummary
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _SHORTEST_WINDOW = const(5)  # Readings. Otherwise a window is one second.
 STILL = const(0.02)  # g: the most that an axis may scatter at rest.
 _GLITCH = const(0.15)  # g from the reading before.
-BETWEEN_GLITCHES = const(2)  # Readings with no leap. Leaps that are any closer are movement.
 _MOST_POSES = const(24)  # On trial.
 _WRONG_SIZE = const(1.4)  # Times `gravity`, either way.
 

@@ -264,10 +264,8 @@ class DriftCorrector(Calibrator):
             if (old and (self.recovering or old.errors[0] < LARGEST)) or not self.held:
                 return
             # With too few to agree, the middle one gives the level.
-            fit, reference = (
-                self._empty_fit(),
-                sorted(self.held, key=lambda one: one[-1])[len(self.held) // 2],
-            )
+            fit = self._empty_fit()
+            reference = sorted(self.held, key=lambda one: one[-1])[len(self.held) // 2]
             fit.add(reference)
             low = high = reference[:-1]
         # Where there is forgetting, only the recent scatter is what the correction leaves.

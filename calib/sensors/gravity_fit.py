@@ -127,15 +127,29 @@ class GravityFit(Stateful):
     def has_cross_terms(self) -> bool:
         return self.is_firm() and max(self.sphere.errors[2:RADIUS]) < _KNOWN_CROSS
 
+    def _center_variance(self, sphere: Sphere, axis: int, warmth: float) -> float:
+        slopes = [0.0] * len(sphere.values)
+        slopes[CENTER + axis], slopes[SLOPE + axis] = 1, warmth
+        return sphere.doubt(slopes)
+
     def center_errors(self, sphere: Sphere) -> "tuple[float, ...]":
         """At the middle of the temperatures seen."""
         first, low, high = self.temperatures or ZERO
-        errors = []
+        return tuple(
+            [
+                sqrt(self._center_variance(sphere, axis, (low + high) / 2 - first))
+                for axis in range(3)
+            ]
+        )
+
+    def _drop_unclear_slopes(self, values: "list[float]") -> None:
+        """Each offset keeps its value at the temperature where it is best known."""
         for axis in range(3):
-            slopes = [0.0] * len(sphere.values)
-            slopes[CENTER + axis], slopes[SLOPE + axis] = 1, (low + high) / 2 - first
-            errors.append(sqrt(sphere.doubt(slopes)))
-        return tuple(errors)
+            slope, error = values[SLOPE + axis], self.sphere.errors[SLOPE + axis]
+            colder, warmer = [self._center_variance(self.sphere, axis, by) for by in (-1, 1)]
+            dropped = slope * (1 - clear_share(2 * (slope / error) ** 2))
+            values[SLOPE + axis] -= dropped
+            values[CENTER + axis] += dropped * (colder - warmer) / (4 * error * error)
 
     def fitted(self) -> AccelResult:
         values, rests = list(self.sphere.values), self.rests
@@ -143,6 +157,8 @@ class GravityFit(Stateful):
         middle, followed = (low + high) / 2, _FOLLOWED * (high - low) * (high - low > _LEAST_SPAN)
         if not self.has_cross_terms():
             values[2:RADIUS] = [0.0] * 3
+        if high > low:
+            self._drop_unclear_slopes(values)
         if not self.is_firm():
             values[RADIUS] -= self.gravity
             share = clear_share(self.sphere.evidence(values))

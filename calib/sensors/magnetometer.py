@@ -43,6 +43,9 @@ _LONGEST_IDLE = const(255)  # Readings with no pose and no result, before the sp
 # For a sphere to be believed. On a small patch, a few disturbed poses can bend the whole of it.
 _FEWEST_POSES = const(8)  # For each axis.
 _LARGEST_RESIDUAL = const(0.06)
+_BENDING = const(
+    8
+)  # It counts for more with each share of stretch, which can bend to disturbances.
 _LEAST_SPREAD = const(0.75)
 _LEAST_COVERAGE = const(0.4)
 _LARGEST_ERROR = const(0.04)
@@ -194,10 +197,11 @@ class MagCalibrator(Calibrator):
         yield
         used, radius, old = rival.used(), sphere.values[RADIUS], self.result
         spread, coverage = self._survey(rival, radius)
+        stretch = max(map(abs, sphere.values[:RADIUS]))
         is_sound = (
             len(used) >= _FEWEST_POSES * (3 - self.planar)
             and 4 * len(used) > 3 * len(rival.recent)
-            and rival.noise < _LARGEST_RESIDUAL
+            and rival.noise * (1 + _BENDING * stretch) < _LARGEST_RESIDUAL
             and spread > _LEAST_SPREAD * radius
             and coverage > _LEAST_COVERAGE
             and max(sphere.errors[CENTER : CENTER + 3 - self.planar]) < _LARGEST_ERROR * radius
@@ -237,10 +241,8 @@ class MagCalibrator(Calibrator):
         for pose in used:
             x, y, z = point = minus(pose, mean)
             rows = [plus(rows[0], point, x), plus(rows[1], point, y), plus(rows[2], point, z)]
-        variances, by_axis = (
-            times(1 / (len(used) or 1), eigenvalues(rows)),
-            [rows[i][i] for i in range(3)],
-        )
+        variances = times(1 / (len(used) or 1), eigenvalues(rows))
+        by_axis = [rows[i][i] for i in range(3)]
         self._advice = (
             "Keep turning, and point the %s axis up and down." % "xyz"[by_axis.index(min(by_axis))]
         )
@@ -250,11 +252,9 @@ class MagCalibrator(Calibrator):
 
     def _note_misses(self, sphere: Sphere, fresh: int) -> None:
         """Follow the field's level, and doubt the offset while the latest poses stray."""
-        radius, squares, latest = (
-            sphere.values[RADIUS],
-            0.0,
-            self.poses.recent[-max(fresh, 2 * _BATCH) :],
-        )
+        radius = sphere.values[RADIUS]
+        squares = 0.0
+        latest = self.poses.recent[-max(fresh, 2 * _BATCH) :]
         for at, pose in enumerate(latest, fresh - len(latest)):
             length = (
                 sqrt(squared(transform(sphere.matrix, sphere.values[CENTER:], *pose[:3]))) / radius
@@ -271,11 +271,9 @@ class MagCalibrator(Calibrator):
         return bool(was_full or (is_known and poses.count() >= _FULL_POSES * (3 - self.planar)))
 
     def _publish(self, sphere: Sphere) -> None:
-        poses, radius, is_full = (
-            self.poses,
-            sphere.values[RADIUS],
-            self._is_full(sphere, self.poses),
-        )
+        poses = self.poses
+        radius = sphere.values[RADIUS]
+        is_full = self._is_full(sphere, self.poses)
         if not self.doubt:
             self.coverage = max(self.coverage, self._survey(poses, radius)[1])
             self._space(_SPACING * radius)
@@ -325,10 +323,8 @@ class MagCalibrator(Calibrator):
     @property
     def status(self) -> Status:
         """The state is "none", "offset" or "full"."""
-        result, message = (
-            self.result,
-            self._advice or "Turn the device slowly through every direction.",
-        )
+        result = self.result
+        message = self._advice or "Turn the device slowly through every direction."
         if self.planar:
             message = "Turn the device through full circles."
         status = Status("offset" if result else "none", self.coverage / 2, message, need="turn")

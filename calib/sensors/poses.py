@@ -148,11 +148,9 @@ class Poses(Stateful):
     def fit(self, sphere: "Sphere", is_new: bool = False) -> "Slices[None]":
         """Judge each pose, and move the sphere by Gauss and Newton's method, until both settle."""
         for rounds in range(_MOST_ROUNDS):
-            poses, radius, center = (
-                self.recent[:],
-                abs(sphere.values[RADIUS]),
-                sphere.values[CENTER:],
-            )
+            poses = self.recent[:]
+            radius = abs(sphere.values[RADIUS])
+            center = sphere.values[CENTER:]
             surprises, limit = [0.0] * len(poses), 1.0
             if rounds or not is_new:  # A rough sphere cannot judge.
                 surprises = yield from self._surprises(sphere, poses)

@@ -76,10 +76,8 @@ class Sieve(Stateful):
         else:
             at = self._head = (self._head + 3) % _RING_VALUES
             self._ring[at], self._ring[at + 1], self._ring[at + 2] = self._candidate
-            self._filled, self.fresh = (
-                min(self._filled + 1, _MEMORY),
-                min(self.fresh + 1, RING_POSES),
-            )
+            self._filled = min(self._filled + 1, _MEMORY)
+            self.fresh = min(self.fresh + 1, RING_POSES)
             self.waited = 0
             return True
         return False

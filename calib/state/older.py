@@ -145,19 +145,15 @@ def _gyroscope(gyro: "Any", version: int, state: "Any") -> None:
     gyro.result, gyro.skipped, noise = _result(state[0]), state[2], gyro.noise
     gyro.curve.bands, gyro.curve.width = _bands(version, state)
     if version == 1:
-        noise.variance, gyro.latest, gyro.has_temperature = (
-            max(state[6], 0),
-            list(state[11]) + [1, 0],
-            state[12],
-        )
+        noise.variance = max(state[6], 0)
+        gyro.latest = list(state[11]) + [1, 0]
+        gyro.has_temperature = state[12]
         gyro.temperature = state[7][3]
     else:
         noise.variance, noise.independent, noise.count = state[5][1] or 0, state[5][2], state[5][3]
-        gyro.latest, gyro.has_temperature, gyro.temperature = (
-            list(state[7][0]) + state[7][1:],
-            state[13],
-            state[14],
-        )
+        gyro.latest = list(state[7][0]) + state[7][1:]
+        gyro.has_temperature = state[13]
+        gyro.temperature = state[14]
 
 
 def _imu_estimate(estimate: "Any", values: "Any", covariance: "Any") -> None:

@@ -118,10 +118,8 @@ def _write_tally(words: "array[int]", tally: Tally) -> None:
         if axis < len(tally.lowest) and tally.lowest[axis].hits:
             ends = [tally.lowest[axis], tally.highest[axis]]
         for end in ends:
-            words[at], words[at + 1] = (
-                int(end.value) + BIAS,
-                min(int(end.hits), kernel.MOST_TALLIED),
-            )
+            words[at] = int(end.value) + BIAS
+            words[at + 1] = min(int(end.hits), kernel.MOST_TALLIED)
             at += 2
 
 

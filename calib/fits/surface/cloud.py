@@ -42,11 +42,9 @@ class Cloud:
 
     def __init__(self, source: "Moments", needed: int) -> None:
         layout = source.layout
-        self.count, self.effective_count, self.axes = (
-            source.count,
-            source.effective_count,
-            layout.axes,
-        )
+        self.count = source.count
+        self.effective_count = source.effective_count
+        self.axes = layout.axes
         weight = source.sums[layout.places[ONE]]
         if self.count < needed or not weight > 0:
             raise FitError("too_few", "This fit needs at least %d samples: add more." % needed)

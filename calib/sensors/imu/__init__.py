@@ -218,7 +218,7 @@ class ImuCalibrator(Calibrator):
     def solve(self) -> "ImuResult | None":
         """Bring every result up to date, and return `result`."""
         self.finish_solve()
-        if self.learner.tracker.batch.seconds or self.learner.dozing > 0:
+        if self.learner.tracker.batch.seconds or self.learner.is_stale():
             self._trial = self.learner.try_batch()
         self._solved()
         return self.result
@@ -270,8 +270,6 @@ class ImuCalibrator(Calibrator):
     def resume(self, saved: "Any") -> bool:
         is_resumed, learner = super().resume(saved), self.learner
         if is_resumed:
-            learner.elapsed, learner.dozing = (
-                float(_ASLEEP),
-                learner.dozing - _ASLEEP / 10 * (learner.dozing > 0),
-            )
+            learner.elapsed = float(_ASLEEP)
+            learner.dozing = learner.dozing - _ASLEEP / 10 * (learner.dozing > 0)
         return is_resumed

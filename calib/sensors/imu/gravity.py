@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from calib.numerics.vectors import Matrix, Vector
     from calib.sensors.gravity_fit import GravityFit
 
-_WINDOW = const(2.9)  # Seconds.
-_FIRST_NOISE = const(0.11)  # Radians.
+_WINDOW = const(3.9)  # Seconds.
+_FIRST_NOISE = const(0.06)  # Radians.
 _LEAST_NOISE = const(0.02)
 _LENGTH_TOLERANCE = const(0.3)  # A mean further from 1 g is not gravity.
 _HARDEST_SHAKING = const(9)  # The most that the force's mean square can be, even in a run.
@@ -57,11 +57,9 @@ class Gravity(Stateful):
     SAVED = "noise"
 
     def __init__(self) -> None:
-        self.noise, self.disagreement, self.is_wrong_size = (
-            Noise(_FIRST_NOISE, _LEAST_NOISE),
-            0.0,
-            False,
-        )
+        self.noise = Noise(_FIRST_NOISE, _LEAST_NOISE)
+        self.disagreement = 0.0
+        self.is_wrong_size = False
         self.start_again()
 
     def start_again(self) -> None:
@@ -106,10 +104,8 @@ class Gravity(Stateful):
         x, y, _ = self.frame  # Rounding must not build up in the frame.
         x, z = unit(x), unit(cross(x, y))
         self.frame = x, cross(z, x), z
-        length, squares = (
-            sqrt(squared(window.force)) / window.seconds,
-            window.squares / window.seconds,
-        )
+        length = sqrt(squared(window.force)) / window.seconds
+        squares = window.squares / window.seconds
         self.is_wrong_size = not (1 - _LENGTH_TOLERANCE) ** 2 < squares < _HARDEST_SHAKING
         if abs(length - 1) > _LENGTH_TOLERANCE:
             self._last = None

@@ -31,9 +31,12 @@ _NEVER_VARIED = const(-1 << 28)  # A count of those for an axis that may simply 
 # These are in seconds.
 _LONG_REST = const(10)  # By then a pose is well measured.
 _WANDERING = const(9)  # Before it is worth allowing for drift.
-_SHORTEST_DOZE = const(25)  # Between batches, once they teach little. It doubles while that lasts.
-_LONGEST_DOZE = const(400)
-_AWAKE = const(9.0)
+_STALE = const(120)  # Before the errors must be widened for it, even with no new rows.
+_SHORTEST_DOZE = const(
+    25.0
+)  # Between batches, once they teach little. It doubles while that lasts.
+_LONGEST_DOZE = const(400.0)
+_AWAKE = const(9.0)  # Between dozes.
 _ROUSING = const(10)  # What a second of disturbed movement takes off a doze.
 _CLIPPED_MEMORY = const(30)
 
@@ -54,11 +57,9 @@ class Learner(Stateful):
         start, gravity = options["start"], options["gravity"]
         accel = start and start.accel
         gravity = accel.radius if accel and gravity == 1 else gravity
-        self.steps, self.gravity, self.tracker = (
-            Steps(options["rate"], gyro_unit),
-            Gravity(),
-            Tracker(),
-        )
+        self.steps = Steps(options["rate"], gyro_unit)
+        self.gravity = Gravity()
+        self.tracker = Tracker()
         self.accel, self.stillness = GravityFit(gravity, accel, _MOST_POSES), Stillness(gravity)
         self.gyro = ImuGyroscope(gyro_unit)
         self.mag = ImuMagnetometer(parse_axes(options["mag_axes"]), options["field"])
@@ -87,10 +88,8 @@ class Learner(Stateful):
     def learn_step(self) -> bool:
         """True if the batch is due for its trial."""
         steps, tracker, still, gains = self.steps, self.tracker, self.stillness, self.gyro.gains
-        seconds, shown = (
-            steps.length / steps.rate,
-            (tracker.field.uneven_for > 0, self.stuck, self.mag.seen),
-        )
+        seconds = steps.length / steps.rate
+        shown = (tracker.field.uneven_for > 0, self.stuck, self.mag.seen)
         force = times(1 / steps.forces, steps.force) if steps.forces else None
         field = times(1 / steps.fields, (steps.mx, steps.my, steps.mz)) if steps.fields else None
         is_turning = squared(steps.turn) > TURNING
@@ -129,7 +128,7 @@ class Learner(Stateful):
             still.seconds > _LONG_REST or (is_idle and not still.seconds),
         )
         self.is_changed = shown != (is_uneven, self.stuck, self.mag.seen)
-        return tracker.is_due()
+        return tracker.is_due() or self.elapsed > _STALE
 
     def _note_stuck_axes(self, is_turning: bool) -> None:
         steps, repeats, before = self.steps, self._repeats, self._latest
@@ -145,10 +144,8 @@ class Learner(Stateful):
 
     def _learn_field(self, mean: "Vector | None") -> None:
         steps, tracker, field = self.steps, self.tracker, self.tracker.field
-        speeding, self._last_gyro = (
-            times(steps.unit, minus(steps.gyro, self._last_gyro)),
-            steps.gyro,
-        )
+        speeding = times(steps.unit, minus(steps.gyro, self._last_gyro))
+        self._last_gyro = steps.gyro
         lag = tracker.estimate.values[LAG]
         end = Sample(steps, arranged(self.mag.axes, mean), speeding, lag) if mean else None
         start = field.pair_with(end, steps)
@@ -194,7 +191,7 @@ class Learner(Stateful):
         tracker, gyro, wiring = self.tracker, self.gyro, self.mag.wiring
         was_mistaken, batch = wiring.is_mistaken(), tracker.batch
         warming = gyro.warm(tracker, self.temperature)
-        if self.elapsed > _WANDERING or warming:
+        if self.is_stale() or warming:
             elapsed, self.elapsed = self.elapsed, 0.0
             yield from tracker.wander(elapsed, warming)
         self.tracker = yield from tracker.try_batch()
@@ -203,17 +200,22 @@ class Learner(Stateful):
         yield from wiring.check(tracker.field.strength)
         if wiring.is_mistaken() and not was_mistaken:  # What the pairs have taught is wrong.
             self.tracker, self.mag.result = Tracker(), None
-        if self.tracker is not tracker and gyro.curve:
-            gyro.curve.shift(times(1 / gyro.unit, minus(self.tracker.bias, tracker.bias)))
+        if self.stuck and self.tracker.field.strength and not self.tracker.is_sure:
+            self.tracker = Tracker()  # Likewise.
+            wiring.forget()
+        if self.tracker is not tracker:
+            self.doze = 0.0
+            if gyro.curve:
+                gyro.curve.shift(times(1 / gyro.unit, minus(self.tracker.bias, tracker.bias)))
         is_known = (
             self.tracker.age > YOUNG and gyro.result and (tracker.is_sure or not self.mag.seen)
         )
         if is_known and self.dozing <= -_AWAKE:
-            if tracker.rival or tracker.has_learnt:  # Narrow movement will settle nothing soon.
-                self.doze = float(_SHORTEST_DOZE * (batch.spread() < WIDE / 4 and batch.pairs > 0))
-            else:
+            if not (tracker.rival or tracker.has_learnt):
                 self.doze = min(max(2 * self.doze, _SHORTEST_DOZE), _LONGEST_DOZE)
             self.dozing = self.doze
+            if tracker.rival:  # Narrow movement will settle nothing soon.
+                self.dozing = _SHORTEST_DOZE * (batch.spread() < WIDE / 4 and batch.pairs > 0)
         self.after_loading()
 
     def offer_results(self) -> "Slices[None]":
@@ -237,6 +239,9 @@ class Learner(Stateful):
         if self.is_mistaken() and not self.accel.is_firm():  # Its windows turned wrongly.
             self.accel.forget_movement()
         self.after_loading()
+
+    def is_stale(self) -> bool:
+        return self.elapsed > _WANDERING
 
     def gravity_disagrees(self) -> bool:
         gains = self.gyro.gains

@@ -34,17 +34,21 @@ _MOST_BANDS = const(6)
 _PER_DEGREE = const(1e-3)  # How far a bias may move for each °C, with no curve.
 
 FEWEST_PAIRS = const(12)
-_OFFERED_ERROR = const(0.087)  # The offset's, at which there is a result.
+_OFFERED_ERROR = const(0.08)  # The offset's, at which there is a result.
+_RELENTING = const(0.4)  # The share by which that grows, as the early guesses stop mattering.
 OPEN_ERROR = const(0.3)  # With more along one direction, the device only turns about that.
 _OPEN_PAIRS = const(80)  # Before that is believed,
 _LATER_PAIRS = const(200)  # and before the least known direction is no longer waited for.
 # Part of the field's change goes with the movement, and never averages out. So this many pairs are
 # worth half as many, up to the count that the estimate remembers.
-_CORRELATED_PAIRS = const(150)
+_CORRELATED_PAIRS = const(550)
 _REMEMBERED_PAIRS = const(2000)
 LEAST_ERROR = const(0.004)  # What the model leaves out of any real sensor.
 _SHEAR = const(0.03)
 _CALM = const(0.07)  # With more noise than this, a first result waits for those pairs too.
+_IRON_UNLIKELIER = const(
+    3
+)  # A sensor with no offset has been calibrated, and seldom has soft iron.
 _LONGEST_LAG = const(0.11)  # Seconds. A longer one is not modelled well.
 
 
@@ -169,6 +173,7 @@ class ImuMagnetometer(Stateful):
             widening * sqrt(most) > OPEN_ERROR or pairs > _LATER_PAIRS
         )
         error = sqrt(least + middle + most * (not is_open))
+        error /= 1 + _RELENTING * min(pairs / _OPEN_PAIRS, 1)
         self.progress = min(_OFFERED_ERROR / error, 1)
         self.obstacle = "lag" if abs(values[LAG]) > _LONGEST_LAG + errors[LAG] else ""
         is_calm = field.noise.usual < _CALM * _CALM or pairs > _LATER_PAIRS
@@ -182,10 +187,9 @@ class ImuMagnetometer(Stateful):
         # Soft iron carries a share of the field along an open direction into the others.
         lasting = LEAST_ERROR + self.wiring.doubt / 2 + _SHEAR * min(sqrt(most), 1)
         center_error = [widening * error + lasting * strength for error in errors[OFFSET:]]
-        share = clear_share(
-            _evidence(field.offset, center_error) + _evidence(values[:5], errors) / widening**2
-        )
-        stretch = [share * value for value in values[:5]]
+        share = clear_share(_evidence(field.offset, center_error))
+        iron_share = clear_share(_evidence(values[:5], errors) / widening**2 / _IRON_UNLIKELIER)
+        stretch = [max(share, iron_share) * value for value in values[:5]]
         result = iron_result(
             pairs,
             sqrt(field.noise.usual) * strength,
@@ -201,7 +205,10 @@ class ImuMagnetometer(Stateful):
         result.center, result.matrix = arranged(own, result.center), in_frame(own, result.matrix)
         result.center_error = sizes(arranged(own, center_error))
         result.matrix_error = tuple(map(sizes, in_frame(own, result.matrix_error)))
-        self.result, tracker.is_sure, field.is_stale = result, True, most > OPEN_ERROR * OPEN_ERROR
+        field.is_stale = most > OPEN_ERROR * OPEN_ERROR
+        if field.is_stale or not tracker.is_sure:
+            tracker.guess = strength * (1 + 2 * field.is_stale)  # An open axis hides part of it.
+        self.result, tracker.is_sure = result, True
 
     def correct(self, x: float, y: float, z: float) -> "tuple[float, ...]":
         """The corrected x, y, z in the sensor's own axes; unchanged while there is no result."""

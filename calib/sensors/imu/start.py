@@ -60,4 +60,6 @@ def begin_from(imu: "Learner", start: ImuResult) -> None:
             estimate.put(0, stretch_of(in_frame(axes, shape.matrix)), [error] * 5)
         field = imu.tracker.field
         field.strength, field.noise.count, imu.tracker.is_sure = radius, FEWEST_PAIRS, True
+        imu.tracker.guess = radius
+        imu.tracker.spread = 0.0  # It rests on no movement of this device, so any may overturn it.
     imu.tracker.after_loading()

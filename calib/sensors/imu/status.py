@@ -120,11 +120,9 @@ def describe(imu: "Learner") -> Status:
         if rank < least:
             least, lead = rank, "The %s is not calibrated yet. " % name if rank == -1 else ""
             status.advise(part.need, lead + part.advice)
-            status.mistake, status.message, status.disturbed = (
-                part.mistake,
-                lead + part.message,
-                part.disturbed,
-            )
+            status.mistake = part.mistake
+            status.message = lead + part.message
+            status.disturbed = part.disturbed
     # An accelerometer is fit for an attitude filter as it is made.
     status.ready = gyro.ready and (mag.ready or not imu.mag.seen)
     status.progress = (

@@ -160,10 +160,8 @@ class Steps(Stateful):
                 known, extremes[at] = extremes[at], max(extremes[at], size)
                 is_clipped = is_clipped or size == known
                 if size > _LOWEST_UNEVEN_CLIP:
-                    is_clipped, self._near_clip = (
-                        is_clipped or abs(size - before) < _FLAT * size,
-                        size,
-                    )
+                    is_clipped = is_clipped or abs(size - before) < _FLAT * size
+                    self._near_clip = size
             place += 2
         return is_clipped
 
@@ -172,17 +170,17 @@ class Steps(Stateful):
         x, y, z = self.rates
         self.rates = x + self.gx, y + self.gy, z + self.gz
         x, y, z = self.bias
-        x, y, z = (
-            (self.gx - periods * x) * unit,
-            (self.gy - periods * y) * unit,
-            (self.gz - periods * z) * unit,
-        )
+        x = (self.gx - periods * x) * unit
+        y = (self.gy - periods * y) * unit
+        z = (self.gz - periods * z) * unit
         if self.gains:
             x, y, z = apply(self.gains, (x, y, z))
         size = x * x + y * y + z * z
         self.is_clipped = self._meets_clip() or self.is_clipped
         speed = size * (self.rate / periods) ** 2
-        self._block = self._brisk() << (speed < _GENTLE * _GENTLE and self.rate > _BLOCK_RATE)
+        self._block = self._brisk() << (
+            speed < _GENTLE * _GENTLE and 2 * self.rate > 3 * _BLOCK_RATE
+        )
         if size < _WIDEST_BLOCK and not self.is_clipped:
             size = 1 + size / 12  # From an angle to a Gibbs vector.
             self.turn = joined(before, (x * size, y * size, z * size))

@@ -16,6 +16,7 @@ _STEADY_FORCE = const(0.0009)  # and g².
 _WINDOW = const(1.0)  # Seconds.
 _PROOF = const(2.7)  # Seconds in which nothing travels, to show that a new rate is no turn.
 _TRAVELLING = const(5)  # Times a step's mean square: the squared distance come.
+_NEW_RATE = const(60)  # Variances, from one window to the next.
 _LONGEST_RUN = const(10)  # Seconds. Over more, any sensor drifts.
 
 
@@ -29,6 +30,7 @@ class Stillness(Stateful):
     def __init__(self, gravity: float) -> None:
         self._steady_force = _STEADY_FORCE * gravity * gravity
         self._first: list[Vector] = []
+        self._earlier_rate = ZERO
         self.seconds = self.proof = 0.0
 
     def _start_run(self, means: "list[Vector]") -> None:
@@ -62,6 +64,13 @@ class Stillness(Stateful):
         summed, steps, self._summed = self._summed, self._steps, 0.0
         self.rate, self.force = times(1 / summed, self.rate), times(1 / summed, self.force)
         self.variance = self._squares[0] / steps / 6 * seconds / summed
+        if (
+            self.proof < 0
+            and squared(minus(self.rate, self._earlier_rate)) > _NEW_RATE * self.variance
+        ):
+            self._start_run(means)  # A slow turn has begun or ended.
+            self.proof, first = 0.0, means
+        self._earlier_rate = self.rate
         self.proof += summed
         self._run_seconds += summed
         for sensor in (1, 2):

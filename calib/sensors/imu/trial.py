@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from calib.numerics.vectors import Matrix, Vector
 
 # Standard deviations before any movement, from phones and common parts.
-_IRON_SD = const(0.028)
+_IRON_SD = const(0.032)
 _TWIST_SD = const(0.016)
 _LAG_SD = const(0.08)
 BIAS_SD = const(0.1)
@@ -53,11 +53,12 @@ _WIDER = const(1.5)  # Or so many times that of the movement that the estimate r
 _HEARING = const(19)
 _FADING = const(0.2)  # The share that a variance grows by between batches,
 _FADING_AGE = const(35)  # for this many seconds of turning.
-_EARLY = const(13)  # Seconds of turning in which rows count for less, as their slopes are guesses.
+_EARLY = const(6)  # Seconds of turning in which rows count for less, as their slopes are guesses.
 _LEAST_LEFT = const(0.1)  # Of the squared residuals, by a rival's own fit.
 _FEW_PAIRS = const(3)
 # The share of the turning that a gyroscope's errors put across its axis.
-_STRAY_TURNING = const(0.008)
+_STRAY_TURNING = const(0.002)
+_STRAY_BIAS = const(10)  # And more for each (rad/s)² that the bias is in doubt by.
 _LEAST_SPREAD = const(1e-4)
 # Seconds before a steady rate that is further from zero is taken for the bias.
 _PATIENCE = const(60)
@@ -66,7 +67,7 @@ _OUTWEIGHED = const(5)
 YOUNG = const(70)  # Seconds of turning in which every batch counts.
 
 
-def _leave_open(sums: Sums, strength: float) -> None:
+def _leave_open(sums: Sums, strength: float, bias_variance: float) -> None:
     """Turns about one axis say nothing of the offset along it, but their errors seem to."""
     rows = sums.information[OFFSET:]
     total = sum([row[-1] for row in rows]) / 2 or 1
@@ -75,7 +76,11 @@ def _leave_open(sums: Sums, strength: float) -> None:
     ]
     axis = unit(apply(turning, max(turning, key=squared)))
     across = 1 - sqrt(squared(apply(turning, axis)))
-    if 1 / strength / strength < across * total < _STRAY_TURNING * total:
+    if (
+        1 / strength / strength
+        < across * total
+        < (_STRAY_TURNING + _STRAY_BIAS * bias_variance) * total
+    ):
         sums.loosen(OFFSET, (_OFFSET_SD * strength) ** 2, axis)
 
 
@@ -142,7 +147,8 @@ class Rival(Batch):
 
 class Tracker(Stateful):
     """`age` is the seconds of turning since the cold start. `is_sure` once the offset has earned a
-    result. `offset_variances` and `bias_variances` are along their principal axes, rising.
+    result. `guess` is the field's strength as it was first taken to be. `offset_variances` and
+    `bias_variances` are along their principal axes, rising.
     """
 
     SAVED = "estimate field rival age spread guess is_sure"
@@ -215,12 +221,12 @@ class Tracker(Stateful):
         """Judge the batch, and begin another. Returns itself, or a new one if a rival has won."""
         estimate, batch, strength = self.estimate, self.batch, self.field.strength or _UNKNOWN
         self.batch = Batch(PARAMETERS)
-        if not self.is_sure and self.field.strength > _MISJUDGED * self.guess:
-            fresh = self._restarted()  # Every row has had far too much weight.
-            fresh.guess = strength
+        if self.field.strength > _MISJUDGED * self.guess:
+            fresh = self._restarted()  # The guess, or else the offset, is far out.
+            fresh.guess = strength * (not self.is_sure)
             return fresh
         if batch.pairs:
-            _leave_open(batch, strength)
+            _leave_open(batch, strength, self.field.bias_variance)
         if self.is_sure and batch.pairs:  # The narrower the movement, the less its repeats add.
             uneven = min(_UNEVEN * _UNEVEN, _UNEVEN_SHARE * self.field.noise.usual)
             for index in range(OFFSET, PARAMETERS):
@@ -273,7 +279,7 @@ class Tracker(Stateful):
                 batch.seconds / min(self.age + 1, _PATIENCE), 1
             )
             if not self.is_sure:
-                _leave_open(estimate, strength)
+                _leave_open(estimate, strength, self.field.bias_variance)
         root = yield from estimate.solve()
         self.after_loading()
         self.is_news, self.has_rested = True, batch.has_rested

@@ -1,0 +1,121 @@
+"""ImuCalibrator on other bodies and vehicles, on bad days, and with broken sensors."""
+
+import bodies
+import numpy as np
+import pytest
+import scenes
+import wear
+from imu_device import BIAS, OFFSET, RATE, Device, still, swinging
+from kit import fed
+
+import calib
+from calib.host import simulate
+
+
+@pytest.mark.parametrize("case", [(0, 1, 25), (1, 1, 25), (2, 1, 25), (11, 1.3, 40)], ids=str)
+@pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
+def test_a_bad_day_comes_out_right(scene, case):
+    assert not scenes.faults(scene, *case)
+
+
+def test_other_bodies_get_honest_results_and_no_blame(logs):
+    got = bodies.figures([bodies.judged(name, seed) for name, seed in bodies.cases(range(1, 5))])
+    assert got.answered >= 0.93 and got.blamed == got.wrong == 0
+    assert got.accel_after < 0.7 * got.accel_before and got.accel_worse <= 1
+
+
+def test_a_good_sensor_is_not_made_worse(logs):
+    runs = [
+        bodies.judged(name, 0) for name, truth in bodies.truths().items() if truth["calibrated"]
+    ]
+    assert np.median([run.accel_after for run in runs]) < 3
+    assert np.median([np.linalg.norm(run.gaps) for run in runs if run.gaps is not None]) < 0.5
+    assert np.linalg.norm(bodies.judged("wand_6.csv", 0).gaps) < 1
+
+
+def test_an_uneven_clip_is_named_and_a_seated_head_is_asked_to_move(logs):
+    assert bodies.judged("wand_clipped.csv").imu.status.hint == "clipped"
+    imu, hints = calib.ImuCalibrator(50, "rad/s", 9.81), set()
+    for row in np.hstack(bodies.readings("head_1.csv"))[:15000].tolist():
+        imu.update_flat(row)
+        hints.add(imu.status.hint)
+    assert "walk" in hints and not hints & {"unrelated", "gyro_unit", "mag_axes"}
+
+
+def test_a_start_from_another_phone_is_given_up(logs):
+    start = wear.replayed(wear.table("walks/swinging_nexus5.csv"), 50)[0].result
+    name = "walks/texting_iphone5.csv"
+    _, centers, disturbed = wear.replayed(wear.table(name), 50, start=start)
+    misses = np.linalg.norm(centers - wear.truths()[name]["mag_offset"], axis=1)
+    assert misses[-1] < 5 and misses[50:][~disturbed[50:]].max() < 10
+
+
+def new():
+    return calib.ImuCalibrator(RATE, "deg/s")
+
+
+@pytest.mark.parametrize("signs", [(-1, -1, -1), (-1, 1, 1)])
+def test_a_reversed_gyroscope_is_named(signs):
+    rows = [(a, np.multiply(g, signs), m) for a, g, m in Device().readings(swinging, 30)]
+    imu = fed(new(), rows)
+    assert imu.is_mistaken() and imu.result is None
+    assert (imu.status.hint, "gyroscope's axes" in imu.status.message) == ("gyro_axes", True)
+
+
+@pytest.mark.parametrize("after", [0, 30])
+@pytest.mark.parametrize(("frozen", "names"), [([0, 1, 2], "x, y, z"), ([0, 2], "x, z")])
+def test_a_frozen_magnetometer_is_named_and_the_others_carry_on(after, frozen, names):
+    rows = np.array(list(Device().readings(swinging, 90)))
+    rows[after * RATE :, 2, frozen] = rows[after * RATE, 2, frozen]
+    imu = fed(new(), rows.tolist())
+    assert f"magnetometer is stuck on {names}" in imu.status.message
+    assert imu.mag.status.disturbed and not (imu.is_mistaken() or imu.gyro.status.disturbed)
+    assert np.abs(np.subtract(imu.gyro.result.bias, BIAS)).max() < 1 and imu.accel.result
+    assert not after or np.abs(np.subtract(imu.mag.result.center, OFFSET)).max() < 3
+
+
+def test_none_as_one_value_is_skipped():
+    imu = new()
+    assert imu.update((0, None, 1), (1, 2, 3), (None, 2, 3)) and not imu.update(
+        (0, 0, 1), (None, 2, 3)
+    )
+    for single in (calib.MagCalibrator(), calib.AccelCalibrator(9), calib.GyroCalibrator(9)):
+        single.update(1, None, 1)
+        assert single.skipped == 1
+
+
+@pytest.mark.parametrize("sensors", [2, 3])
+def test_a_slow_turn_is_within_the_error_and_a_rest_soon_wins(sensors):
+    device = Device()
+    imu = fed(new(), (row[:sensors] for row in device.readings(lambda t: (0, 0, 0.4), 30)))
+    bias = imu.gyro.result
+    assert np.all(np.abs(np.subtract(bias.bias, BIAS)) < 3 * np.array(bias.bias_error))
+    imu.extend(row[:sensors] for row in device.readings(still, 10))
+    assert np.abs(np.subtract(imu.solve().gyro.bias, BIAS)).max() < 0.05
+
+
+def test_the_biass_error_grows_with_the_time_since_a_rest():
+    device = Device()
+    imu = fed(new(), device.readings(swinging, 30))
+    for motion, seconds in ((still, 8), (swinging, 2), (still, 8)):
+        imu.extend(device.readings(motion, seconds))
+    at_rest = max(imu.solve().gyro.bias_error)
+    imu.extend((accel, None, mag) for accel, _, mag in device.readings(swinging, 1200))
+    assert at_rest < 0.05 and max(imu.solve().gyro.bias_error) > 0.5 / 3
+
+
+def test_firmware_that_obeys_wants_gyro_keeps_it_off_and_stays_right():
+    imu, runs, on = (
+        calib.ImuCalibrator(25, "deg/s", 9.80665),
+        [simulate.imu(1, 60, part=hour) for hour in range(3)],
+        [],
+    )
+    for at, row in enumerate(np.vstack([run.rows[:, 1:10] for run in runs]).tolist()):
+        on.append(on[-1] if at % 25 else imu.wants_gyro)
+        imu.update(row[:3], row[3:6] if on[-1] else None, row[6:])
+    assert np.mean(on[len(on) // 3 :]) < 0.05
+    assert np.linalg.norm(imu.mag.result.center - runs[0].truth["center"]) < 3
+
+
+def test_the_walks_survive_a_second_of_deep_sleep_in_every_four(logs):
+    assert np.median([wear.sleeping_miss(name) for name in wear.walks("held")]) < 3.5
