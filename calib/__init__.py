@@ -38,24 +38,32 @@ state from_bytes load save"""
 # board collects early enough to leave this many bytes at the top, unless its program has a rule of
 # its own.
 _RESERVE = 32000
+_AMPLE = 400000  # With more room than this, a collection takes long, and none is asked for.
 _threshold = [0]  # The last that was set here.
+_heap: "Any" = hasattr(gc, "threshold") and gc
+
+
+def _keep_room() -> None:
+    """Set the time of the next collections by what is free now."""
+    if _heap and _threshold[0] < _AMPLE and _heap.threshold() in (-1, _threshold[0]):
+        gc.collect()
+        free = _heap.mem_free()
+        _threshold[0] = max(free // 3, free - _RESERVE) & ~255
+        _heap.threshold(_threshold[0])
 
 
 def _tidily(action: "Any", *arguments: "Any") -> "Any":
     """Do work that leaves much behind. A small heap is collected often, to keep that together."""
-    if not (hasattr(gc, "threshold") and (action is __import__ or 0 < _threshold[0] < _RESERVE)):
+    if not (_heap and _threshold[0] < (_AMPLE if action is __import__ else _RESERVE)):
         return action(*arguments)
-    heap: Any = gc
-    usual = heap.threshold()
+    usual = _heap.threshold()
     gc.collect()
-    heap.threshold(heap.mem_free() // 16)
+    _heap.threshold(_heap.mem_free() // 16)
     try:
         return action(*arguments)
     finally:
-        if usual < 0 or usual == _threshold[0]:
-            gc.collect()
-            usual = _threshold[0] = max(heap.mem_free() // 3, heap.mem_free() - _RESERVE) & ~255
-        heap.threshold(usual)
+        _heap.threshold(usual)
+        _keep_room()
 
 
 def _loaded(module: str) -> "Any":

@@ -10,6 +10,7 @@ from kit import fed
 
 import calib
 from calib.host import simulate
+from calib.host.calibrate import calibrate
 
 
 @pytest.mark.parametrize("case", [(0, 1, 25), (1, 1, 25), (2, 1, 25), (11, 1.3, 40)], ids=str)
@@ -119,3 +120,39 @@ def test_firmware_that_obeys_wants_gyro_keeps_it_off_and_stays_right():
 
 def test_the_walks_survive_a_second_of_deep_sleep_in_every_four(logs):
     assert np.median([wear.sleeping_miss(name) for name in wear.walks("held")]) < 3.5
+
+
+@pytest.mark.parametrize("gravity", [0.8, 1.2])
+def test_a_rough_gravity_is_not_taken_for_an_offset(gravity):
+    accel = fed(calib.ImuCalibrator(RATE, "deg/s", gravity), Device().readings(swinging, 60)).accel
+    assert np.all(np.abs(accel.result.center) < 0.06)
+    assert np.linalg.norm(accel.correct(*Device().up)) == pytest.approx(gravity, abs=0.03)
+
+
+def test_a_passing_magnets_loop_is_no_turn_of_a_planar_compass():
+    rng, compass = np.random.default_rng(0), calib.MagCalibrator(planar=True)
+
+    def circle(center, radius, turns):
+        angles = np.linspace(0, 2 * np.pi * turns, int(300 * turns))
+        points = center + radius * np.c_[np.cos(angles), np.sin(angles)]
+        compass.extend((points + rng.normal(0, 0.2, points.shape)).tolist())
+
+    circle(np.array([45 - 170, -40]), 170, 1)
+    assert compass.solve() is None
+    circle(np.array([25, -40]), 20, 5)
+    assert np.allclose(compass.solve().center, (25, -40), atol=0.5)
+
+
+def test_a_small_jump_of_the_offset_is_refused_by_a_fit():
+    rng = np.random.default_rng(0)
+    rows = 50 * simulate.cap(rng, 2000, 180, 0) + rng.normal(0, 0.4, (2000, 3))
+    rows[1000:, 0] += 2.8
+    assert "offset changed" in calibrate("ellipsoid", rows).message
+
+
+def test_a_reference_that_stays_while_the_truth_moves_is_never_learnt():
+    rng, drift = np.random.default_rng(0), calib.DriftCorrector()
+    for at, x in enumerate(rng.uniform(0.5, 2.5, 900)):
+        drift.learn(x, 70.3 + 0.8 * x + 40 * (at > 100) + rng.normal(0, 0.05), 70)
+        assert drift.status.disturbed or at < 105
+    assert drift.correct(2, 71.9) == pytest.approx(70, abs=0.05)

@@ -20,7 +20,7 @@ _FURTHEST = 1000  # Spreads. A spike is held here, so that its powers cannot ove
 _TRIMMED = 4  # Times the median miss: rows further off are left out of the next round.
 # A change is this many radii and standard errors, leaves the radius the same to this share, and
 # cuts the misses to this share of what one centre leaves. Tuned on the recorded tumbles.
-_LEAST_SHIFT, _CLEAR_SHIFT, _SAME_RADIUS, _MISS_LEFT = 0.06, 6, 0.08, 0.72
+_LEAST_SHIFT, _CLEAR_SHIFT, _SAME_RADIUS, _MISS_LEFT = 0.03, 6, 0.08, 0.72
 # One centre must miss by this share of the shift. A small patch can fit a far centre by chance.
 _MISS_PER_SHIFT = 0.12
 # So can a slab. Each part must be this many radii thick, and this many times its misses.

@@ -7,7 +7,7 @@ what disagrees wins only as a rival that is sure of itself and has seen wide mov
 Here is what the calibrators share.
 """
 
-from calib import _loaded, _tidily
+from calib import _keep_room, _loaded, _tidily
 from calib.numerics import Stateful, const
 
 TYPE_CHECKING = const(False)
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _LARGEST = const(1e15)  # Of a reading: its square then fits any float.
 _LOWEST = -_LARGEST
+_SOLVES_PER_SURVEY = const(6)  # Of a board's heap, which the rest of its program also fills.
 
 
 class Status:
@@ -80,7 +81,7 @@ class Calibrator(Stateful):
         """Forget all that was learnt, and go back to `start`, if there is one."""
         self.result = self.options["start"]
         self.solve_due = False
-        self.skipped = 0
+        self.skipped = self._solves = 0
         self._auto_solve: bool = self.options["auto_solve"]
         self._slices: Slices[None] | None = None  # What is left of a solve that is under way.
 
@@ -105,7 +106,9 @@ class Calibrator(Stateful):
             self._slices = self._slices or self._solve()
             for _ in self._slices:
                 return True
-            self._slices, self.solve_due = None, False
+            self._slices, self.solve_due, self._solves = None, False, self._solves + 1
+            if self._solves % _SOLVES_PER_SURVEY == 1:
+                _keep_room()
         return False
 
     def finish_solve(self) -> None:

@@ -29,7 +29,7 @@ _LAPSE_EVERY = const(4)  # Good references. Wild ones pile up only if they are o
 _REVIEW_SPARE = const(8)  # Held references beyond twice the coefficients: enough to judge a change.
 _SIMILAR_NOISE = const(9)  # Times the variance: noisier references than this show no new curve.
 _FEW_HELD = const(2)  # References. With more, the status is disturbed.
-_GROSS_CHANGE = const(0.25)  # Of a fixed reference. More needs as many references as the curve had.
+_GROSS_CHANGE = const(0.25)  # Of a fixed reference. With more, the reference is the one at fault.
 _OTHER_SLOPE = const(4)  # Standard errors: a new slope this different owes nothing to the old one.
 _FIRST_SPARE = const(2)  # References beyond the coefficients, for a first curve.
 _WORK_IN_SLICE = const(14)  # Times that a reference is added to a fit, or judged by one.
@@ -252,8 +252,7 @@ class DriftCorrector(Calibrator):
         """Whether all that is held came with one reference value, the likelier to be at fault."""
         source, held = self.source, len(self.held)
         is_gross = 0 < _GROSS_CHANGE * abs(source.last) < abs(self.fit.residual(self.held[-1])[0])
-        is_new = self._stuck + held < self.fit.spare
-        return source.same >= held and (source.varied or (is_gross and is_new))
+        return source.same >= held and (source.varied or is_gross)
 
     def _publish(self, fit: Fit, on_trial: "list[Reference]") -> None:
         """`fit` has the references that are `on_trial` too."""

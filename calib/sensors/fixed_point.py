@@ -73,7 +73,7 @@ def _layout(buffer: "Any", width: int, order: "str | None") -> "tuple[int, ...]"
             raise ValueError(
                 'order must name accel, gyro and any mag once each, as in "gyro,accel"'
             )
-        _LAYOUTS[order] = tuple([3 * names.index(name) for name in _SENSORS[: len(names)]])
+        _LAYOUTS[order] = tuple([3 * at for at in map(names.index, _SENSORS[: len(names)])])
     if len(buffer) % (3 * len(_LAYOUTS[order])):
         raise ValueError("the buffer ends in part of a sample")
     return _LAYOUTS[order]
@@ -95,10 +95,12 @@ class Fifo:
 
     def correct_into(self, buffer: "Any", width: int, order: "str | None") -> None:
         starts = _layout(buffer, width, order)
-        for sensor in range(len(starts)):
+        sensor = 0
+        for start in starts:
             fixed = self._maps[sensor]
             if fixed:
-                fixed.correct_into(buffer, starts[sensor], 3 * len(starts))
+                fixed.correct_into(buffer, start, 3 * len(starts))
+            sensor += 1
 
 
 def feed(imu: "Any", buffer: "Any", width: int, order: "str | None") -> None:

@@ -30,6 +30,7 @@ _FOLLOWED = const(0.75)  # Of the span seen: how far from its middle the slope i
 _MOVING_ERROR = const(0.0059)  # What any movement adds to a length,
 _LASTING_ERROR = const(0.0015)  # and what no averaging takes out.
 _TAILS = const(4)  # Student's degrees of freedom.
+_FAR_OFF = const(9)  # Variances.
 _FEWEST_WINDOWS = const(4)
 _WITHOUT_CROSS_TERMS = const(0.9)  # The progress.
 
@@ -97,6 +98,14 @@ class GravityFit(Stateful):
         sphere, unit = self.sphere, self.gravity * self.gravity
         doubt, variance = sphere.doubt(row) / unit, variance + _MOVING_ERROR * _MOVING_ERROR
         miss = (row[-1] + dot(sphere.moved(), row)) / self.gravity
+        if (
+            not self.windows and miss * miss > _FAR_OFF * doubt
+        ):  # `gravity` may be only a rough value.
+            for index in range(RADIUS, SLOPE):
+                sphere.older.loosen(
+                    index, unit * miss * miss / (1 if index == RADIUS else _FAR_OFF)
+                )
+            doubt += miss * miss
         weight = (_TAILS + 1) / (_TAILS + miss * miss / (variance + doubt)) / variance
         weight *= 1 - _LASTING_ERROR * _LASTING_ERROR / doubt
         self.windows += 1

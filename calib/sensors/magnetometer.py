@@ -50,6 +50,7 @@ _LEAST_SPREAD = const(0.75)
 _LEAST_COVERAGE = const(0.4)
 _LARGEST_ERROR = const(0.04)
 _SAME_SIZE = const(0.2)  # A disturbed walk can lie on some sphere, but hardly on the field's own.
+_TWO_TURNS = const(66)  # Poses, in a plane.
 _FULL_POSES = const(12)  # For each axis,
 _FULL_ERROR = const(0.025)  # and of each entry of the matrix.
 _WIDENING = const(2)  # Neighbouring poses share their errors,
@@ -187,7 +188,14 @@ class MagCalibrator(Calibrator):
             yield
             self._note_misses(self.sphere, len(fresh))
             yield
-            self._publish(self.sphere)
+            # A passing magnet can trace one loop in a plane, but hardly the same one again.
+            is_unproven = self.planar and not (self.result or self.options["field"])
+            if is_unproven and self.poses.strays() > _FEWEST_POSES // 2:
+                self.sphere, self.poses = None, Poses(_HARMLESS_MISS)
+            elif is_unproven and self.poses.count() < _TWO_TURNS:
+                self._space(_SPACING * self.sphere.values[RADIUS])
+            else:
+                self._publish(self.sphere)
 
     def _try_rival(self) -> "Slices[None]":
         """Fit the recent poses alone, and believe that if it is sound."""
@@ -277,6 +285,7 @@ class MagCalibrator(Calibrator):
         if not self.doubt:
             self.coverage = max(self.coverage, self._survey(poses, radius)[1])
             self._space(_SPACING * radius)
+            self.sieve.is_fitted = True
         self._batch = _SETTLED_BATCH if is_full and not self.doubt else _BATCH
         errors = [_WIDENING * error for error in sphere.errors]
         center_error = [

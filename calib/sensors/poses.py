@@ -113,6 +113,8 @@ class Poses(Stateful):
                     yield
         for index in range(SLOPE if wander else 0):
             sphere.older.loosen(index, wander / radius / radius if index < RADIUS else wander)
+            if index == RADIUS - 1:
+                yield
         yield
 
     def _surprises(self, sphere: "Sphere", poses: "list[Pose]") -> "Slices[Any]":
@@ -127,7 +129,7 @@ class Poses(Stateful):
                     max(variance - doubt, variance / 100) if pose[IS_USED] else variance + doubt
                 )
             surprises[at] = miss * miss / variance
-            if at % (2 * _POSES_IN_SLICE) == _POSES_IN_SLICE + 5:
+            if not (at + 1) % (_POSES_IN_SLICE * (1 if is_few else 2)):
                 yield
         return surprises
 
@@ -176,6 +178,7 @@ class Poses(Stateful):
             self._strays_way = squared(way) / strays / strays if strays else 1.0
             yield
             yield from sphere.solve(estimate)
+            yield
             if not is_changed and gap(center, sphere.values[CENTER:]) < _SETTLED * radius:
                 break
 

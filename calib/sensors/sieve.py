@@ -21,6 +21,7 @@ _FIRST_SPACINGS = const(10)  # In the widest range seen, until a solve has set t
 # travelling if the way come is under this many times the distance. Noise winds far more.
 _LEG = const(24)
 _WAIT = const(48)
+_FITTED_WAIT = const(400)
 _WINDING = const(4)
 
 
@@ -51,7 +52,8 @@ class Sieve(Stateful):
     """Passes over rests, repeats, spikes and clipped readings.
 
     A reading is judged one reading late, when its other neighbour, the `latest`, is known. A pose
-    is at least `spacing` from the recent ones. `fresh` poses have not been taken yet.
+    is at least `spacing` from the recent ones. `fresh` poses have not been taken yet. It
+    `is_fitted` while the spacing comes from a result.
     """
 
     SAVED = "spacing"
@@ -61,7 +63,8 @@ class Sieve(Stateful):
         zero: Any = 0 if counts else 0.0
         self.latest, self._candidate, self._earlier = [zero] * 3, [zero] * 3, [zero] * 3
         self._anchor, self._path, self.spacing = [zero] * 3, zero, zero
-        self._extremes = Extremes()
+        self._extremes, self.is_fitted = Extremes(), False
+        self._low, self._high = [INFINITY] * 3, [-INFINITY] * 3  # About the pose last repeated.
         self.fresh = self.waited = self._head = self._filled = self._seen = 0
 
     def offer(self, x: float, y: float, z: float) -> bool:
@@ -78,7 +81,7 @@ class Sieve(Stateful):
             self._ring[at], self._ring[at + 1], self._ring[at + 2] = self._candidate
             self._filled = min(self._filled + 1, _MEMORY)
             self.fresh = min(self.fresh + 1, RING_POSES)
-            self.waited = 0
+            self.waited, self._low[0] = 0, INFINITY
             return True
         return False
 
@@ -93,6 +96,12 @@ class Sieve(Stateful):
         )
 
     def _is_repeat(self) -> bool:
+        low, high, (x, y, z) = self._low, self._high, self._candidate
+        if low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] <= z <= high[2]:
+            return True  # As at rest, which must cost next to nothing.
+        return self._finds_repeat()
+
+    def _finds_repeat(self) -> bool:
         reach, ring, at = self.spacing or self._reach(), self._ring, self._head
         x, y, z = self._candidate
         while at > self._head - 3 * self._filled:  # A negative place counts from the ring's end.
@@ -100,6 +109,11 @@ class Sieve(Stateful):
                 abs(ring[at] - x) <= reach >= abs(ring[at + 1] - y)
                 and abs(ring[at + 2] - z) <= reach
             ):
+                for axis in range(3 if self.is_fitted else 0):
+                    self._low[axis], self._high[axis] = (
+                        ring[at + axis] - reach,
+                        ring[at + axis] + reach,
+                    )
                 return True
             at -= 3
         return False
@@ -109,7 +123,7 @@ class Sieve(Stateful):
         than the field, such as a magnet or another unit.
         """
         self.waited = (self.waited + 1) & 0xFFFFF
-        left = -self.waited % _WAIT
+        left = -self.waited % (_FITTED_WAIT if self.is_fitted else _WAIT)
         if left == _LEG:
             self._anchor[0], self._anchor[1], self._anchor[2] = self.latest
             self._path -= self._path
@@ -118,6 +132,7 @@ class Sieve(Stateful):
             distance = 0 if left else gap(self._anchor, self.latest)
             if _WINDING * distance > self._path:
                 self.spacing = part_of(min(2 * self._reach(), distance), 4)
+                self.is_fitted, self._low[0] = False, INFINITY
 
     def take(self) -> "list[Any]":
         """The fresh poses, oldest first."""

@@ -4,7 +4,7 @@ from array import array
 from math import pi, sin
 
 from imu_device import BIAS, OFFSET, RATE, Device, level, still, swinging, tumbling
-from kit import NAN, SOFT, distance, fed, near, raised
+from kit import NAN, SINGLE, SOFT, distance, fed, near, raised
 
 import calib
 
@@ -121,6 +121,7 @@ def test_a_gain_common_to_all_axes_is_put_down_to_the_clock():
     near(imu.correct((0, 0, 1), [100 + value for value in BIAS])[1], (100, 100, 100), 0.6)
     near(imu.result.rate, RATE, 0.1)
     near(calib.from_bytes(imu.to_bytes()).result.rate, RATE, 0.1)
+    assert len(imu.to_bytes()) < 1800 or not SINGLE  # That leaves room for a curve and a rival.
 
 
 def test_swapped_axes_are_named_and_then_undone():

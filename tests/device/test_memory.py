@@ -92,6 +92,7 @@ def test_the_magnetometer_passes_over_samples_and_corrects_without_allocating():
     compass = calib.MagCalibrator(counts=True)
     for row in rows + [rows[0]] * 3:
         compass.update(*row)
+    compass.solve()
     x, y, z = rows[0]
     buffer = array("h", rows[0])
 

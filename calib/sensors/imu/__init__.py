@@ -32,6 +32,7 @@ if FOREIGN_NUMBERS:
 
 LOWEST_RATE = const(5)  # Hz. Slower readings cannot follow a turn.
 _ASLEEP = const(60)  # Seconds of drift that are allowed for on resuming. A tenth comes off a doze.
+_SAVED_POSES = const(3)
 _SLICE_RATE = const(50)  # Slices a second. Between slower readings there is time for several.
 
 
@@ -107,7 +108,6 @@ class ImuCalibrator(Calibrator):
     def after_loading(self) -> None:
         """Gather the sensors' results."""
         learner = self.learner
-        gains = learner.gyro.gains
         accel, gyro, mag = learner.accel.result, learner.gyro.result, learner.mag.result
         self._correction = ImuResult(
             count=self.count,
@@ -116,7 +116,7 @@ class ImuCalibrator(Calibrator):
             mag=mag,
             mag_axes=self.options["mag_axes"],
             gyro_unit=self._degrees,
-            rate=self.options["rate"] / (gains.clock if gains else 1),
+            rate=self.options["rate"] / learner.gyro.clock,
         )
         self.status = describe(learner)
         self.result = self._correction if accel or gyro or mag else None
@@ -225,6 +225,10 @@ class ImuCalibrator(Calibrator):
 
     def before_saving(self) -> None:
         self.solve()
+        accel = self.accel
+        if accel.is_firm() and not accel.rests.strays():  # Their trial is over, and room is short.
+            for _ in accel.rests.retire(accel.sphere, _SAVED_POSES):
+                pass
 
     def _solve(self) -> "Slices[None]":
         yield from self.learner.offer_results()

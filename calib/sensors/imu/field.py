@@ -44,7 +44,7 @@ _BIAS_COUPLING = const(1.9)
 _IRON_COUPLING = const(0.0084)
 _FIRST_NOISE = const(0.087)
 _LEAST_NOISE = const(0.003)
-_TAILS = const(1.2)  # Student's degrees of freedom.
+_TAILS = const(1.3)  # Student's degrees of freedom.
 _NOISE_MEMORY = const(45)  # Rows.
 _NOISE_CAP = const(4)  # Variances: the most that one row counts as,
 _NOISE_MAKEUP = const(1.15)  # and the mean is raised to match.
@@ -62,15 +62,15 @@ class Noise(Stateful):
 
     SAVED = "usual last count"
 
-    def __init__(self, sd: float, least: float) -> None:
+    def __init__(self, sd: float, least: float, tails: float) -> None:
         self.usual = self.last = sd * sd
-        self.least, self.count = least * least, 0
+        self.least, self.tails, self.count = least * least, tails, 0
 
     def expected(self) -> float:
         return (self.usual + self.last) / 2 + self.least  # Disturbances come in runs.
 
     def trust(self, surprise: float) -> float:
-        return (_TAILS + 3) / (_TAILS + surprise)
+        return (self.tails + 3) / (self.tails + surprise)
 
     def note(self, surprise: float) -> None:
         self.last, self.count = self.expected() * surprise / 3, self.count + 1
@@ -113,7 +113,7 @@ class Field(Stateful):
     def __init__(self) -> None:
         self.strength = self.uneven_for = 0.0
         self.is_stale = False
-        self.noise = Noise(_FIRST_NOISE, _LEAST_NOISE)
+        self.noise = Noise(_FIRST_NOISE, _LEAST_NOISE, _TAILS)
         self.anchor: Sample | None = None
 
     def use(self, estimate: "Estimate") -> None:

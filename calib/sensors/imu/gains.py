@@ -38,21 +38,19 @@ class Gains(Stateful):
     """`estimate` is the matrix less the identity, row by row.
 
     A turn is followed from the rest where gravity was `_up`. `_slopes` is how each entry turns it.
-    `clock` is the part of the gains that is put down to the sampling rate, and left out of a
-    result.
     """
 
-    SAVED = "estimate clock"
+    SAVED = "estimate"
 
-    def __init__(self, known: "GyroResult | None") -> None:
+    def __init__(self, known: "GyroResult | None", clock: float) -> None:
         self.estimate = Estimate([_CROSS_SD if at % 4 else _GAIN_SD for at in range(9)])
         if known and known.has_gains:
             for i in range(3):
                 sds = [min(error or 1, _DETERMINED / 2) for error in known.matrix_error[i]]
-                self.estimate.put(3 * i, minus(known.matrix[i], IDENTITY[i]), sds)
+                self.estimate.put(3 * i, minus(times(clock, known.matrix[i]), IDENTITY[i]), sds)
             # They may have been learnt by another clock.
             self.estimate.loosen(0, _GAIN_SD * _GAIN_SD, IDENTITY[0] + IDENTITY[1] + IDENTITY[2])
-        self.is_due, self.clock = False, 1.0
+        self.is_due = False
         self.start_from(None)
 
     def start_from(self, up: "Vector | None") -> None:
@@ -108,10 +106,15 @@ class Gains(Stateful):
     def is_absurd(self) -> bool:
         return abs(self._mean_gain() - 1) > _LARGEST_GAIN_ERROR
 
-    def put_into(self, result: "GyroResult", is_timed: bool) -> None:
-        """Untimed readings cannot tell a common gain from a wrong rate, which is far likelier."""
+    def put_into(self, result: "GyroResult", is_timed: bool) -> "float | None":
+        """Untimed readings cannot tell a common gain from a wrong rate, which is far likelier.
+
+        Returns the gain that is left out for that reason, or None if the gains are not yet known.
+        """
         errors = self.estimate.errors
         if max(errors) < _DETERMINED and not self.is_absurd():
-            self.clock = 1.0 if is_timed else self._mean_gain()
-            result.matrix = tuple([times(1 / self.clock, row) for row in self.matrix()])
+            clock = 1.0 if is_timed else self._mean_gain()
+            result.matrix = tuple([times(1 / clock, row) for row in self.matrix()])
             result.matrix_error = tuple([tuple(errors[at : at + 3]) for at in (0, 3, 6)])
+            return clock
+        return None

@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from calib.numerics.vectors import Matrix, Vector
     from calib.sensors.gravity_fit import GravityFit
 
-_WINDOW = const(3.9)  # Seconds.
-_FIRST_NOISE = const(0.06)  # Radians.
-_LEAST_NOISE = const(0.02)
+_WINDOW = const(3.1)  # Seconds.
+_FIRST_NOISE = const(0.084)  # Radians.
+_LEAST_NOISE = const(0.018)
+_TAILS = const(4)  # Student's degrees of freedom.
 _LENGTH_TOLERANCE = const(0.3)  # A mean further from 1 g is not gravity.
 _HARDEST_SHAKING = const(9)  # The most that the force's mean square can be, even in a run.
 _WILD = const(0.2)  # rad² from where the gyroscope puts it.
@@ -57,7 +58,7 @@ class Gravity(Stateful):
     SAVED = "noise"
 
     def __init__(self) -> None:
-        self.noise = Noise(_FIRST_NOISE, _LEAST_NOISE)
+        self.noise = Noise(_FIRST_NOISE, _LEAST_NOISE, _TAILS)
         self.disagreement = 0.0
         self.is_wrong_size = False
         self.start_again()

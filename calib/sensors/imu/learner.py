@@ -57,7 +57,7 @@ class Learner(Stateful):
         start, gravity = options["start"], options["gravity"]
         accel = start and start.accel
         gravity = accel.radius if accel and gravity == 1 else gravity
-        self.steps = Steps(options["rate"], gyro_unit)
+        self.steps = Steps(options["rate"], gyro_unit, options["counts"])
         self.gravity = Gravity()
         self.tracker = Tracker()
         self.accel, self.stillness = GravityFit(gravity, accel, _MOST_POSES), Stillness(gravity)
@@ -80,7 +80,7 @@ class Learner(Stateful):
         if gyro.gains:
             steps.gains = gyro.gains.matrix()
         elif gyro.result and gyro.result.has_gains:
-            steps.gains = gyro.result.matrix
+            steps.gains = [times(gyro.clock, row) for row in gyro.result.matrix]
         # Gains take the place of the scale, so that they are all that a result needs.
         scale = 0 if steps.gains else self.tracker.estimate.values[SCALE]
         steps.turn_unit = steps.unit / steps.rate * (1 + scale)

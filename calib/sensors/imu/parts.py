@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from calib.sensors.imu.trial import Tracker
     from calib.sensors.imu.wiring import Axes
 
-_OFFERED_BIAS = const(0.012)  # Its error, across all but the least known direction.
+_OFFERED_BIAS = const(0.017)  # Its error, across all but the least known direction.
 _MOVING_ERROR = const(0.005)  # What movement adds to a bias, and no averaging takes out.
 _BIAS_LIKELIER = const(4)  # A gyroscope is seldom free of bias, so its evidence counts this much.
 _MOST_BANDS = const(6)
@@ -35,7 +35,7 @@ _PER_DEGREE = const(1e-3)  # How far a bias may move for each °C, with no curve
 
 FEWEST_PAIRS = const(12)
 _OFFERED_ERROR = const(0.08)  # The offset's, at which there is a result.
-_RELENTING = const(0.4)  # The share by which that grows, as the early guesses stop mattering.
+_RELENTING = const(0.5)  # The share by which that grows, as the early guesses stop mattering.
 OPEN_ERROR = const(0.3)  # With more along one direction, the device only turns about that.
 _OPEN_PAIRS = const(80)  # Before that is believed,
 _LATER_PAIRS = const(200)  # and before the least known direction is no longer waited for.
@@ -61,10 +61,11 @@ class ImuGyroscope(Stateful):
 
     `rests` windows have shown the bias, and `noise` is a reading's scatter in them. `hidden` is the
     steady turn about each axis that they cannot rule out. The estimate's bias is that at
-    `temperature`. `curve` and `gains` are made when there is something for them.
+    `temperature`. `curve` and `gains` are made when there is something for them. `clock` is the
+    part of the gains that is put down to the sampling rate, and left out of the result.
     """
 
-    SAVED = "result rests noise hidden curve gains"
+    SAVED = "result rests noise hidden curve clock unfinished_gains"
 
     status: "Status"
 
@@ -75,12 +76,22 @@ class ImuGyroscope(Stateful):
         self.curve: BiasCurve | None = None
         self.gains: Any = None
         self.temperature: float | None = None
+        self.clock = 1.0
 
     def new_curve(self) -> "Any":
         return _loaded("calib.sensors.bias_curve").BiasCurve(_MOST_BANDS)
 
-    def new_gains(self) -> "Any":
-        return _loaded("calib.sensors.imu.gains").Gains(self.result)
+    def new_unfinished_gains(self) -> "Any":
+        return _loaded("calib.sensors.imu.gains").Gains(self.result, self.clock)
+
+    @property
+    def unfinished_gains(self) -> "Any":
+        """Once they are in the result, they begin again from that, and need no room of their own."""
+        return None if self.result and self.result.has_gains else self.gains
+
+    @unfinished_gains.setter
+    def unfinished_gains(self, gains: "Any") -> None:
+        self.gains = gains
 
     def after_loading(self) -> None:
         check_result(self.result, GyroResult, "a gyroscope")
@@ -125,7 +136,7 @@ class ImuGyroscope(Stateful):
         result = result.moved_to(times(1 / self.unit, bias), times(1 / self.unit, errors), celsius)
         result.count, result.residual_sd = self.rests, self.noise or result.residual_sd
         if self.gains:
-            self.gains.put_into(result, steps.is_timed)
+            self.clock = self.gains.put_into(result, steps.is_timed) or self.clock
         self.result = result
 
     def correct(

@@ -60,7 +60,7 @@ def learn(imu: "Learner", was_blind: bool) -> None:
         gyro.curve = gyro.curve or gyro.new_curve()
         gyro.curve.add(times(1 / gyro.unit, still.rate) + (imu.temperature, 1, 0))
     if accel.is_firm() and not gyro.gains:
-        gyro.gains = gyro.new_gains()
+        gyro.gains = gyro.new_unfinished_gains()
         imu.after_loading()
     if gyro.gains:
         gyro.gains.rest(still.force, imu)

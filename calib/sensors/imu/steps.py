@@ -4,7 +4,7 @@ Readings are only added, until they make a block. The axes are written out, sinc
 passes through here.
 """
 
-from calib.numerics import Stateful, const
+from calib.numerics import INFINITY, Stateful, const
 from calib.numerics.vectors import ZERO, apply, joined, squared
 from calib.sensors import is_finite
 
@@ -17,13 +17,14 @@ _GENTLE = const(2.0)  # this many rad/s.
 _IDLE_RATE = const(10)  # Hz, of the accelerometer's and the magnetometer's readings that are used.
 # A step ends after this many seconds, or with this square of its turn. Longer steps are more upset
 # by an uneven field, and shorter ones are more work.
-_STEP_SECONDS = const(0.35)
-_STEP_TURN = const(0.16)
+_STEP_SECONDS = const(0.32)
+_STEP_TURN = const(0.15)
 _LONGEST_GAP = const(0.1)  # Seconds past its period that a reading may be late by, and be bridged.
 # A clipped axis meets its extreme again: exactly, above the first of these rates in rad/s; or
 # within a share of it and flat, above the second, since a maker's filter leaves the top uneven.
 _LOWEST_CLIP = const(0.25)
 _LOWEST_UNEVEN_CLIP = const(4)
+_LARGEST_COUNT = const(32767)
 _NEAR_CLIP = const(0.975)
 _FLAT = const(0.003)  # The share by which such a top may change from one block to the next.
 _FASTEST = const(40)  # rad/s: beyond any gyroscope's range.
@@ -58,11 +59,12 @@ class Steps(Stateful):
     _periods: float
     _times: float
 
-    def __init__(self, rate: float, unit: float) -> None:
+    def __init__(self, rate: float, unit: float, counts: bool) -> None:
         """`unit` is the rad/s of one unit of the gyroscope's readings."""
         self.rate, self.unit, self.turn_unit = rate, unit, unit / rate
         self.bias = self.center = self.gyro = self.mag = ZERO
         self.gains: Matrix | None = None
+        self._full_scale = _LARGEST_COUNT * unit if counts else INFINITY
         self.is_timed, self._near_clip = False, 0.0
         self._extremes = [0.0] * 6  # The fastest rate each way about each axis.
         self.clear(False, False)
@@ -158,7 +160,7 @@ class Steps(Stateful):
             at, size = place + (value < 0), abs(value) * self.unit
             if size > _NEAR_CLIP * extremes[at] and size > _LOWEST_CLIP:
                 known, extremes[at] = extremes[at], max(extremes[at], size)
-                is_clipped = is_clipped or size == known
+                is_clipped = is_clipped or size == known or size >= self._full_scale
                 if size > _LOWEST_UNEVEN_CLIP:
                     is_clipped = is_clipped or abs(size - before) < _FLAT * size
                     self._near_clip = size

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from calib.numerics.vectors import Matrix, Vector
 
 # Standard deviations before any movement, from phones and common parts.
-_IRON_SD = const(0.032)
+_IRON_SD = const(0.031)
 _TWIST_SD = const(0.016)
 _LAG_SD = const(0.08)
 BIAS_SD = const(0.1)
@@ -29,7 +29,7 @@ _UNKNOWN = const(1e9)  # In any unit.
 _STRENGTH_OVER_CHANGE = const(1.4)  # A turn shows only the part of the field across its axis.
 _MISJUDGED = const(2.5)  # Times that guess: a strength that shows it to have been useless.
 
-_BATCH_SHARE = const(0.23)  # Of the estimate's age,
+_BATCH_SHARE = const(0.26)  # Of the estimate's age,
 _LONGEST_BATCH = const(10)  # up to this many seconds.
 _SHORTEST_BATCH = const(0.6)
 _IDLE_BATCH = const(2.5)  # With no turn.
@@ -51,9 +51,9 @@ WIDE = const(0.15)  # The variance of the field's direction in movement that can
 _WIDER = const(1.5)  # Or so many times that of the movement that the estimate rests on.
 # Seconds. A rival must outlast a batch, which may hold the edge of a disturbance.
 _HEARING = const(19)
-_FADING = const(0.2)  # The share that a variance grows by between batches,
+_FADING = const(0.23)  # The share that a variance grows by between batches,
 _FADING_AGE = const(35)  # for this many seconds of turning.
-_EARLY = const(6)  # Seconds of turning in which rows count for less, as their slopes are guesses.
+_EARLY = const(11)  # Seconds of turning in which rows count for less, as their slopes are guesses.
 _LEAST_LEFT = const(0.1)  # Of the squared residuals, by a rival's own fit.
 _FEW_PAIRS = const(3)
 # The share of the turning that a gyroscope's errors put across its axis.
