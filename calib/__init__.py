@@ -38,6 +38,7 @@ state from_bytes load save"""
 # board collects early enough to leave this many bytes at the top, unless its program has a rule of
 # its own.
 _RESERVE = 32000
+_ROOMY = 100000  # With less room than this between collections, code must be packed as it loads.
 _AMPLE = 400000  # With more room than this, a collection takes long, and none is asked for.
 _threshold = [0]  # The last that was set here.
 _heap: "Any" = hasattr(gc, "threshold") and gc
@@ -54,7 +55,9 @@ def _keep_room() -> None:
 
 def _tidily(action: "Any", *arguments: "Any") -> "Any":
     """Do work that leaves much behind. A small heap is collected often, to keep that together."""
-    if not (_heap and _threshold[0] < (_AMPLE if action is __import__ else _RESERVE)):
+    if not _threshold[0]:
+        _keep_room()
+    if not (_heap and _threshold[0] < (_ROOMY if action is __import__ else _RESERVE)):
         return action(*arguments)
     usual = _heap.threshold()
     gc.collect()

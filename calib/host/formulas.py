@@ -12,7 +12,7 @@ import numpy as np
 from calib.host.foreign import plain
 from calib.host.frames import is_frame, rows_of
 from calib.host.models import correction_of
-from calib.sensors import split_row
+from calib.numerics.vectors import split_row
 
 _BLOCK = 1 << 13  # Rows at a time, so that a formula's steps stay in the processor's cache.
 _IMU_SENSORS = ("accel", "gyro", "mag")

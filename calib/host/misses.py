@@ -12,7 +12,7 @@ from calib.host import outliers
 from calib.host.outliers import norms
 from calib.host.samples import Array, Samples
 from calib.host.streams import moments
-from calib.sensors import split_row
+from calib.numerics.vectors import split_row
 from calib.sensors.accelerometer import STILL
 
 _FITTING = 0.85  # With a smaller share of a log within the tolerance, it fits only in part.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from calib.sensors import split_row
+from calib.numerics.vectors import split_row
 
 # Numbers, whole columns or symbols: a result's own formula takes any of them.
 Values = Sequence[Any]

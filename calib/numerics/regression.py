@@ -12,6 +12,7 @@ from calib.numerics.triangular import backward, dot, forward
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from calib.numerics import Slices
     from calib.numerics.vectors import Matrix, Vector
@@ -58,16 +59,16 @@ class Sums(Stateful):
             for j in range(-size - i - 1, 0):
                 row[j] += share * more[j]
 
-    def factor(self, ridge: float = 0) -> "list[list[float]]":
+    def factor(self, ridge: float = 0) -> "list[Any]":
         """The information's Cholesky factor, with its diagonal raised by the share `ridge`."""
-        root: list[list[float]] = []
+        root: list[Any] = []
         for row in self.information:
             line = forward(root, row)
             line.append(
                 sqrt(max(row[-1] * (1 + ridge) - dot(line, line), 8 * EPSILON * abs(row[-1])))
                 or _TINY
             )
-            root.append(line)
+            root.append(float_array(line))
         return root
 
     def loosen(self, first: int, variance: float, way: "Sequence[float]" = (1,)) -> None:
@@ -102,7 +103,7 @@ class Estimate(Sums):
             self.information[first][first] = 1 / sd / sd
             first += 1
 
-    def solve(self) -> "Slices[list[list[float]]]":
+    def solve(self) -> "Slices[list[Any]]":
         """Move to the least squares. Returns the `factor`."""
         root = self.factor()
         if len(root) > _ROWS_IN_SLICE:
@@ -113,18 +114,18 @@ class Estimate(Sums):
         self.note_errors(root)
         return root
 
-    def note_errors(self, root: "list[list[float]]") -> None:
+    def note_errors(self, root: "list[Any]") -> None:
         """From the `factor`."""
         for i in range(len(root)):
             column = _inverse_column(root, i, i)
             self.errors[i] = sqrt(dot(column, column))
 
 
-def _inverse_column(root: "list[list[float]]", index: int, first: int) -> "list[float]":
+def _inverse_column(root: "list[Any]", index: int, first: int) -> "list[float]":
     return forward(root, [0] * (index - first) + [1] + [0] * (len(root) - index), first)
 
 
-def covariance(root: "list[list[float]]", first: int) -> "Matrix":
+def covariance(root: "list[Any]", first: int) -> "Matrix":
     """That of three parameters, from the factor that `Estimate.solve` gives."""
     columns = [_inverse_column(root, first + i, first) for i in range(3)]
     return [[dot(left, right) for right in columns] for left in columns]

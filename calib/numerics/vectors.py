@@ -80,3 +80,10 @@ def eigenvalues(matrix: "Matrix") -> "list[float]":
     q = (x * (y * z - yz * yz) - y * xz * xz - z * xy * xy) / 2 + xy * xz * yz
     angle = atan2(sqrt(abs(p * p * p - q * q)), q)
     return [abs(mean * (1 + 2 * sqrt(p) * cos((angle + 2 * pi * k) / 3))) for k in (1, 2, 0)]
+
+
+def split_row(row: "Vector") -> "tuple[Vector, Vector, Vector | None, float | None]":
+    """An IMU's flat row, as accel, gyro, and mag and temperature where it has them."""
+    if len(row) not in (6, 7, 9, 10):
+        raise ValueError("a flat row needs 6, 7, 9 or 10 values, not %d" % len(row))
+    return row[:3], row[3:6], row[6:9] if len(row) >= 9 else None, row[-1] if len(row) % 3 else None

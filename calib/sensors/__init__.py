@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from calib.numerics import Slices
 
-    Reading = Sequence[float]
     State = Literal["none", "offset", "gains", "bias", "partial", "full"]
 
 _LARGEST = const(1e15)  # Of a reading: its square then fits any float.
@@ -76,6 +75,7 @@ class Calibrator(Stateful):
     def __init__(self, **options: "Any") -> None:
         self.options = options
         _tidily(self.reset)
+        _keep_room()
 
     def reset(self) -> None:
         """Forget all that was learnt, and go back to `start`, if there is one."""
@@ -165,10 +165,3 @@ def is_finite(x: float, y: float, z: float) -> bool:
         return _LOWEST < x < _LARGEST and _LOWEST < y < _LARGEST and _LOWEST < z < _LARGEST
     except TypeError:  # None, for a value that a driver could not read.
         return False
-
-
-def split_row(row: "Reading") -> "tuple[Reading, Reading, Reading | None, float | None]":
-    """An IMU's flat row, as accel, gyro, and mag and temperature where it has them."""
-    if len(row) not in (6, 7, 9, 10):
-        raise ValueError("a flat row needs 6, 7, 9 or 10 values, not %d" % len(row))
-    return row[:3], row[3:6], row[6:9] if len(row) >= 9 else None, row[-1] if len(row) % 3 else None

@@ -35,7 +35,7 @@ _NO_PRIOR = const(3)  # The standard deviation of the centre and the radius, bef
 _FIXED = const(1e-4)  # That of a term that a plane does not have.
 _START_DOUBT = const(0.02)  # How far the centre may have moved since `start`.
 _BATCH = const(16)  # Poses between solves,
-_SETTLED_BATCH = const(40)  # and once they all agree with a full result.
+_SETTLED_BATCH = const(32)  # and once they all agree with a full result.
 _SPACING = const(0.15)  # Between poses. With no sphere yet, it is a share of their spread.
 _NOISE_STEP = const(0.6)  # Spreads between poses: any more, and they are noise about one place.
 _LONGEST_IDLE = const(255)  # Readings with no pose and no result, before the spacing shrinks.
@@ -56,7 +56,7 @@ _FULL_ERROR = const(0.025)  # and of each entry of the matrix.
 _WIDENING = const(2)  # Neighbouring poses share their errors,
 _LASTING_SHARE = const(0.2)  # and this share of their scatter never averages out.
 
-_LEVEL_STEP = const(0.008)  # How far the field's running median moves for a pose.
+_LEVEL_STEP = const(0.005)  # How far the field's running median moves for a pose.
 _LARGEST_MISS = const(0.1)  # The most that a stray counts for.
 _SHIFT_PER_MISS = const(2)  # An offset moves by about this many times the miss that it causes.
 _LEAST_DOUBT = const(0.04)

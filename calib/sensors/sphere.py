@@ -4,7 +4,7 @@ With S the stretch, c the centre and k its slope with temperature, a row is |S(p
 All is in the readings' own unit.
 """
 
-from calib.numerics import Stateful, const, float_array
+from calib.numerics import Stateful, const
 from calib.numerics.regression import Estimate
 from calib.numerics.triangular import dot, forward
 from calib.numerics.vectors import apply, minus, plus, unit
@@ -90,4 +90,4 @@ class Sphere(Stateful):
         root = yield from estimate.solve()
         self.values, self.errors = estimate.values, estimate.errors
         self.after_loading()
-        self._root = list(map(float_array, root))
+        self._root = root

@@ -92,7 +92,7 @@ def test_the_programs_settings_win_and_what_still_holds_is_kept():
     for options, kept in (
         ({"mag_axes": "y,x,-z"}, (True, True, True)),
         ({"gyro_unit": 0.5}, (True, False, True)),
-        ({"gravity": 9.81}, (False, True, True)),
+        ({"gravity": 9.75}, (False, True, True)),
         ({"field": 500}, (True, True, False)),
         ({"auto_solve": False}, (True, True, True)),
     ):

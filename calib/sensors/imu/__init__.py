@@ -11,8 +11,9 @@ from math import pi
 
 from calib import _loaded
 from calib.numerics import FOREIGN_NUMBERS, LARGEST_SETTING, check_positive, const, is_buffer, plain
+from calib.numerics.vectors import split_row
 from calib.results.inertial import SAME_AXES, ImuResult, axes_text, parse_axes
-from calib.sensors import Calibrator, is_finite, split_row
+from calib.sensors import Calibrator, is_finite
 from calib.sensors.imu.learner import Learner
 from calib.sensors.imu.status import describe
 

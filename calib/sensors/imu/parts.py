@@ -86,7 +86,7 @@ class ImuGyroscope(Stateful):
 
     @property
     def unfinished_gains(self) -> "Any":
-        """Once they are in the result, they begin again from that, and need no room of their own."""
+        """Once they are in the result, they begin again from that, and need not be saved."""
         return None if self.result and self.result.has_gains else self.gains
 
     @unfinished_gains.setter

@@ -17,8 +17,9 @@ _GENTLE = const(2.0)  # this many rad/s.
 _IDLE_RATE = const(10)  # Hz, of the accelerometer's and the magnetometer's readings that are used.
 # A step ends after this many seconds, or with this square of its turn. Longer steps are more upset
 # by an uneven field, and shorter ones are more work.
-_STEP_SECONDS = const(0.32)
+_STEP_SECONDS = const(0.315)
 _STEP_TURN = const(0.15)
+_ON_TIME = const(0.001)  # Periods.
 _LONGEST_GAP = const(0.1)  # Seconds past its period that a reading may be late by, and be bridged.
 # A clipped axis meets its extreme again: exactly, above the first of these rates in rad/s; or
 # within a share of it and flat, above the second, since a maker's filter leaves the top uneven.
@@ -121,6 +122,8 @@ class Steps(Stateful):
         """Fill the time by which a reading is late with the gyroscope's mean meanwhile."""
         late, (x, y, z), (a, b, c) = dt * self.rate - 1, gyro, self.gyro
         self.is_timed = True
+        if -_ON_TIME < late < _ON_TIME:
+            return
         if not (-1 <= late <= _LONGEST_GAP * self.rate and (a or b or c)):
             self.is_whole = False
             return
