@@ -51,7 +51,7 @@ def test_a_compass_tumbling_and_at_rest():
 def test_a_gyroscope_and_an_accelerometer():
     gyro, accel = calib.GyroCalibrator(50), calib.AccelCalibrator(50, selftest.GRAVITY)
     within(floats_in_each_call(gyro.update, selftest.resting(), 1), (22, 1300))
-    within(floats_in_each_call(accel.update, selftest.posing(), 0), (170, 4100))
+    within(floats_in_each_call(accel.update, selftest.posing(), 0), (180, 4100))
     accel.solve()
     within(floats_in_each_call(accel.update, selftest.resting(), 0)[:1], (25,))
     within(floats_in_each_call(accel.correct, selftest.simulated(1, 0, 0), 0), (20, 20))

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from calib.results.inertial import GyroResult
     from calib.sensors.imu.learner import Learner
 
-_GAIN_SD = const(0.05)  # Before any turn.
+_GAIN_SD = const(0.03)  # Before any turn.
+_CLOCK_SD = const(0.08)  # Of what all three share, as from a wrong rate.
 _CROSS_SD = const(0.03)
 _TAILS = const(4)  # Student's degrees of freedom.
 # Radians that a turn is off by: from the accelerometer's calibration, with and without its
@@ -48,8 +49,9 @@ class Gains(Stateful):
             for i in range(3):
                 sds = [min(error or 1, _DETERMINED / 2) for error in known.matrix_error[i]]
                 self.estimate.put(3 * i, minus(times(clock, known.matrix[i]), IDENTITY[i]), sds)
-            # They may have been learnt by another clock.
-            self.estimate.loosen(0, _GAIN_SD * _GAIN_SD, IDENTITY[0] + IDENTITY[1] + IDENTITY[2])
+        self.estimate.loosen(0, _CLOCK_SD * _CLOCK_SD, IDENTITY[0] + IDENTITY[1] + IDENTITY[2])
+        for _ in self.estimate.solve():
+            pass
         self.is_due = False
         self.start_from(None)
 
@@ -112,9 +114,10 @@ class Gains(Stateful):
         Returns the gain that is left out for that reason, or None if the gains are not yet known.
         """
         errors = self.estimate.errors
-        if max(errors) < _DETERMINED and not self.is_absurd():
-            clock = 1.0 if is_timed else self._mean_gain()
+        if self.is_absurd() or errors[0] + errors[4] + errors[8] > 3 * _DETERMINED:
+            return None
+        clock = 1.0 if is_timed else self._mean_gain()
+        if max(errors) < _DETERMINED:
             result.matrix = tuple([times(1 / clock, row) for row in self.matrix()])
             result.matrix_error = tuple([tuple(errors[at : at + 3]) for at in (0, 3, 6)])
-            return clock
-        return None
+        return clock
