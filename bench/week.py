@@ -1,4 +1,4 @@
-"""A simulated week on a wrist: python bench/week.py [DAYS]. A day takes about three minutes.
+"""A simulated week on a wrist: python bench/week.py [DAYS]. A day takes about half a minute.
 
 Every eight hours the magnetometer's offset and the gyroscope's bias both jump, and the calibrator
 is saved and loaded. Nothing may diverge, and no jump may be locked out.
@@ -34,7 +34,21 @@ def hourly_misses(hours, minutes=60, jump_every=JUMP_HOURS, seed=0):
         )
 
 
+def battery_day(hours=24, seed=2):
+    """With the gyroscope on only while it is wanted: its share of each hour, and the last miss."""
+    imu, shares = calib.ImuCalibrator(25, "deg/s", 9.80665), []
+    for hour in range(hours):
+        run, on = simulate.imu(seed, 60, part=hour), []
+        for at, row in enumerate(run.rows[:, 1:10].tolist()):
+            on.append(on[-1] if at % 25 else imu.wants_gyro)
+            imu.update(row[:3], row[3:6] if on[-1] else None, row[6:])
+        shares.append(np.mean(on))
+    return shares, np.linalg.norm(imu.mag.result.center - run.truth["center"])
+
+
 if __name__ == "__main__":
+    shares, miss = battery_day()
+    print(f"On a battery: the gyroscope on {np.mean(shares):.1%} of a day, and {miss:.1f} µT off")
     misses = np.array(list(hourly_misses(round(24 * float((sys.argv[1:] or [7])[0])))))
     for name, column in zip(("offset, µT", "bias, °/s", "accelerometer, mg"), misses.T):
         print(f"{name}: median {np.nanmedian(column):.3f}, worst {np.nanmax(column):.3f}")

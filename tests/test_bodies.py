@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scenes
 import wear
+import week
 from imu_device import BIAS, OFFSET, RATE, Device, still, swinging
 from kit import fed
 
@@ -106,16 +107,8 @@ def test_the_biass_error_grows_with_the_time_since_a_rest():
 
 
 def test_firmware_that_obeys_wants_gyro_keeps_it_off_and_stays_right():
-    imu, runs, on = (
-        calib.ImuCalibrator(25, "deg/s", 9.80665),
-        [simulate.imu(1, 60, part=hour) for hour in range(3)],
-        [],
-    )
-    for at, row in enumerate(np.vstack([run.rows[:, 1:10] for run in runs]).tolist()):
-        on.append(on[-1] if at % 25 else imu.wants_gyro)
-        imu.update(row[:3], row[3:6] if on[-1] else None, row[6:])
-    assert np.mean(on[len(on) // 3 :]) < 0.05
-    assert np.linalg.norm(imu.mag.result.center - runs[0].truth["center"]) < 3
+    shares, miss = week.battery_day(hours=3, seed=1)
+    assert np.mean(shares[1:]) < 0.05 and miss < 3
 
 
 def test_the_walks_survive_a_second_of_deep_sleep_in_every_four(logs):
