@@ -247,7 +247,6 @@ class Tracker(Stateful):
         if not rival and alone.surprise > _SUSPECT and (self.is_sure or not alone.is_of_offset):
             rival = alone
         self.rival = rival
-        yield
         if rival and is_heard and self._wins(rival):
             changes = rival.changes
             if squared(changes[3:]) > (_FAR * strength) ** 2 or squared(changes[:3]) > _FAR_BIAS**2:
@@ -263,6 +262,7 @@ class Tracker(Stateful):
             self.age = min(self.age, YOUNG / 2)
             yield
         elif rival and rival.surprise > _DISAGREES and (self.is_sure or not batch.pairs):
+            yield
             return self
         worth = 1 + (_OUTWEIGHED - 1) * min(1, batch.spread() / WIDE)
         teaches = any(
@@ -280,6 +280,7 @@ class Tracker(Stateful):
             )
             if not self.is_sure:
                 _leave_open(estimate, strength, self.field.bias_variance)
+        yield
         root = yield from estimate.solve()
         self.after_loading()
         self.is_news, self.has_rested = True, batch.has_rested
