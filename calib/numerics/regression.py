@@ -106,9 +106,10 @@ class Estimate(Sums):
     def solve(self) -> "Slices[list[Any]]":
         """Move to the least squares. Returns the `factor`."""
         root = self.factor()
+        changes = float_array(backward(root, forward(root, self.gradient)))
         if len(root) > _ROWS_IN_SLICE:
             yield
-        for i, change in enumerate(backward(root, forward(root, self.gradient))):
+        for i, change in enumerate(changes):
             self.values[i] -= change
             self.gradient[i] = 0
         self.note_errors(root)
