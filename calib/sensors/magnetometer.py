@@ -43,9 +43,8 @@ _LONGEST_IDLE = const(255)  # Readings with no pose and no result, before the sp
 # For a sphere to be believed. On a small patch, a few disturbed poses can bend the whole of it.
 _FEWEST_POSES = const(8)  # For each axis.
 _LARGEST_RESIDUAL = const(0.06)
-_BENDING = const(
-    8
-)  # It counts for more with each share of stretch, which can bend to disturbances.
+# It counts for more with each share of stretch, which can bend to disturbances.
+_BENDING = const(8)
 _LEAST_SPREAD = const(0.75)
 _LEAST_COVERAGE = const(0.4)
 _LARGEST_ERROR = const(0.04)

@@ -32,9 +32,8 @@ _NEVER_VARIED = const(-1 << 28)  # A count of those for an axis that may simply 
 _LONG_REST = const(10)  # By then a pose is well measured.
 _WANDERING = const(9)  # Before it is worth allowing for drift.
 _STALE = const(120)  # Before the errors must be widened for it, even with no new rows.
-_SHORTEST_DOZE = const(
-    25.0
-)  # Between batches, once they teach little. It doubles while that lasts.
+# Between batches, once they teach little. It doubles while that lasts.
+_SHORTEST_DOZE = const(25.0)
 _LONGEST_DOZE = const(400.0)
 _AWAKE = const(9.0)  # Between dozes.
 _ROUSING = const(10)  # What a second of disturbed movement takes off a doze.

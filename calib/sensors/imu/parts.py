@@ -46,9 +46,8 @@ _REMEMBERED_PAIRS = const(2000)
 LEAST_ERROR = const(0.004)  # What the model leaves out of any real sensor.
 _SHEAR = const(0.03)
 _CALM = const(0.07)  # With more noise than this, a first result waits for those pairs too.
-_IRON_UNLIKELIER = const(
-    3
-)  # A sensor with no offset has been calibrated, and seldom has soft iron.
+# A sensor with no offset has been calibrated, and seldom has soft iron.
+_IRON_UNLIKELIER = const(3)
 _LONGEST_LAG = const(0.11)  # Seconds. A longer one is not modelled well.
 
 

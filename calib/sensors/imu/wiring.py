@@ -47,9 +47,8 @@ _USUAL_STEP = const(0.1)  # The share by which that usual value, a running media
 _MEMORY = const(400)  # Pairs.
 _MISTAKE_MEMORY = const(100)
 _RIDGE = const(0.0024)  # Of the total turning. Along an axis with none, b stays at the readings.
-_DEPENDENCE = const(
-    4.5
-)  # Values of a residual that count as one: a field is uneven over many pairs.
+# Values of a residual that count as one: a field is uneven over many pairs.
+_DEPENDENCE = const(4.5)
 _FIRST_CHECK = const(10)  # Pairs.
 _CHECK_SHARE = const(6)  # The next check is when they have grown by one in these.
 _UNMODELLED = const(0.0004)  # The share of the change that soft iron and lag can explain wrongly.
