@@ -6,6 +6,8 @@ import io
 import json
 import math
 import pickle
+import runpy
+import sys
 import zlib
 
 import numpy as np
@@ -119,6 +121,7 @@ def test_a_saved_state_is_written_back_unchanged(path):
         )
     else:
         rewritten = to_bytes(thing)
+        assert version == 1 or "_64" not in path.name or rewritten == data
         assert version == 1 or decode(rewritten) == (version, values)
         assert to_bytes(calib.from_bytes(rewritten)) == rewritten
 
@@ -216,3 +219,9 @@ def test_numpy_readings_do_not_leak_into_a_calibrators_state():
             direct.update(*row)
         plain.extend(narrow)
         assert direct.to_bytes() == plain.to_bytes()
+
+
+def test_a_board_without_binascii_gets_the_same_checksum(monkeypatch):
+    monkeypatch.setitem(sys.modules, "binascii", None)
+    crc32 = runpy.run_path(str(ROOT / "calib/state/schema.py"))["crc32"]
+    assert crc32(b"123456789") == crc32(b"6789", crc32(b"12345")) == 0xCBF43926

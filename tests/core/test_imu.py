@@ -24,6 +24,7 @@ def test_it_passes_readings_through_and_then_corrects_them():
     assert imu.correct((1, 2, 3), (4, 5, 6))[2] is None
     imu.extend(device.readings(swinging, 40))
     assert (imu.status.state, imu.result.mag) == ("full", imu.mag.result)
+    assert imu.accel.result and imu.result.accel is imu.accel.result
     for got, truth, error in zip(imu.mag.result.center, OFFSET, imu.mag.result.center_error):
         assert abs(got - truth) < min(3 * error, 1.5)
     _, gyro, mag = imu.correct(*next(device.readings(still, 1)))
