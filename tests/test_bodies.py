@@ -50,6 +50,9 @@ def test_a_start_from_another_phone_is_given_up(logs):
     _, centers, disturbed = wear.replayed(wear.table(name), 50, start=start)
     misses = np.linalg.norm(centers - wear.truths()[name]["mag_offset"], axis=1)
     assert misses[-1] < 5 and misses[50:][~disturbed[50:]].max() < 10
+    name = "walks/swinging_iphone4s.csv"  # A cold start takes 7 s.
+    centers = wear.replayed(wear.table(name), 50, start=start)[1]
+    assert np.linalg.norm(centers - wear.truths()[name]["mag_offset"], axis=1)[500:].max() < 10
 
 
 def new():

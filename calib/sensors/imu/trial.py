@@ -221,7 +221,9 @@ class Tracker(Stateful):
         """Judge the batch, and begin another. Returns itself, or a new one if a rival has won."""
         estimate, batch, strength = self.estimate, self.batch, self.field.strength or _UNKNOWN
         self.batch = Batch(PARAMETERS)
-        if self.field.strength > _MISJUDGED * self.guess:
+        # A `start` that the first movement does not bear out is no better than none.
+        is_false_start = not self.spread and batch.pairs and self.field.uneven_for > 0
+        if is_false_start or self.field.strength > _MISJUDGED * self.guess:
             fresh = self._restarted()  # The guess, or else the offset, is far out.
             fresh.guess = strength * (not self.is_sure)
             return fresh
