@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 
 import calib
-from calib.host.board import on_board, rounder
 from calib.host.simulate import arc, cap
+from calib.host.simulate.board import on_board, rounder
 
 # The unit, the share of the run that is still after the first sample, and the half-life as a share.
 SCENARIOS = {

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import calib
-from calib.host.board import on_board
+from calib.host.simulate.board import on_board
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared/logs/wear"
 GRAVITY = 9.81

@@ -19,11 +19,13 @@ errors FitError StateError
 results Result
 results.line LineResult
 results.curves PolynomialResult RegressionResult DriftResult
+results.logarithmic ThermistorResult PowerResult
 results.shapes ShapeResult CircleResult SphereResult EllipseResult EllipsoidResult
 results.posterior Posterior Marginal
 results.inertial AccelResult GyroResult ImuResult
 fits.line LineFit
 fits.regression PolynomialFit RegressionFit
+fits.logarithmic ThermistorFit PowerFit
 fits.shapes CircleFit SphereFit EllipseFit EllipsoidFit circle_through
 sensors Status
 sensors.drift DriftCorrector

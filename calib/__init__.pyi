@@ -4,6 +4,8 @@ from calib import reference as reference
 from calib.errors import FitError as FitError
 from calib.errors import StateError as StateError
 from calib.fits.line import LineFit as LineFit
+from calib.fits.logarithmic import PowerFit as PowerFit
+from calib.fits.logarithmic import ThermistorFit as ThermistorFit
 from calib.fits.regression import PolynomialFit as PolynomialFit
 from calib.fits.regression import RegressionFit as RegressionFit
 from calib.fits.shapes import CircleFit as CircleFit
@@ -19,6 +21,8 @@ from calib.results.inertial import AccelResult as AccelResult
 from calib.results.inertial import GyroResult as GyroResult
 from calib.results.inertial import ImuResult as ImuResult
 from calib.results.line import LineResult as LineResult
+from calib.results.logarithmic import PowerResult as PowerResult
+from calib.results.logarithmic import ThermistorResult as ThermistorResult
 from calib.results.posterior import Marginal as Marginal
 from calib.results.posterior import Posterior as Posterior
 from calib.results.shapes import CircleResult as CircleResult

@@ -11,16 +11,20 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 import calib
 from calib import reference
-from calib.host.board import on_board
+from calib.host.arrays.frames import rows_of
+from calib.host.arrays.imu import Feeder
 from calib.host.calibrate import calibrate
-from calib.host.comparison import pairs_of
-from calib.host.frames import rows_of
-from calib.host.logs import Columns, read_log
+from calib.host.check.comparison import pairs_of
+from calib.host.check.outputs import OwnCode, difference
+from calib.host.kinds import Array, LogLike, is_frame, is_path
+from calib.host.logs import Columns, Log
+from calib.host.logs.log import open_table, warned_rows
 from calib.host.models import model_of, role_of
+from calib.host.provenance import CalibrationLike
+from calib.host.simulate.board import on_board
 from calib.results import Result
 from calib.state.reading import result_from
 from calib.state.schema import fields_of
@@ -28,7 +32,7 @@ from calib.state.schema import fields_of
 if TYPE_CHECKING:
     from calib.errors import Reason
 
-__all__ = ["Replay", "calibrated", "replay"]
+__all__ = ["Replay", "assert_corrects", "calibrated", "replay"]
 
 Solved = TypeVar("Solved", bound=Result, covariant=True)
 
@@ -43,7 +47,7 @@ class Learner(Protocol[Solved]):
 class Replay(Generic[Solved]):
     """What `learner` made of `rows`. With no `result`, `reason` and `message` say why."""
 
-    rows: NDArray[Any]
+    rows: Array
     learner: Any
     result: Solved | None = None
     reason: Reason | Literal[""] = ""
@@ -74,6 +78,8 @@ class Replay(Generic[Solved]):
             if name in options
         }
         rows = self.rows
+        if isinstance(result, calib.ThermistorResult):
+            given["square"] = bool(result.coefficients[2])
         if isinstance(result, calib.ShapeResult):
             given["method"], rows = "geometric", rows[:, : len(result.center)]
         if options.get("half_life"):
@@ -121,20 +127,31 @@ def _copy_for(learner: Any, floats: int) -> tuple[Any, Any]:
 
 
 def replay(
-    log: Any, learner: Learner[Solved], columns: Columns = None, floats: int = 64, **layout: Any
+    log: LogLike,
+    learner: Learner[Solved],
+    columns: Columns = None,
+    floats: int = 64,
+    prefix: str | None = None,
+    decimal: str | None = None,
 ) -> Replay[Solved]:
     """Feed a log's path, a data frame or rows to a copy of a fit or calibrator, and solve it.
 
     `floats` is 64, or 32 or 30 for a board's arithmetic. Every row is fed, one at a time,
-    as on a device: no outlier is dropped. `layout` is `prefix` or `decimal`, as in `open_log`.
+    as on a device: no outlier is dropped, and an IMU is told of gaps in the log's times.
     """
-    from_file = isinstance(log, (str, os.PathLike))
-    role = role_of(learner)
-    rows = read_log(log, columns, role, **layout) if from_file else rows_of(log, columns, role)
-    twin, package = _copy_for(learner, floats)
+    role, (twin, package) = role_of(learner), _copy_for(learner, floats)
+    if is_path(log) or (role == "imu" and is_frame(log)):
+        with open_table(log, prefix, decimal) as table:
+            opened = Log(table, columns, role, timed=role == "imu")
+            timed = warned_rows(opened)
+        rows = timed[:, : len(opened.names)]
+    else:
+        rows = timed = rows_of(log, columns, role)
     run: Replay[Any] = Replay(rows, twin)
-    is_calibrator = package is calib and not model_of(learner).is_fit
-    run.learner.extend(rows if is_calibrator else rows.tolist())
+    if timed.shape != rows.shape:
+        Feeder(twin, rows.shape[1]).feed(timed)
+    else:
+        twin.extend(rows if package is calib and not model_of(learner).is_fit else rows.tolist())
     try:
         result = run.learner.solve()
     except package.FitError as problem:
@@ -148,8 +165,28 @@ def replay(
     return run
 
 
-def calibrated(model: str, log: Any, columns: Columns = None, **options: Any) -> Replay[Any]:
+def calibrated(model: str, log: LogLike, columns: Columns = None, **options: Any) -> Replay[Any]:
     """What the command makes of a log, passing over bad rows. See `calib.host.calibrate`."""
     outcome = calibrate(model, log, columns, **options)
     reason: Any = outcome.reason
     return Replay(outcome.sample, outcome.learner, outcome.result, reason, outcome.message)
+
+
+def assert_corrects(
+    calibration: CalibrationLike,
+    log: LogLike,
+    own: OwnCode,
+    columns: Columns = None,
+    tolerance: float | None = None,
+    prefix: str | None = None,
+    decimal: str | None = None,
+) -> None:
+    """Fail, naming the worst row, unless your own code corrects a log as the calibration does.
+
+    `own` is your function, which takes what an export's `correct` does. Or it is your firmware's
+    output, row for row: a file, a frame, an array, or a list of the log's own columns.
+    `tolerance` is in the corrected unit, and is by default 0.01% of the range of the right output.
+    """
+    __tracebackhide__ = True
+    if failure := difference(calibration, log, own, columns, tolerance, prefix, decimal):
+        raise AssertionError(failure)

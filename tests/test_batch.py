@@ -1,6 +1,7 @@
 """`calib batch`: on this machine's cores, after an interruption, and on a cluster."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -10,13 +11,14 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pandas
+import polars
 import pytest
 from numpy.testing import assert_allclose
 
 import calib
-from calib.host import batch as batches
 from calib.host import simulate
-from calib.host.batch import batch
+from calib.host.batch import batch, workers
+from calib.host.batch.journal import Journal
 
 
 def make_logs(count):
@@ -68,7 +70,8 @@ def test_a_calibrator_its_pictures_and_units_of_one_name(command):
             "simulate", "gyro", "--minutes", 0.5, "--seed", ord(folder), "-o", f"{folder}/log.csv"
         )
     command("batch", "gyro", "a", "b", "-o", "table.csv", "--keep", "kept", "--plots")
-    assert len(list(Path("kept").glob("*.png"))) == len(list(Path("kept").glob("*.json"))) == 2
+    kept = sorted(str(path) for path in Path("kept").glob("*/*"))
+    assert kept == [f"kept/{unit}/log.csv.{kind}" for unit in "ab" for kind in ("json", "png")]
     assert pandas.read_csv("table.csv").bias_x.nunique() == 2
 
 
@@ -91,35 +94,155 @@ def test_a_killed_batch_carries_on_and_redoes_a_file_that_changed(command):
     truth = make_logs(120)
     words = ["batch", "ellipsoid", "logs", "-o", "table.csv", "--keep", "kept", "--jobs", "1"]
     with subprocess.Popen([sys.executable, "-m", "calib", *words]) as first:
-        while len(list(Path("kept").glob("*.json"))) < 40 and first.poll() is None:
+        while first.poll() is None and sum(map(os.path.getsize, Path().glob(".*.resume"))) < 1e5:
             time.sleep(0.01)
         first.send_signal(signal.SIGKILL)
     assert not Path("table.csv").exists()
-    Path("kept/001.csv.json").unlink()
-    Path("logs/000.csv").write_bytes(Path("logs/005.csv").read_bytes() + b"\n")
+    Path("logs/000.csv").write_bytes(Path("logs/005.csv").read_bytes())
+    Path("logs/005.csv").unlink()
     truth[0] = truth[5]
     assert "Carrying on" in command(*words).stderr
-    assert not Path("kept/001.csv.json").exists()
-    assert_allclose(centers(pandas.read_csv("table.csv")), truth, atol=0.4)
+    assert len(list(Path("kept").iterdir())) == 119
+    assert_allclose(centers(pandas.read_csv("table.csv")), np.delete(truth, 5, 0), atol=0.4)
 
 
-def test_a_cluster_gives_the_same_table_though_a_worker_is_lost(command, monkeypatch):
-    make_logs(80)
-    batch("ellipsoid", "logs", "local.csv")
+def spoilt(rows, how):
+    """Of one sensor's columns."""
+    rng, rows = np.random.default_rng(0), rows.copy()
+    if how == "zeros":
+        rows[rng.random(len(rows)) < 0.4] = 0
+    elif how == "clipped":
+        rows[:, 0] = np.minimum(rows[:, 0], np.quantile(rows[:, 0], 0.76))
+    elif how == "spikes":
+        is_hit = rng.random(len(rows)) < 0.08
+        rows[is_hit] += 20 * np.ptp(rows) * simulate.cap(rng, is_hit.sum(), 180, 0)
+    elif how == "dead":
+        rows[:] = rows[0]
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("model", "columns"), [("ellipsoid", slice(0, 3)), ("mag", slice(0, 3)), ("imu", slice(1, 4))]
+)
+def test_bad_data_a_dead_sensor_or_a_copy_fails_and_is_not_kept(command, model, columns):
+    Path("logs").mkdir()
+    for seed, how in enumerate(["good", "fine", "zeros", "clipped", "spikes", "dead", "first"]):
+        run = simulate.imu(seed, 1) if model == "imu" else simulate.tumble(seed, 1)
+        run.rows[:, columns] = spoilt(run.rows[:, columns], how)
+        pandas.DataFrame(run.rows, columns=run.names).to_csv(f"logs/{how}.csv", index=False)
+    Path("logs/copy.csv").write_text("Unit 8\r\n" + Path("logs/first.csv").read_text())
+    words = ["batch", model, "logs", "-o", "units.csv", "--keep", "kept"]
+    command(*words, "--limit", "bad_share=:1")
+    report = command(*words, "--strict", status=1).stdout
+    table = pandas.read_csv("units.csv").set_index("file").rename(lambda path: Path(path).stem)
+    assert table.reason.dropna().to_dict() == {
+        "zeros": "bad_data", "clipped": "bad_data", "spikes": "bad_data", "dead": "dead",
+        "first": "copy", "copy": "copy",
+    }  # fmt: skip
+    assert all(table[how][how] > 0.05 * table.rows[how] for how in ("zeros", "clipped", "spikes"))
+    assert (
+        sorted(map(str, Path("kept").iterdir()))
+        == list(table.kept.dropna())
+        == ["kept/fine.csv.json", "kept/good.csv.json"]
+    )
+    assert (
+        "yield is 25%" in report
+        and "logs/copy.csv: it has the same readings as logs/first" in report
+    )
+
+
+def test_the_summary_is_of_those_that_pass_and_a_table_is_what_its_name_says(command):
+    truth = make_logs(5)[:, 0]
+    Path("logs/000.csv").rename("logs/" + "long" * 62 + ".csv")
+    limit = np.sort(truth)[-2:].mean()
+    fleet = batch(
+        "ellipsoid", "logs", "units.parquet", {"center_x": (None, limit)}, "kept", plots=True
+    )
+    assert fleet.spreads["center_x"].mean == pytest.approx(truth[truth < limit].mean(), abs=0.2)
+    table = polars.read_parquet("units.parquet")
+    assert (
+        all(Path(name).exists() for name in table["kept"].drop_nulls())
+        and table["kept"].count() == 4
+    )
+    assert Path("units.fleet.png").exists() and len(list(Path("units.failed").iterdir())) == 1
+    assert (
+        ".csv or .parquet" in command("batch", "ellipsoid", "logs", "-o", "a.xlsx", status=2).stderr
+    )
+
+
+KILLER = """
+import os, builtins
+def killing(path, *arguments, usual=builtins.open, **named):
+    return os._exit(9) if str(path).endswith("002.csv") else usual(path, *arguments, **named)
+builtins.open = killing
+"""
+BLIND = """
+import os
+os.path.exists = lambda path, usual=os.path.exists: usual(path) and ".csv" not in str(path)
+"""
+
+
+def test_a_file_that_kills_its_worker_costs_only_its_row(command):
+    make_logs(6)
+    Path("sitecustomize.py").write_text(KILLER)
+    words = [sys.executable, "-m", "calib", "batch", "ellipsoid", "logs", "-o", "t.csv"]
+    subprocess.run(words, env=os.environ | {"PYTHONPATH": os.getcwd()}, check=True)
+    table = pandas.read_csv("t.csv")
+    assert list(table.verdict) == ["pass"] * 2 + ["unreadable"] + ["pass"] * 3
+    assert "stopped the worker" in table.message[2]
+
+
+def test_a_full_disk_gets_a_message(command):
+    make_logs(30)
+    done = subprocess.run(
+        [sys.executable, "-m", "calib", "batch", "ellipsoid", "logs", "-o", "t.csv"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2 and "disk is full" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.fixture
+def cluster():
     settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     settings["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, **settings) as cluster:
-        victims, keep = [next(iter(cluster.workers.values())).pid], batches._keep
+    with distributed.LocalCluster(n_workers=2, **settings) as started:
+        yield started
 
-        def keep_and_kill(folder, files):
-            keep(folder, files)
-            if victims:
-                os.kill(victims.pop(), signal.SIGKILL)
 
-        monkeypatch.setattr(batches, "_keep", keep_and_kill)
-        fleet = batch(
-            "ellipsoid", "logs", "far.csv", keep="kept", cluster=cluster.scheduler_address
-        )
+def test_a_clusters_own_faults_are_named(command, cluster, monkeypatch):
+    make_logs(2)
+
+    def fault():
+        with pytest.raises(ValueError) as raised:
+            batch("ellipsoid", "logs", "t.csv", cluster=cluster.scheduler_address)
+        return str(raised.value)
+
+    with distributed.Client(cluster) as client:
+        client.run(exec, BLIND, {})
+        assert "cannot see" in fault()
+        client.run(exec, "import calib; calib.__version__ = '0.0.1'", {})
+        assert "and has 0.0.1" in fault()
+        cluster.scale(0)
+        while client.nthreads():
+            time.sleep(0.05)
+    monkeypatch.setattr(workers, "_PATIENCE", 1)
+    assert "no workers" in fault()
+
+
+def test_a_cluster_gives_the_same_table_though_a_worker_is_lost(command, cluster, monkeypatch):
+    make_logs(80)
+    batch("ellipsoid", "logs", "local.csv")
+    victims, record = [next(iter(cluster.workers.values())).pid], Journal.record
+
+    def record_and_kill(journal, records):
+        record(journal, records)
+        if victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    monkeypatch.setattr(Journal, "record", record_and_kill)
+    fleet = batch("ellipsoid", "logs", "far.csv", cluster=cluster.scheduler_address)
     assert not victims
     assert fleet.verdicts == {"pass": 80}
     assert Path("far.csv").read_text() == Path("local.csv").read_text()

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import calib
 from calib.host import simulate
-from calib.host.output import writing
+from calib.host.files import writing
 
 TUMBLE = ROOT / "docs/tumble.csv"
 
@@ -96,7 +96,7 @@ def test_an_output_never_replaces_the_input(command):
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "out").write_text("old")
     with pytest.raises(KeyboardInterrupt), writing(str(tmp_path / "out")) as file:
-        file.write("new")
+        file.write(b"new")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
@@ -243,5 +243,5 @@ def test_apply_adds_a_curves_prediction(command):
     )
     assert command("apply", "a.json", "log.csv").stdout.splitlines()[::4] == [
         "x,y,predicted",
-        "3,9,9",
+        "3,9,9.0",
     ]

@@ -20,8 +20,8 @@ from test_exports import compiled
 
 import calib
 from calib.host import simulate
-from calib.host.board import on_board
 from calib.host.logs import LogError, read_log
+from calib.host.simulate.board import on_board
 from calib.testing import replay
 
 TUMBLE = simulate.tumble(4, 2)
@@ -246,6 +246,9 @@ def test_a_c_export_takes_a_timestamp_where_double_is_32_bits(command):
     calls = ["1790000010UL", "1790000110L", "1790000010.5"]
     printed = compiled("".join(f'printf("%f ", calib_correct({x}));' for x in calls))
     assert_allclose(printed, [0.3, 3.3, 0.315], atol=1e-5)
+    once = "unsigned long long t = 1789999990; float y = calib_correct(t++);"
+    printed = compiled(once + 'printf("%f %d", y, (int)(t - 1789999990));')
+    assert_allclose(printed, [-0.3, 1], atol=1e-5)
 
 
 def test_two_writers_leave_one_whole_state_or_the_other(tmp_path):

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import wear
 from numpy.testing import assert_allclose
 from test_exports import compiled
 
 import calib
 from calib.host import simulate
+from calib.host.calibrate import calibrate
+from calib.host.check import check
 from calib.state.calibration import to_json
 from calib.testing import replay
 
@@ -63,12 +66,59 @@ def test_six_axes_are_enough_for_the_gyroscope(command):
     assert np.all(gaps < 3 * np.array(result["gyro"]["bias_error"]))
 
 
-def test_a_mistake_is_refused_and_names_the_option(command):
+def test_a_magnetometers_axes_are_found_and_a_wrong_one_costs_only_its_own_result(command):
     logged(RUN.rows[:, [0, 1, 2, 3, 4, 5, 6, 8, 9, 7, 10]])
-    done = command("imu", "log.csv", "--save", "imu.json", "--plot", "a.png", status=3)
-    assert '--mag-axes="z,x,y"' in done.stderr
-    assert not Path("imu.json").exists()
-    command("imu", "log.csv", "--mag-axes=z,x,y")
+    done = command("imu", "log.csv", "--json")
+    assert "axes as z,x,y" in done.stderr and json.loads(done.stdout)["mag_axes"] == "z,x,y"
+    assert_allclose(
+        json.loads(done.stdout)["mag"]["center"], RUN.truth["center"][[1, 2, 0]], atol=3
+    )
+    result = json.loads(
+        command("imu", "log.csv", "--mag-axes=x,y,z", "--json", "--plot", "a.png").stdout
+    )
+    assert result["mag"] is None and '--mag-axes="z,x,y"' in result["status"]["mag"]["message"]
+    gaps = np.abs(result["gyro"]["bias"] - RUN.truth["bias"])
+    assert np.all(gaps < 3 * np.array(result["gyro"]["bias_error"]))
+
+
+def test_a_unit_that_a_still_log_cannot_show_is_not_claimed(command):
+    rows = np.random.default_rng(0).normal(
+        [0, 0, 1, 0.3, -0.2, 0.1], [0.003] * 3 + [0.05] * 3, (900, 6)
+    )
+    done = command("imu", logged(rows, RUN.names[1:7]), "--rate", 50, "--save", "a.json")
+    result = calib.load("a.json")
+    assert result.gyro_unit is None and "does not show" in done.stderr
+    assert_allclose(result.gyro.bias, (0.3, -0.2, 0.1), atol=0.02)
+    assert "unit is not known" in command("export", "a.json", "--to", "adafruit", status=2).stderr
+    assert calib.ImuCalibrator(50, "rad/s", start=result).gyro.result.bias == result.gyro.bias
+    command("check", "a.json", "log.csv")
+
+
+@pytest.mark.parametrize(
+    ("column", "change", "said"),
+    [(8, -15, "mag: the offset has moved by -1"), (6, 4, "gyro: the bias has moved by ")],
+)
+def test_a_check_says_what_has_moved(command, column, change, said):
+    command("imu", logged(), "--save", "a.json")
+    command("check", "a.json", "log.csv")
+    rows = RUN.rows + change * (np.arange(11) == column)
+    (line,) = [
+        one
+        for one in command("check", "a.json", logged(rows), status=1).stdout.splitlines()
+        if "but only" in one
+    ]
+    assert said in line and f"along {'xyz'[(column - 1) % 3]}" in line
+
+
+def test_a_check_judges_the_sensor_and_not_the_room(logs):
+    for name in wear.walks("held")[::2]:
+        outcome = calibrate("imu", wear.FOLDER / name)
+        error = outcome.facts["error"]["mag"]
+        assert error["holds"] and error["median_after"] < error["median_before"] / 2
+        assert check(outcome, wear.FOLDER / name).holds
+
+
+def test_a_mistake_is_refused_and_names_the_option(command):
     assert "--gyro-unit" in command("imu", logged(), "--gyro-unit", "0.3", status=3).stderr
     command("imu", "log.csv", "--gyro-unit", "rpm", status=2)
     assert "ax,ay,az" in command("imu", logged(RUN.rows[:, :4], "txyz"), status=2).stderr
@@ -107,6 +157,10 @@ def test_each_export_corrects_as_the_library_does(command, whole):
     assert_allclose(settings["gyro_zerorate"], np.radians(whole.gyro.bias) / 2, rtol=1e-6)
     assert_allclose(settings["accel_zerog"], np.multiply(whole.accel.center, 9.80665), rtol=1e-6)
     assert_allclose(settings["mag_hardiron"], whole.mag.center, rtol=1e-6)
+    field = np.reshape(settings["mag_softiron"], (3, 3)) @ np.subtract(
+        READINGS[2], settings["mag_hardiron"]
+    )
+    assert_allclose(field, expected[2], rtol=1e-5)
 
 
 def test_a_calibration_is_written_in_the_oldest_version_that_holds_it(whole):

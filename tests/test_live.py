@@ -67,17 +67,25 @@ def test_it_stops_when_the_calibration_is_good(session, tmp_path):
     assert (tmp_path / "turn.log").read_text().startswith("booting\nrst:0")
 
 
-@pytest.mark.parametrize("how", ["unplugged", "interrupted"])
+@pytest.mark.parametrize("how", ["unplugged", signal.SIGINT, signal.SIGTERM])
 def test_stopping_early_keeps_what_was_gathered(session, tmp_path, how):
     process, device = session(LINES[:20], "--state", "kept.cal")
     assert "coverage [" in process.stderr.readline()
-    os.close(device) if how == "unplugged" else process.send_signal(signal.SIGINT)
+    os.close(device) if how == "unplugged" else process.send_signal(how)
     _, shown = process.communicate(timeout=60)
     assert process.returncode == 3
     assert "Traceback" not in shown
     (log,) = tmp_path.glob("calib-live-*.log")
     assert log.read_text().count("Raw:") >= 15
     assert isinstance(calib.load(tmp_path / "kept.cal"), calib.MagCalibrator)
+
+
+def test_a_recording_is_written_as_it_comes(session, tmp_path):
+    process, _ = session(LINES[:20], "--record", "turn.log")
+    assert "coverage [" in process.stderr.readline()
+    process.kill()
+    process.communicate(timeout=60)
+    assert (tmp_path / "turn.log").read_text().count("Raw:") >= 15
 
 
 def test_a_printed_gyroscope_lets_a_walk_calibrate_it(session, tmp_path):

@@ -80,9 +80,10 @@ def test_plain_columns_are_found_unaided(logs, name, role, columns):
         lines("Raw:0,0,0,0,0,0,{},{},{}\nUni:1,1,1,1,1,1,1,1,1"),
         re.sub(r"-([\d.]+)", r"(\1)", lines("{},{},{}")),
         re.sub(r"-([\d.]+)", r"\1-", lines("{},{},{}")),
+        "x\ty\tz\tnote\n" + lines("{}\t{}\t{}\tstep {n}"),
         "part,x,y,z\n" + lines("pose {n},{},{},{}").replace("pose 3,", "turn,") + "Total,1,2,3\n",
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_a_log_as_people_save_it_gives_the_clean_rows(read, text):
     assert read(text, "mag")[0] == ROWS
@@ -112,6 +113,29 @@ def test_an_empty_field_matters_only_where_it_is_read(read):
     assert read(text)[0] == [*ROWS, [1, 2, 3]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mass,counts\nkg,-\n0.5,84005\n2.0,167909\n",
+        "mass\uff08kg\uff09,counts\n0.5,84005\n2.0,167909\n",
+        'mass,counts\n0.5,"84,005"\n2.0,"167,909"\n',
+    ],
+    ids=range(3),
+)
+def test_a_table_as_a_spreadsheet_shows_it_is_read_by_name(read, text):
+    assert read(text, "curve", columns="counts,mass")[0] == [[84005, 0.5], [167909, 2]]
+
+
+def test_a_ragged_table_keeps_the_rows_that_have_what_is_read(read):
+    text = "0,9.1,9.1,9.0\n10,8.0,8.1\n20,7.0,7.0,7.1\n30,6.1,6.0,6.0\n40,5.0,5.1,5.0\n"
+    assert [len(read(text, "curve", columns=two)[0]) for two in ("1,2", "1,4")] == [5, 4]
+
+
+def test_a_column_that_is_mostly_empty_is_still_found(read):
+    rows = [f"{n},{n if n % 4 == 1 else ''},20.5\n" for n in range(40)]
+    assert len(read("t,slow,heat\n" + "".join(rows), "curve", columns="t,slow")[0]) == 10
+
+
 def test_kinds_of_line_are_never_mixed(read):
     text = lines("MAG,{},{},{}\nACC,0,0,1")
     with pytest.raises(LogError, match="ACC, MAG: pass --prefix"):
@@ -135,14 +159,16 @@ def test_an_ambiguous_comma_is_asked_about(read):
         ("gx,gy,gz\n" + lines("{},{},{}"), {"role": "mag"}, "--columns"),
         (lines("{},{},{}"), {"columns": "0,1,2"}, "counted from 1"),
         (lines("{},{},{}"), {"columns": "1,1,2"}, "different column"),
+        ("m,n\n2 kg,1\n500 g,2\n", {"columns": "m,n"}, "it has '2 kg'"),
         ("", {}, "empty"),
         ("no\nnumbers\n", {}, "no lines of numbers"),
         (bytes(range(256)) * 50, {}, "binary"),
         (lines("{},{},{}").encode("utf-16"), {}, "UTF-16"),
         (lines("{},{},{}") + "7" * 1_300_000, {}, "over 1 MB"),
         ('{"x": [1, 2, 3]}', {}, "JSON"),
+        (("1.5," * 20_000 + "\n") * 50, {}, "over 2,000 columns"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_refusal_names_its_cause(read, text, options, message):
     with pytest.raises(LogError, match=message):
@@ -196,11 +222,12 @@ def test_any_mix_of_quirks_reads_back(
 
 @settings(max_examples=300)
 @given(text=st.text('0123456789.,;\t \n"-e:xRaw=\0', max_size=200))
-def test_any_text_is_read_or_refused_and_both_paths_agree(tmp_path_factory, text):
+def test_any_text_is_read_or_refused(tmp_path_factory, text):
     path = tmp_path_factory.mktemp("logs") / "log"
     path.write_text((text + "\n") * 20)
     try:
-        with open_log(path) as fast, open_log(path) as slow:
-            assert fast.read().tolist() == [values for _, values in slow.lines()]
+        with open_log(path) as log:
+            rows = log.read()
+        assert np.isfinite(rows).all() and len(rows) == log.rows
     except LogError as problem:
         assert str(problem)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas
+import polars
 import pytest
 from numpy.testing import assert_allclose
 
@@ -217,7 +218,7 @@ def test_a_recorded_sweep_loses_most_of_its_change(logs):
 @pytest.mark.parametrize(
     ("separator", "decimal"), [(",", "."), (";", ","), ("  ", "."), (", ", ".")]
 )
-def test_a_long_log_is_rewritten_as_a_short_one_is(command, monkeypatch, separator, decimal):
+def test_a_long_log_with_odd_lines_is_rewritten_row_for_row(command, separator, decimal):
     cells = [
         [str(10**18 + n), *(f"{v:.3f}" for v in row), "ok"]
         for n, row in enumerate(np.tile(TUMBLE, (30, 1)))
@@ -230,9 +231,43 @@ def test_a_long_log_is_rewritten_as_a_short_one_is(command, monkeypatch, separat
     ]
     Path("log.csv").write_text("\n".join(lines))
     result = calibrate("ellipsoid", TUMBLE).result
-    notes = rewriting.apply(result, "log.csv", "long.csv")
-    monkeypatch.setattr(rewriting._Rewriter, "at_once", lambda *_: None)
-    assert rewriting.apply(result, "log.csv", "short.csv") == notes
-    long, short = (pandas.read_csv(name) for name in ("long.csv", "short.csv"))
-    pandas.testing.assert_frame_equal(long, short, rtol=1e-10)
-    assert (len(long), long["note"][3000], long["time"][1]) == (12596, "'=1+1", 10**18 + 1)
+    notes = rewriting.apply(result, "log.csv", "out.csv")
+    table = pandas.read_csv("out.csv")
+    assert (len(table), table["note"][3000], table["time"][1]) == (12596, "'=1+1", 10**18 + 1)
+    rows = np.tile(TUMBLE, (30, 1)).round(3)[table["time"] - 10**18]
+    expected = np.where(
+        np.isin(np.arange(12596), (5000, 7000))[:, None], np.nan, result.correct(rows)
+    )
+    assert_allclose(table[list("xyz")], expected, rtol=1e-10)
+    assert sum(note.startswith("Skipped 1 line") for note in notes) == 4
+
+
+def test_an_output_never_replaces_an_input_in_python_either(compass):
+    before = [Path(name).read_bytes() for name in ("mag.json", "log.csv")]
+    outcome = calibrate("ellipsoid", "log.csv", "mx,my,mz")
+    Path("cal.txt").write_bytes(before[0])
+    for action in (
+        lambda: rewriting.apply("cal.txt", "log.csv", "cal.txt"),
+        lambda: outcome.save("log.csv"),
+    ):
+        with pytest.raises(ValueError, match="also an input"):
+            action()
+    with pytest.raises(ValueError, match=r"end it in \.csv"):
+        rewriting.apply("mag.json", "log.csv", "out.parquet")
+    assert [Path(name).read_bytes() for name in ("cal.txt", "log.csv")] == before
+
+
+def test_a_typed_table_is_rewritten_with_its_text_kept_as_text(compass, command):
+    table = polars.DataFrame(TUMBLE, ["mx", "my", "mz"]).with_columns(note=polars.lit("=1+1"))
+    table.write_parquet("a.parquet")
+    table.write_ndjson("a.jsonl")
+    for name in ("a.parquet", "a.jsonl"):
+        out = frame(command("apply", "mag.json", name))
+        assert_allclose(out.iloc[:, :3], calib.load("mag.json").correct(TUMBLE), rtol=1e-9)
+        assert set(out.note) == {"'=1+1"}
+
+
+def test_adafruits_file_takes_an_accelerometers_ellipsoid_for_no_magnetometers(command):
+    write("log.csv", TUMBLE, "ax,ay,az")
+    command("fit", "ellipsoid", "log.csv", "--save", "a.json")
+    assert "--unit (g, m/s2)" in command("export", "a.json", "--to", "adafruit", status=2).stderr

@@ -7,7 +7,7 @@ import sys
 import pytest
 from conftest import ROOT
 
-from calib.host.board import Board, rounder
+from calib.host.simulate.board import Board, rounder
 from calib.sums.kernel import COUNT_CELL
 
 CORE = sorted((ROOT / "tests/core").glob("test_*.py"))

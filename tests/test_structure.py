@@ -21,13 +21,14 @@ LAYERS = [
 # `extend` and a result's formulas hand a NumPy array to their NumPy twins; and on a host,
 # `save` writes its file as the commands do. The reader of old formats fills in a calibrator.
 UPWARDS = {
-    ("calib.sensors", "calib.host.streams"),
-    ("calib.state", "calib.host.output"),
-    ("calib.numerics", "calib.host.foreign"),
-    ("calib.sensors.imu", "calib.host.foreign"),
+    ("calib.sensors", "calib.host.arrays.windows"),
+    ("calib.state", "calib.host.files"),
+    ("calib.numerics", "calib.host.arrays.foreign"),
+    ("calib.sensors.imu", "calib.host.arrays.foreign"),
     ("calib.state.older", "calib.sensors.iron"),
-    ("calib.fits.accumulator", "calib.host.arrays"),
-    ("calib.results", "calib.host.dispatch"),
+    ("calib.fits.accumulator", "calib.host.arrays.sums"),
+    ("calib.results", "calib.host.arrays.dispatch"),
+    ("calib.results.logarithmic", "calib.host.arrays.dispatch"),
 }
 BOARD_MODULES = {
     "array", "binascii", "collections", "gc", "io", "json", "math", "micropython", "os", "struct",
@@ -143,6 +144,7 @@ def test_add_shows_its_signature():
 
 
 USER_PROGRAM = """
+import numpy
 import calib
 from calib.testing import replay
 
@@ -163,6 +165,11 @@ if run.result:
     print(run.result.center)  # error
 run.assert_refused("stil")  # error
 calib.SphereFitt  # error
+rows, shape = numpy.zeros((5, 3)), calib.SphereFit().solve()
+print(shape.correct(rows).mean(), shape.correct(rows[:, 0], rows[:, 1], 0.0)[2].mean())
+print(calib.ThermistorFit().solve().correct(rows[:, 0]).mean())
+print(calib.ThermistorFit().solve().correct(1.0).mean())  # error
+shape.correct("1", 2, 3)  # error
 """
 
 

@@ -1,12 +1,17 @@
 """`calib.testing` must fail, helpfully, when it should."""
 
+import numpy as np
+import pandas
 import pytest
 from conftest import ROOT
 
 import calib
-from calib.testing import replay
+from calib.host.calibrate import calibrate
+from calib.host.exports import export
+from calib.testing import assert_corrects, replay
 
 LOG = ROOT / "docs/tumble.csv"
+ROWS = np.loadtxt(LOG, delimiter=",", skiprows=2)
 
 
 def test_a_difference_is_shown(tmp_path):
@@ -36,3 +41,55 @@ def test_curves_are_compared_by_their_predictions():
     replay(rows, calib.PolynomialFit(2, half_life=9), floats=30).assert_matches_reference()
     with pytest.raises(AssertionError, match=r"prediction for row \d+: got"):
         replay(rows, calib.LineFit()).assert_matches(replay(rows, calib.PolynomialFit(2)).result)
+
+
+@pytest.fixture
+def approved(command):
+    command("fit", "ellipsoid", LOG, "--save", "mag.json")
+    return calib.load("mag.json")
+
+
+def test_a_users_function_is_held_to_a_calibration(approved):
+    assert_corrects("mag.json", LOG, approved.correct)
+
+    def slips(x, y, z):
+        return np.add(approved.correct(x, y, z), (0, 0.5 * (x == ROWS[17, 0]), 0))
+
+    with pytest.raises(AssertionError, match=r"1 of 420 rows.*data row 18, off by 0\.5 "):
+        assert_corrects("mag.json", LOG, slips)
+    assert_corrects("mag.json", LOG, slips, tolerance=0.6)
+    with pytest.raises(AssertionError, match="420 of 420"):
+        assert_corrects("mag.json", LOG, lambda x, y, z: (x, y, np.nan))
+
+
+def test_firmwares_output_is_held_to_it_in_any_form(approved, command):
+    output = approved.correct(ROWS).astype(np.float32)
+    command("apply", "mag.json", LOG, "-o", "out.csv")
+    both = pandas.DataFrame(np.hstack([ROWS, output]), columns=[*"xyz", "a", "b", "c"])
+    for log, own in (
+        (LOG, "out.csv"),
+        (LOG, output),
+        (both, ["a", "b", "c"]),
+        (ROWS, both[["a", "b", "c"]]),
+    ):
+        assert_corrects("mag.json", log, own)
+    with pytest.raises(AssertionError, match="expected 420 rows of 3 values, got 419"):
+        assert_corrects("mag.json", LOG, output[1:])
+    both.loc[5, "b"] = np.nan
+    with pytest.raises(AssertionError, match="data row 6"):
+        assert_corrects("mag.json", both, ["a", "b", "c"])
+
+
+def test_a_load_cells_and_an_imus_own_code_are_held_too(command):
+    cell = calibrate("line", ROOT / "docs/load_cell.csv", reading="counts", value="mass")
+    assert_corrects(cell, ROOT / "docs/load_cell.csv", cell.result.correct)
+    with pytest.raises(AssertionError, match="data row 11"):
+        assert_corrects(cell, ROOT / "docs/load_cell.csv", lambda counts: (counts - 84437) / 42000)
+    command("simulate", "imu", "--minutes", 1, "-o", "imu.csv")
+    imu, exported = calibrate("imu", "imu.csv"), {}
+    exec(export(imu, "micropython"), exported)
+    assert_corrects(imu, "imu.csv", exported["correct"])
+    with pytest.raises(AssertionError, match="rows differ"):
+        assert_corrects(
+            imu, "imu.csv", lambda a, g, m, *t: (a, *exported["correct"](a, g, m, *t)[1:])
+        )

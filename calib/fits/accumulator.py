@@ -73,7 +73,9 @@ class Accumulator(Stateful):
                 self._add_rows(self._split(rows), weights)
         elif hasattr(rows, "__array__"):
             # Only a host has such arrays, and only a host has this module.
-            __import__("calib.host.arrays", None, None, ("extend",)).extend(self, rows, weights)
+            __import__("calib.host.arrays.sums", None, None, ("extend",)).extend(
+                self, rows, weights
+            )
         else:
             self._add_rows(rows, weights)
 

@@ -33,13 +33,13 @@ def _expanded(
     return [constant] + others
 
 
-def check_determined(sums: "PowerSums") -> None:
-    """Raise `FitError` unless the samples fix every coefficient."""
+def check_determined(sums: "PowerSums", held: int = 0) -> None:
+    """Raise `FitError` unless the samples fix every coefficient, but for the last `held`."""
     factor = sums.factor
-    parameters = factor.size - 1 - sums.through_origin
+    parameters = factor.size - 1 - sums.through_origin - held
     if sums.count < parameters or not (sums.through_origin or factor.pivot(CONSTANT) > 0):
         raise FitError("too_few", "This fit needs at least %d samples: add more." % parameters)
-    for column in range(1, factor.size - 1):
+    for column in range(1, factor.size - 1 - held):
         index, extra_powers = divmod(column - 1, sums.degree)
         start, rounding = sums.origin[index], 0.0
         if isinstance(start, float) and not extra_powers:
@@ -62,8 +62,8 @@ def check_determined(sums: "PowerSums") -> None:
         raise FitError("still", name + " never changes: add samples at other values of it.")
 
 
-def independent_samples(sums: "PowerSums") -> float:
-    parameters, squares = sums.factor.size - 1, sums.factor.residual_squares()
+def independent_samples(sums: "PowerSums", held: int = 0) -> float:
+    parameters, squares = sums.factor.size - 1 - held, sums.factor.residual_squares()
     return independent_count(sums.effective_count(), parameters, sums.squared_steps(), squares)
 
 

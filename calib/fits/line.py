@@ -54,11 +54,15 @@ class LineFit(PairAccumulator):
         fading = self._fading()
         return FadingLineSums(fading) if fading else LineSums()
 
-    def solve(self, method: "Method" = "adjusted") -> LineResult:
+    def solve(
+        self, method: "Method" = "adjusted", noise_ratio: "float | None" = None
+    ) -> LineResult:
         """The line so far. Raises `FitError` if there are too few samples or x never changes.
 
         The errors allow for noise that is correlated from one sample to the next.
-        `method="ols"` gives the same line with the textbook errors.
+        `method="ols"` gives the same line with the textbook errors. With a `noise_ratio`, y's
+        noise over x's as standard deviations, it is Deming's line, which noise in x does not
+        flatten.
         """
         check_method(method)
         line, fading = self.sums.line(), self.sums.fading
@@ -73,23 +77,27 @@ class LineFit(PairAccumulator):
         rounding = EPSILON * x0 if isinstance(x0, float) else 0
         if not rounding * rounding < xx < INFINITY:
             raise FitError("still", "x never changes: add samples at other values of x.")
+        yy, noise, spread = rr + slope * xx * slope, rr, sqrt(xx)
+        if noise_ratio is not None:
+            from calib.fits.deming import deming
+
+            slope, rr, noise, spread = deming(line, noise_ratio)
         effective = fading.effective(line.samples) if fading else line.samples
         independent, scatter = effective, INFINITY
         if method != "ols":
-            independent = independent_count(effective, parameters, line.step_variance, rr)
+            independent = independent_count(effective, parameters, line.step_variance, noise)
         spare, error = max(independent - parameters, 0), INFINITY
         if spare:
             error, scatter = sqrt(rr / spare), sqrt(rr * (effective / (effective - parameters)))
-        yy = rr + slope * xx * slope
         pivot = x0, line.mean_x, line.y0 + line.mean_y, 0.0 if through_origin else error
         result = LineResult(
             count=line.samples,
             residual_sd=scatter,
             slope=slope,
-            slope_error=error / sqrt(xx),
+            slope_error=error / spread,
             intercept=0.0,
             intercept_error=0.0,
-            r_squared=1 - rr / yy if yy > 0 else 1.0,
+            r_squared=1 - line.residual_variance / yy if yy > 0 else 1.0,
             degrees_of_freedom=spare,
             pivot=pivot,
         )

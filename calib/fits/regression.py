@@ -18,18 +18,26 @@ if TYPE_CHECKING:
 
 HIGHEST_DEGREE = 20
 MOST_INPUTS = 100
+_HEAVY = const(1e8)  # Times the weight of all the samples.
 
 
-def _solved_fields(sums: PowerSums, method: "Method") -> "dict[str, Any]":
+def solved_fields(
+    sums: PowerSums, method: "Method", zero: "Sequence[float]" = ()
+) -> "dict[str, Any]":
+    """`zero` is a mix of the terms that is held to zero, by one heavy row."""
     check_method(method)
-    check_determined(sums)
+    held = 1 if zero else 0
+    check_determined(sums, held)
+    if zero:
+        sums = sums.copy()
+        sums.factor.update(list(zero) + [0.0], _HEAVY * sums.factor.pivot(CONSTANT))
     factor, effective = sums.factor, sums.effective_count()
-    parameters, squares = factor.size - 1, factor.residual_squares()
-    independent = effective if method == "ols" else independent_samples(sums)
+    parameters, squares = factor.size - 1 - held, factor.residual_squares()
+    independent = effective if method == "ols" else independent_samples(sums, held)
     spare = max(independent - parameters, 0)
     noise = sqrt(max(squares, 0) / (effective - parameters)) if spare else INFINITY
     widening = sqrt((effective - parameters) / spare) if spare else 1
-    total = sum(map(factor.explained_squares, range(1, parameters))) + squares
+    total = sum(map(factor.explained_squares, range(1, factor.size - 1))) + squares
     fields = curve_fields(sums, noise * widening)
     fields["residual_sd"] = noise * sqrt(effective / factor.pivot(CONSTANT))
     fields["degrees_of_freedom"] = spare
@@ -52,7 +60,7 @@ class PolynomialFit(PairAccumulator):
 
         `method` is as for `LineFit.solve`.
         """
-        return PolynomialResult(**_solved_fields(self.sums, method))
+        return PolynomialResult(**solved_fields(self.sums, method))
 
 
 class RegressionFit(Accumulator):
@@ -60,6 +68,8 @@ class RegressionFit(Accumulator):
 
     A row for `extend` is `(xs, y)`, or flat with y last.
     """
+
+    input_names: "Sequence[str]" = ()  # Those of a frame that it has been given.
 
     def __init__(self, inputs: int, half_life: "float | None" = None) -> None:
         check_whole("inputs", inputs, MOST_INPUTS)
@@ -90,4 +100,7 @@ class RegressionFit(Accumulator):
 
         `method` is as for `LineFit.solve`.
         """
-        return RegressionResult(**_solved_fields(self.sums, method))
+        result = RegressionResult(**solved_fields(self.sums, method))
+        if self.input_names:
+            result.input_names = self.input_names
+        return result

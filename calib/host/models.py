@@ -6,7 +6,7 @@ The commands, the exports, the pictures and the test helpers all go by it.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from calib.numerics.vectors import split_row
@@ -96,6 +96,14 @@ _CURVE = Correction(
     "the fitted value, as a polynomial in (x - ORIGIN) * SCALE",
     predicts=True,
 )
+_THERMISTOR = replace(
+    _CURVE,
+    arguments=lambda _: ["reading"],
+    formula="degrees Celsius; 1/kelvin is a polynomial in (log(reading) - ORIGIN) * SCALE",
+)
+_POWER = replace(
+    _THERMISTOR, formula="the value, whose logarithm is a line in (log(reading) - ORIGIN) * SCALE"
+)
 _DRIFT = Correction(
     "measured",
     lambda result: [*_inputs(result), "measured"],
@@ -141,6 +149,8 @@ MODELS = {
         Model("line", "LineFit", "curve", _LINE),
         Model("polynomial", "PolynomialFit", "curve", _CURVE),
         Model("regression", "RegressionFit", "regression", _CURVE),
+        Model("thermistor", "ThermistorFit", "channel", _THERMISTOR),
+        Model("power", "PowerFit", "channel", _POWER),
         Model("circle", "CircleFit", "plane", _PLANE, _SHAPE),
         Model("ellipse", "EllipseFit", "plane", _PLANE, _SHAPE),
         Model("sphere", "SphereFit", "space", _SPACE, _SHAPE, ("mag", "accel")),

@@ -4,27 +4,34 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 import calib
 from calib.fits.accumulator import Accumulator
-from calib.host import motioncal
-from calib.host.columns import ROLES, choose, name_of, numeric, places_of, sensor_of, unit_of
-from calib.host.fields import printable
-from calib.host.layout import Layout, LogError
-from calib.host.samples import Array
-from calib.host.source import Source
+from calib.host.kinds import Array, FilePath, is_path
+from calib.host.logs import motioncal
+from calib.host.logs.columns import ROLES, choose, places_of, unit_at
+from calib.host.logs.fields import printable
+from calib.host.logs.names import bare, plain_unit, sensor_of
+from calib.host.logs.samples import Samples
+from calib.host.logs.source import Source
+from calib.host.logs.table import LogError, Table
 from calib.results import Result
 from calib.state.schema import MAGIC
 
 KEY = "source"
 SENSORS = {"mag": "magnetometer", "accel": "accelerometer", "gyro": "gyroscope", "imu": "IMU"}
 _MARGIN = 0.05  # Of a column's range: how far past it still counts as inside.
-_SAME_UNITS = str.maketrans({"µ": "u", "μ": "u", "°": "deg", "²": "2", "^": None, " ": None})
+
+
+def _as_comment(text: str) -> str:
+    """Plain ASCII, that no comment in Python or C can be ended by."""
+    text = json.dumps(text.replace("µ", "u").replace("°", "deg "))[1:-1]
+    return text.replace("*", "\\x2a").replace("??", "?\\x3f") + "."
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,8 @@ class Provenance:
     """`sensor` is "mag", "accel", "gyro", "imu", or None if the log did not say.
 
     Each of the `columns` has its unit, if that was known, and the `low` and `high` of the values
-    that it was fitted on. `fields` is how many the log had on a line.
+    that it was fitted on. `fields` is how many the log had on a line. With `is_channel`, the
+    columns are a reading and its value.
     """
 
     sensor: str | None
@@ -43,17 +51,26 @@ class Provenance:
     fields: int
     file: str | None
     sha256: str | None
+    is_channel: bool = False
+
+    def _label(self, at: int) -> str:
+        name, unit = self.columns[at], self.units[at]
+        return f"{name} ({unit})" if unit and unit not in name else name
 
     def lines(self) -> list[str]:
-        """For a person: plain ASCII, that no comment in Python or C can be ended by."""
-        lines = [f"Sensor: {SENSORS.get(self.sensor or '', 'not known')}"]
-        if self.file:
-            lines += [f"Fitted to: {self.file}", f"SHA-256: {self.sha256}"]
-        for name, unit, low, high in zip(self.columns, self.units, self.low, self.high):
+        """For a person, in an export's comments."""
+        lines = [f"Sensor: {SENSORS[self.sensor]}"] if self.sensor else []
+        lines += [f"Fitted to: {self.file}"] * bool(self.file)
+        lines += [f"SHA-256: {self.sha256}"] * bool(self.sha256)
+        for at, (low, high) in enumerate(zip(self.low, self.high)):
             span = "no values" if low is None or high is None else f"from {low:.6g} to {high:.6g}"
-            lines.append(f"Column {name}: {span} {unit or ''}".strip())
-        texts = (json.dumps(line.replace("µ", "u"))[1:-1] for line in lines)
-        return [text.replace("*", "\\x2a").replace("??", "?\\x3f") + "." for text in texts]
+            lines.append(f"Column {self._label(at)}: {span}")
+        return list(map(_as_comment, lines))
+
+    def signature(self) -> str:
+        """What a curve takes and gives, as a comment."""
+        *inputs, output = map(self._label, range(len(self.columns)))
+        return _as_comment(f"Takes {', '.join(inputs)}, and gives {output}")
 
     def outside(self, rows: Array, columns: Iterable[int]) -> Array:
         """Whether each row is beyond the range in any of these columns."""
@@ -65,82 +82,88 @@ class Provenance:
                 found |= (rows[:, at] < low - margin) | (rows[:, at] > high + margin)
         return found
 
-    def _own_places(self, layout: Layout, counts: list[int]) -> list[int] | None:
+    def _own_places(self, table: Table, counts: list[int]) -> list[int] | None:
         for count in counts:
             names = self.columns[:count]
-            if not layout.names and len(layout.shape) == self.fields:
-                places = {name_of(layout, at): at for at in numeric(layout)}
+            if not table.names and table.width == self.fields:
+                places = {table.name(at): at for at in table.numeric}
                 if all(name in places for name in names):
                     return [places[name] for name in names]
-            if found := places_of(layout, names):
+            if found := places_of(table, names):
                 return found
         return None
 
-    def find(self, layout: Layout, role: str, counts: list[int]) -> list[int]:
+    def find(self, table: Table, role: str, counts: list[int]) -> list[int]:
         """Its own first columns, as many as the first of `counts` that the log has; or else
         those that plainly are its sensor's. Raises `LogError` if there are none.
         """
         what = f"the {SENSORS[self.sensor]} in " if self.sensor else ""
         own = f"This calibration is for {what}{printable(', '.join(self.columns), 200)}."
         by_sensor = {"space": self.sensor, "plane": self.sensor == "mag" and "compass"}.get(role)
+        sought = by_sensor or ("channel" if self.is_channel and role == "curve" else role)
         try:
-            places = self._own_places(layout, counts)
-            places = places or choose(layout, by_sensor or role, None)[: 3 if by_sensor else None]
+            places = self._own_places(table, counts)
+            places = places or choose(table, sought, None)[: 3 if by_sensor else None]
         except LogError as problem:
             raise LogError(f"{own} {problem}") from None
-        for unit, other in zip(self.units, _units(layout, places)):
-            if unit and other and unit.translate(_SAME_UNITS) != other.translate(_SAME_UNITS):
+        if (
+            role == "inputs"
+            and table.names
+            and bare(table.name(places[0])) == bare(self.columns[-1])
+        ):
+            raise LogError(f"{own} The log has only what it gives, and not what it takes.")
+        for unit, other in zip(self.units, _units(table, places)):
+            if unit and other and plain_unit(unit) != plain_unit(other):
                 raise LogError(
                     f"{own} It was fitted in {printable(unit)}, and this log is in "
                     f"{printable(other)}: pass --columns {ROLES[role].usage} to use it anyway."
                 )
         return places[:2] if role == "plane" else places
 
-    def find_last(self, layout: Layout) -> list[int]:
+    def find_last(self, table: Table) -> list[int]:
         """A curve's y."""
         name = self.columns[-1].removeprefix("column ")
-        only = numeric(layout) if len(numeric(layout)) == 1 else None
-        return places_of(layout, [name]) or only or choose(layout, "inputs", [name])
+        only = table.numeric if len(table.numeric) == 1 else None
+        return places_of(table, [name]) or only or choose(table, "inputs", [name])
 
 
-def _units(layout: Layout, places: list[int]) -> list[str | None]:
-    names = [name_of(layout, at) for at in places]
-    if motioncal.is_raw(layout):
-        return ["counts"] * len(places)
-    return list(map(unit_of, names))
+def _units(table: Table, places: list[int]) -> list[str | None]:
+    return ["counts" if motioncal.is_raw(table) else unit_at(table, at) for at in places]
 
 
-def provenance_of(source: Source, role: str, used: Iterable[Array]) -> Provenance:
-    """`used` are the rows that the calibration was fitted on."""
-    count, layout = len(source.names), source.layout
-    low = high = np.full(count, np.nan)
-    for chunk in filter(len, used):
-        # Column by column is many times faster than along an axis.
-        low = np.fmin(low, [np.fmin.reduce(column) for column in chunk.T[:count]])
-        high = np.fmax(high, [np.fmax.reduce(column) for column in chunk.T[:count]])
+def provenance_of(source: Source, role: str, used: Samples | None = None) -> Provenance:
+    """`used` are the rows that the calibration was fitted on, unless that was all."""
+    count, log, used = len(source.names), source.log, used or source.samples
+    low, high = (
+        [value if np.isfinite(value) else None for value in ends[:count].tolist()]
+        for ends in (used.low, used.high)
+    )
     sensor = role if role in SENSORS else "mag" if role == "compass" else None
     return Provenance(
         sensor or (sensor_of(source.names) if role in ("space", "plane") else None),
         source.names,
-        _units(layout, source.places[:count]) if layout else [None] * count,
-        [value if np.isfinite(value) else None for value in low.tolist()],
-        [value if np.isfinite(value) else None for value in high.tolist()],
-        len(layout.shape) if layout else count,
+        _units(log.table, log.columns),
+        low,
+        high,
+        log.table.width,
         source.file and printable(source.file, 255),
         source.sha256,
+        role == "channel",
     )
 
 
-def as_saved(provenance: Provenance) -> dict[str, Any]:
+def as_saved(provenance: Provenance) -> dict[str, object]:
     return {KEY: asdict(provenance)}
 
 
-def _read(saved: Any) -> Provenance:
-    found = Provenance(**{name: saved[name] for name in Provenance.__dataclass_fields__})
+def _read(saved: dict[str, Any]) -> Provenance:
+    found = Provenance(
+        **{one.name: saved[one.name] for one in fields(Provenance) if one.name in saved}
+    )
     texts, numbers = [*found.units, found.file, found.sha256], [*found.low, *found.high]
     if not (
         found.sensor in (None, *SENSORS)
-        and len(found.columns) == len(found.units) == len(found.low) == len(found.high)
+        and len(found.columns) == len(found.units) == len(found.low) == len(found.high) > 0
         and all(isinstance(name, str) for name in found.columns)
         and all(isinstance(text, str | None) for text in texts)
         and all(isinstance(number, int | float | None) for number in numbers)
@@ -149,15 +172,26 @@ def _read(saved: Any) -> Provenance:
     return found
 
 
-def load_calibration(calibration: Any) -> tuple[Any, Provenance | None]:
+class Calibrated(Protocol):
+    """What `calibrate` returns."""
+
+    provenance: Provenance | None
+
+    def required(self) -> Result: ...
+
+
+CalibrationLike = FilePath | Result | Calibrated
+
+
+def load_calibration(calibration: CalibrationLike) -> tuple[Result, Provenance | None]:
     """The result in a calibration file or a saved state, and what it is for, if the file says.
 
     A result, or what `calibrate` returned, may stand in for the file.
     """
-    if hasattr(calibration, "provenance"):
-        return calibration.required(), calibration.provenance
     if isinstance(calibration, Result):
         return calibration, None
+    if not is_path(calibration):
+        return calibration.required(), calibration.provenance
     try:
         thing = calib.load(calibration)
     except calib.StateError as problem:
@@ -171,5 +205,5 @@ def load_calibration(calibration: Any) -> tuple[Any, Provenance | None]:
     saved = None if data.startswith(MAGIC) else json.loads(data).get(KEY)
     try:  # Other keys have always been ignored, so a user's own note may have this one.
         return thing, _read(saved) if isinstance(saved, dict) and "sha256" in saved else None
-    except (KeyError, TypeError):
+    except TypeError:
         raise calib.StateError(f'{calibration}: Its "{KEY}" is damaged.') from None

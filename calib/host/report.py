@@ -33,8 +33,13 @@ def to_json(fields: dict[str, Any]) -> str:
 
 
 def to_text(
-    result: Result, names: Sequence[str] = (), extra: Sequence[tuple[str, str]] = ()
+    result: Result, names: Sequence[str], lead: list[tuple[str, str]], extra: list[tuple[str, str]]
 ) -> str:
-    """What printing the result gives, with a regression's inputs named, and `extra` rows."""
-    table = [*result.table(names), *extra]
+    """What printing the result gives, with a regression's inputs named, between more rows."""
+    table = [*lead, *result.table(names), *extra]
     return text.titled(result, table) + "\n"
+
+
+def rough(value: float, digits: int = 2) -> str:
+    """To so many significant digits, with no exponent for a usual size."""
+    return f"{float(f'{value:.{digits}g}'):g}"

@@ -4,142 +4,124 @@ from __future__ import annotations
 
 import csv
 import io
-import os
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
+import polars
 
-from calib.host.blocks import lines_of
-from calib.host.columns import ROLES
-from calib.host.correcting import corrected_columns, is_another_sensor, with_size
-from calib.host.fields import Field, as_text
+from calib.host.correcting import (
+    corrected_columns,
+    imu_parts,
+    inputs_in,
+    is_another_sensor,
+    with_size,
+)
+from calib.host.files import check_outputs, check_table_name, writing
+from calib.host.kinds import Array, FilePath, LogLike, Notify, noting
 from calib.host.logs import Columns, Log, LogError
+from calib.host.logs.columns import ROLES, temperature_of
+from calib.host.logs.fields import FORMULA, as_text
+from calib.host.logs.joining import sensor_vectors
+from calib.host.logs.source import files_in, opened, paths_of
+from calib.host.logs.table import Table
+from calib.host.logs.text import TEXT, TextTable
 from calib.host.models import correction_of
-from calib.host.output import writing
-from calib.host.provenance import Provenance, load_calibration
-from calib.host.samples import Array
-from calib.host.source import Notify, noting, opened
+from calib.host.provenance import CalibrationLike, Provenance, load_calibration
+from calib.results import Result
+from calib.results.inertial import ImuResult
 
 _DIGITS = 12  # Significant ones, of a corrected reading.
-# A log of so few lines, or characters, is written sooner than Polars is imported.
-_SHORT_LOG, _SHORT_TEXT = 5000, 200_000
-_FEW_LINES, _SPLITS = 4000, 8  # Characters that are not worth a call; and the parts of a block.
 
 
-def _cell(field: Field, decimal: str) -> str:
-    if not field.number:
-        return as_text(field.text)
-    # The digits are copied, not parsed: a nanosecond timestamp has more than a float holds.
-    if decimal == ",":
-        return field.number.replace(".", "").replace(",", ".")
-    return field.number.replace(",", "")
-
-
-def _csv(rows: list[list[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode("utf-8", "surrogateescape")
+def _guarded(column: polars.Series) -> polars.Series:
+    """Keep a spreadsheet from running a log's text as a formula."""
+    if column.dtype in (polars.Categorical, polars.Enum):
+        column = column.cast(polars.String)
+    if column.dtype == polars.Duration:
+        return column.dt.total_nanoseconds() / 1e9
+    if column.dtype != polars.String:
+        return column
+    is_formula = column.str.contains(FORMULA) & column.cast(polars.Float64, strict=False).is_null()
+    return ("'" + column).zip_with(is_formula.fill_null(False), column)
 
 
 class _Rewriter:
     """Counts the rows that it has left `blank`, and those that were `outside` the fitted range."""
 
-    def __init__(self, log: Log, result: Any, provenance: Provenance | None, invert: bool) -> None:
-        self._log, self._result, self._provenance, self._invert = log, result, provenance, invert
-        correction = correction_of(result)
-        self._added = (
-            ["inverted", "inverted_error"] if invert else ["predicted"] * correction.predicts
-        )
+    def __init__(self, log: Log, result: Result, known: Provenance | None, invert: bool) -> None:
+        self._log, self._result, self._known, self._invert = log, result, known, invert
+        correction, table = correction_of(result), log.table
+        self._added = ["predicted"] * correction.predicts
+        if invert:
+            self._added = ["inverted", "inverted_error"]
+        elif known and known.is_channel:
+            value = known.columns[-1]
+            self._added = [f"corrected {value}" if value in table.names else value]
         self._is_drift = correction.role == "measured"
         # Words that only label a number, as in `Mx 22`, become the header.
-        self._kept = [at for at in range(len(log.layout.shape)) if at not in log.layout.words]
+        labels = table.layout.words if isinstance(table, TextTable) else {}
+        self._kept = [at for at in range(table.width) if at not in labels]
         self.blank = self.outside = 0
 
     def header(self) -> bytes:
-        names = self._log.layout.names
-        return _csv([[as_text(names[at]) for at in self._kept] + self._added] if names else [])
+        text, names = io.StringIO(), self._log.table.names
+        if names:
+            row = [names[at] for at in self._kept] + self._added
+            csv.writer(text, lineterminator="\n").writerow(map(as_text, row))
+        return text.getvalue().encode()
 
     def _changes(self, columns: Array) -> dict[int, Array]:
         """The new values, by their place in a row."""
         found = corrected_columns(self._result, columns, self._invert)
-        self.blank += int(np.isnan(sum(found)).sum())
-        if known := self._provenance:
-            if self._invert:
-                columns = np.array(found[:1])
-            ranged = range(min(len(columns) - self._is_drift, len(known.columns)))
-            self.outside += int(known.outside(columns.T, ranged).sum())
+        self.blank += int(np.isnan(found[0] if self._invert else sum(found)).sum())
+        if known := self._known:
+            inputs = np.array(found[:1]) if self._invert else columns
+            ranged = range(min(len(inputs) - self._is_drift, len(known.columns)))
+            self.outside += int(known.outside(inputs.T, ranged).sum())
         if self._added:
-            return dict(enumerate(found, len(self._log.layout.shape)))
+            return dict(enumerate(found, self._log.table.width))
         changes = zip(self._log.columns, found, columns)
         return {at: new for at, new, old in changes if not np.array_equal(new, old)}
 
-    def _places(self) -> list[int]:
-        width = len(self._log.layout.shape)
-        return self._kept + list(range(width, width + len(self._added)))
+    def _copied(self, frame: polars.DataFrame, at: int) -> polars.Series:
+        # The digits are copied, not parsed: a nanosecond timestamp has more than a float holds.
+        return frame[TEXT + str(at)] if TEXT + str(at) in frame else _guarded(frame[str(at)])
 
-    def line_by_line(self, lines: list[str], number: int) -> bytes:
-        log, places = self._log, self._places()
-        parsed = list(log.parse_all(lines, number))
-        if not parsed:
-            return b""
-        padding = [""] * (max(places) + 1)
-        rows = [
-            [_cell(one, log.layout.decimal) for one in fields] + padding for fields, _ in parsed
-        ]
-        # A clock's reading needs every digit.
-        shown = repr if self._is_drift else f"{{:.{_DIGITS}g}}".format
-        for at, column in self._changes(np.array([values for _, values in parsed]).T).items():
-            for row, value in zip(rows, column.tolist(), strict=True):
-                row[at] = shown(value) if value == value else ""
-        return _csv([[row[at] for at in places] for row in rows])
-
-    def at_once(self, text: str) -> bytes | None:
-        """None unless every line is just as expected."""
-        import polars
-
-        from calib.host.cells import plain_cells
-
-        table = plain_cells(self._log.layout, text)
-        if table is None:
-            return None
-        cells, numbers = table
-        self._log.rows += len(cells[0])
-        columns = np.array([numbers[at].to_numpy() for at in self._log.columns])
-        for at, column in self._changes(columns).items():
-            new = polars.Series(column, nan_to_null=True)
-            cells[at] = new if self._is_drift else new.round_sig_figs(_DIGITS)
-        data = io.BytesIO()
-        frame = polars.DataFrame({str(at): cells[at] for at in self._places()})
-        frame.write_csv(data, include_header=False)
-        return data.getvalue()
-
-    def blocks(self, text: str, number: int) -> Iterator[bytes]:
-        is_long = len(text) > (_FEW_LINES if self._log.rows > _SHORT_LOG else _SHORT_TEXT)
-        if is_long and (data := self.at_once(text)) is not None:
-            yield data
-            return
-        lines = lines_of(text)
-        if not (is_long and self._log.layout.plain) or len(lines) < _SPLITS:
-            yield self.line_by_line(lines, number)
-            return
-        step = len(lines) // _SPLITS  # One odd line need not slow down the rest.
-        for start in range(0, len(lines), step):
-            yield from self.blocks("".join(lines[start : start + step]), number + start)
+    def frames(self) -> Iterator[polars.DataFrame]:
+        log, table = self._log, self._log.table
+        is_text = isinstance(table, TextTable)
+        batches = table.batches(log.columns, True) if is_text else table.batches(self._kept)  # type: ignore[call-arg]
+        for frame, _ in batches:
+            log.rows += len(frame)
+            columns = np.array([frame[str(at)].to_numpy() for at in log.columns], dtype=float)
+            changes = self._changes(columns)
+            cells = {at: self._copied(frame, at) for at in self._kept if at not in changes}
+            for at, column in changes.items():
+                new = polars.Series(column, nan_to_null=True)
+                cells[at] = new if self._is_drift else new.round_sig_figs(_DIGITS)  # A clock's.
+            yield polars.DataFrame({str(at): cells[at] for at in sorted(cells)})
 
 
-def _own_columns(result: Any, provenance: Provenance, invert: bool) -> Columns:
-    correction = correction_of(result)
-    if invert:
-        return provenance.find_last
-    widths = sorted(
-        ROLES[correction.role].widths or [len(correction.arguments(result))], reverse=True
-    )
-    return partial(provenance.find, role=correction.role, counts=widths)
+class _Target:
+    """Finds the calibration's columns in a log. An IMU's `result` becomes that of one of its
+    sensors, if the log has no other.
+    """
+
+    def __init__(self, result: Result, known: Provenance | None) -> None:
+        self.result, self.known = result, known
+
+    def find(self, table: Table) -> list[int]:
+        vectors = sensor_vectors(table) if isinstance(self.result, ImuResult) else []
+        if isinstance(self.result, ImuResult) and len(vectors) == 1:
+            sensor = vectors[0].sensor
+            if sensor not in imu_parts(self.result):
+                raise LogError(f"The calibration has no result for its sensor, the {sensor}.")
+            self.result, self.known = imu_parts(self.result)[sensor], None
+            return vectors[0].places + temperature_of(table) * (sensor != "mag")
+        return inputs_in(table, self.result, self.known)
 
 
-def _check_columns(log: Log, result: Any, invert: bool, notify: Notify) -> None:
+def _check_columns(log: Log, result: Result, invert: bool, notify: Notify) -> None:
     correction, read = correction_of(result), len(log.columns)
     arguments = ["y"] if invert else correction.arguments(result)
     if ROLES[correction.role].widths is None and read != len(arguments):
@@ -150,13 +132,8 @@ def _check_columns(log: Log, result: Any, invert: bool, notify: Notify) -> None:
         notify("No temperature column was read, so the temperature terms are not applied.")
 
 
-def _check_sensor(log: Log, result: Any) -> None:
-    columns = [log.layout.values(at) for at in log.columns]
-    count = len(columns[0])
-    columns = [column for column in columns if len(column) == count]  # Not one with gaps.
-    if len(columns) < min(len(log.columns), 3):
-        return
-    if is_another_sensor(result, np.array(columns).T):
+def _check_sensor(log: Log, result: Result) -> None:
+    if is_another_sensor(result, log.table.values(log.columns[:3])):
         raise LogError(
             f"Its {', '.join(log.names)} are far from what this calibration was fitted on, so they "
             "may be another sensor's, or in another unit. To correct them anyway, pass --columns."
@@ -168,45 +145,54 @@ def _rows(count: int) -> str:
 
 
 def apply(
-    calibration: Any,
-    log: Any,
-    output: Any = None,
+    calibration: CalibrationLike,
+    log: LogLike,
+    output: FilePath | None = None,
     columns: Columns = None,
     size: float | tuple[float, ...] | None = None,
     invert: bool = False,
     notify: Notify | None = None,
-    **layout: Any,
+    prefix: str | None = None,
+    decimal: str | None = None,
 ) -> list[str]:
-    """Write the log at this path to `output`, or to standard output. Returns the notes.
+    """Write the log to `output`, or to standard output. Returns the notes.
 
     `calibration` is a file, a result, or what `calibrate` returned.
     """
     notes: list[str] = []
     note = noting(notes, notify)
-    result, provenance = load_calibration(calibration)
+    result, known = load_calibration(calibration)
     role = correction_of(result).role
     if invert and not hasattr(result, "invert"):
         raise ValueError("--invert goes with a line or a polynomial.")
-    if output and os.path.exists(output) and log != "-" and os.path.samefile(log, output):
-        raise ValueError(f"{output} is also the input: choose a different name.")
-    sized = with_size(result, *np.atleast_1d(size).tolist()) if size else result
-    own = _own_columns(result, provenance, invert) if provenance and columns is None else None
-    if invert and not (columns or own):
-        columns = "y"
-    with (
-        opened(log, role, note, columns=columns or own, **layout) as source,
-        writing(output and os.fspath(output), binary=True) as file,
-    ):
-        _check_columns(source, result, invert, note)
-        if own:
-            _check_sensor(source, result)
-        source.keep_gaps()
-        rewriter = _Rewriter(source, sized, provenance, invert)
+    check_table_name(output)
+    check_outputs(files_in(paths_of(log)) + paths_of(calibration), output)
+    sizes = np.atleast_1d(size).tolist() if size else []
+    target = _Target(with_size(result, *sizes) if sizes else result, known)
+    is_sought = columns is None
+    if is_sought and invert:
+        columns = known.find_last if known else "y"
+    elif is_sought and (paths_of(log) or hasattr(log, "columns")):
+        columns = target.find
+    with opened(log, role, note, columns, prefix, decimal) as rows, writing(output) as file:
+        _check_columns(rows, target.result, invert, note)
+        if is_sought and known and (target.known or not sizes):
+            _check_sensor(rows, result if target.known else target.result)
+        rewriter = _Rewriter(rows, target.result, target.known, invert)
         file.write(rewriter.header())
-        for number, text in source.blocks():
-            file.writelines(rewriter.blocks(text, number))
+        for frame in rewriter.frames():
+            file.write(_csv(frame))
     if rewriter.blank:
         note(f"{_rows(rewriter.blank)} had no reading, so those cells are left blank.")
     if rewriter.outside:
         note(f"{_rows(rewriter.outside)} lay outside the range that the calibration was fitted on.")
     return notes
+
+
+def _csv(frame: polars.DataFrame) -> memoryview:
+    data = io.BytesIO()
+    try:
+        frame.write_csv(data, include_header=False)
+    except polars.exceptions.PolarsError as problem:
+        raise LogError(f"A column cannot be written as CSV: {problem}".splitlines()[0]) from None
+    return data.getbuffer()

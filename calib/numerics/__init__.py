@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     Slices = Generator[None, None, Constant]
 
 if FOREIGN_NUMBERS:
-    from calib.host.foreign import plain as plain
+    from calib.host.arrays.foreign import plain as plain
 else:
     plain = const
 

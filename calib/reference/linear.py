@@ -16,7 +16,7 @@ from calib.results.line import LineResult
 Curve = TypeVar("Curve", bound=RegressionResult)
 
 
-def _solve(
+def least_squares(
     design: Array, y: Array, weights: Array, baseline: float
 ) -> tuple[Array, Array, dict[str, Any]]:
     """Coefficients, rows whose outer products sum to their covariance, and the fit's quality."""
@@ -56,7 +56,9 @@ def _powers(kind: type[Curve], rows: Array, weights: Array, degree: int) -> Curv
                     comb(power, lower) * (-start) ** (power - lower) * scale**power
                 )
             columns.append(((rows[:, index] - start) * scale) ** power)
-    centered, terms, quality = _solve(np.column_stack(columns), rows[:, -1] - level, weights, 0)
+    centered, terms, quality = least_squares(
+        np.column_stack(columns), rows[:, -1] - level, weights, 0
+    )
     centered[0] += level
     errors = np.linalg.norm(terms @ expand.T, axis=0)
     return kind(
@@ -83,13 +85,44 @@ def regression(points: ArrayLike, weights: ArrayLike | None = None) -> Regressio
     return _powers(RegressionResult, *clean(points, weights, None), 1)
 
 
+def _deming(rows: Array, share: Array, through_origin: bool, noise_ratio: float) -> LineResult:
+    """Total least squares, once y is scaled to x's noise. The errors are Fuller's."""
+    middle = np.zeros(2) if through_origin else np.average(rows, axis=0, weights=share)
+    x, y = (rows - middle).T * np.sqrt(share)
+    along = np.linalg.svd(np.column_stack([x, y / noise_ratio]), full_matrices=False)[2][0]
+    slope, spare = float(noise_ratio * along[1] / along[0]), len(rows) - 2 + through_origin
+    require(spare, 1)
+    squares = np.sum((y - slope * x) ** 2)
+    noise = squares / (noise_ratio**2 + slope**2)
+    true = x @ x - noise
+    scatter = float(np.sqrt(squares / spare))
+    slope_error = float(np.sqrt((true * squares + noise * squares - (slope * noise) ** 2) / spare))
+    level_error = 0.0 if through_origin else scatter / len(rows) ** 0.5
+    return LineResult(
+        count=len(rows),
+        residual_sd=scatter,
+        slope=slope,
+        slope_error=slope_error / true,
+        intercept=float(middle[1] - slope * middle[0]),
+        intercept_error=float(np.hypot(level_error, middle[0] * slope_error / true)),
+        r_squared=float((x @ y) ** 2 / (x @ x) / (y @ y)),
+        degrees_of_freedom=spare,
+        pivot=(float(middle[0]), 0.0, float(middle[1]), level_error),
+    )
+
+
 def line(
-    points: ArrayLike, through_origin: bool = False, weights: ArrayLike | None = None
+    points: ArrayLike,
+    through_origin: bool = False,
+    weights: ArrayLike | None = None,
+    noise_ratio: float | None = None,
 ) -> LineResult:
-    """A line through rows of x, y."""
+    """A line through rows of x, y. With y's noise over x's as `noise_ratio`, it is Deming's."""
     rows, share = clean(points, weights, 2)
+    if noise_ratio is not None:
+        return _deming(rows, share, through_origin, noise_ratio)
     if through_origin:
-        (slope,), terms, quality = _solve(rows[:, :1], rows[:, 1], share, 0)
+        (slope,), terms, quality = least_squares(rows[:, :1], rows[:, 1], share, 0)
         error = abs(terms.item()) if quality["degrees_of_freedom"] else np.inf
         coefficients, errors, pivot = (0.0, float(slope)), (0.0, error), (0.0, 0.0, 0.0, 0.0)
     else:

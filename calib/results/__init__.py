@@ -27,7 +27,7 @@ else:
     _Fields = object
 
 if FOREIGN_NUMBERS:
-    from calib.host.dispatch import takes_columns as takes_columns
+    from calib.host.arrays.dispatch import takes_columns as takes_columns
 else:
     takes_columns = const  # type: ignore[assignment]
 

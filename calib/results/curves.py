@@ -67,6 +67,7 @@ class CurveResult(Result):
     scales: "Vector"
     centered: "Vector"
     error_terms: "Matrix"
+    input_names: "Sequence[str]" = ()  # On a host, the columns that it was fitted on.
 
     def _terms(self, x: "Inputs") -> "list[float]":
         return powers(as_list(x), self.origin, self.scales, self.degree)
@@ -100,6 +101,11 @@ class PolynomialResult(RegressionResult):
     """A regression on the powers of one input."""
 
     model = "polynomial"
+
+    @takes_columns
+    def correct(self, reading: float) -> float:
+        """The value, where the fit was of values on readings. It is `predict`."""
+        return self.predict(reading)
 
     @takes_columns
     def invert(self, y: float) -> float:
@@ -149,7 +155,7 @@ class DriftResult(CurveResult):
         xs = as_list(x)
         for index in range(min(len(xs), len(self.low))):
             xs[index] = clamp(xs[index], self.low[index], self.high[index])
-        error = self.predict(xs)
+        error: float = self.predict(xs)
         if (
             isinstance(measured, int)
             and abs(measured) > _LARGEST_AS_FLOAT

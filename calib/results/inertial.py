@@ -159,9 +159,9 @@ class ImuResult(Result):
     """Each sensor's own result, in its own axes and unit, or None where it has none.
 
     `mag_axes` says which magnetometer axis lies along each of the gyroscope's. `gyro_unit` is
-    the degrees a second of one unit of its readings. `rate` is the true one in Hz, as far as
-    turns have shown it. `residual_sd` is infinite, since the sensors share no unit: each part has
-    its own.
+    the degrees a second of one unit of its readings, or None if a log did not show that. `rate`
+    is the true one in Hz, as far as turns have shown it. `residual_sd` is infinite, since the
+    sensors share no unit: each part has its own.
     """
 
     model = "imu"
@@ -174,7 +174,7 @@ class ImuResult(Result):
     gyro: "GyroResult | None" = None
     mag: "ShapeResult | None" = None
     mag_axes: str = SAME_AXES
-    gyro_unit: float = 1.0
+    gyro_unit: "float | None" = 1.0
     rate: "float | None" = None
 
     @takes_columns

@@ -20,12 +20,18 @@ class LineResult(Result):
     r_squared: float
     degrees_of_freedom: float
     pivot: "tuple[float, float, float, float]"
+    input_names: "tuple[str, ...]" = ()  # On a host, the column that it was fitted on.
 
     @takes_columns
     def predict(self, x: float) -> float:
         """The fitted value at `x`."""
         x0, dx, y, _ = self.pivot
         return y + self.slope * ((x - x0) - dx)
+
+    @takes_columns
+    def correct(self, reading: float) -> float:
+        """The value, where the fit was of values on readings. It is `predict`."""
+        return self.predict(reading)
 
     @takes_columns
     def predict_error(self, x: float) -> float:

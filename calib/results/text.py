@@ -23,17 +23,22 @@ def _error(error: float) -> str:
     return "%g" % float("%.2g" % error) if error < INFINITY else "unknown"
 
 
-def _in_full(value: float, error: float) -> str:
-    """With every digit. A curve's coefficients cancel, so rounding each would spoil it."""
-    return "%.*g ± %s" % (_MOST_DIGITS, value, _error(error))
+def _coefficient(value: float, error: float, harmless: float) -> str:
+    """To its error's second digit; or further, if rounding by more than `harmless` would show.
+
+    Far from zero a curve's coefficients cancel, so they need more digits than their errors do.
+    """
+    if not (0 < error < INFINITY and harmless > 0):
+        return "%.*g" % (_MOST_DIGITS, value) + (" ± " + _error(error) if error else "")
+    return with_error(value, error, min(error, harmless) * 10)
 
 
-def with_error(value: float, error: float) -> str:
-    """The value to one digit past its error's second."""
+def with_error(value: float, error: float, step: float = 0) -> str:
+    """The value to the third digit of `step`, which is its error unless given."""
     if not 0 < error < INFINITY:
         return "%.*g" % (min(9, _MOST_DIGITS), value) + (" ± unknown" if error else "")
     exponent = _exponent(value or error)
-    digits = min(max(3 + exponent - _exponent(error), 2), _MOST_DIGITS)
+    digits = min(max(3 + exponent - _exponent(step or error), 2), _MOST_DIGITS)
     if exponent in _PLAIN_EXPONENTS:
         return "%.*f ± %s" % (max(digits - 1 - exponent, 0), value, _error(error))
     return "%.*e ± %s" % (digits - 1, value, _error(error))
@@ -53,14 +58,21 @@ def _matrix(rows: "Sequence[Sequence[float]]") -> "Table":
 
 
 def _line_rows(line: "Any") -> "Table":
+    x0, dx, _, least = line.pivot
+    harmless = least / abs(x0 + dx) if x0 + dx else INFINITY
     return [
-        ("slope", _in_full(line.slope, line.slope_error)),
-        ("intercept", _in_full(line.intercept, line.intercept_error)),
+        ("slope", _coefficient(line.slope, line.slope_error, harmless)),
+        ("intercept", _coefficient(line.intercept, line.intercept_error, least)),
     ]
 
 
 def _curve_rows(curve: "Any", names: "Sequence[str]") -> "Table":
     inputs = len(curve.origin)
+    if curve.model == "power":
+        return [
+            ("factor", with_error(curve.factor, curve.factor_error)),
+            ("exponent", with_error(curve.exponent, curve.exponent_error)),
+        ]
     if inputs == 1:
         names = ["x"]
     labels = ["intercept"] + [
@@ -68,7 +80,17 @@ def _curve_rows(curve: "Any", names: "Sequence[str]") -> "Table":
         for name in names[:inputs] or ["x%d" % (index + 1) for index in range(inputs)]
         for power in range(1, curve.degree + 1)
     ]
-    return list(zip(labels, map(_in_full, curve.coefficients, curve.errors)))
+    harmless = [abs(curve.error_terms[0][0])]  # The error of the curve's mean.
+    for origin, scale in zip(curve.origin, curve.scales):
+        for power in range(curve.degree):
+            harmless.append(harmless[-1 if power else 0] / (abs(origin) + 1 / scale))
+    texts = list(map(_coefficient, curve.coefficients, curve.errors, harmless))
+    if curve.model != "thermistor":
+        return list(zip(labels, texts))
+    has_square = bool(curve.coefficients[2])
+    equation = "1/kelvin = A + B ln R + C (ln R)^3" + " + D (ln R)^2" * has_square
+    rows = [("equation", equation), ("A", texts[0]), ("B", texts[1]), ("C", texts[3])]
+    return rows + [("D", texts[2])] * has_square
 
 
 def _shape_rows(shape: "Any") -> "Table":
@@ -137,7 +159,8 @@ def table(result: "Any", names: "Sequence[str]") -> "Table":
     ):
         rows += own_rows(result) if hasattr(result, field) else []
     scatter = result.residual_sd
-    rows.append(("residual sd", "%.4g" % scatter if scatter < INFINITY else "unknown"))
+    shown = "%.3g%% of the value" % (100 * scatter) if result.model == "power" else "%.4g" % scatter
+    rows.append(("residual sd", shown if scatter < INFINITY else "unknown"))
     return rows + (
         [("r squared", "%.6f" % result.r_squared)] if hasattr(result, "r_squared") else []
     )

@@ -88,7 +88,7 @@ class Calibrator(Stateful):
     def extend(self, rows: "Iterable[Any]") -> None:
         """Take many readings, as `update` or `learn` would one by one. A frame goes by name."""
         if hasattr(rows, "__array__"):  # Only a host has such arrays, and this module.
-            __import__("calib.host.streams", None, None, ("*",)).extend(self, rows)
+            __import__("calib.host.arrays.windows", None, None, ("*",)).extend(self, rows)
             return
         for row in rows:
             self._take_row(row.tolist() if hasattr(row, "tolist") else row)

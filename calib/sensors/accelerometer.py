@@ -44,7 +44,7 @@ class AccelCalibrator(Calibrator):
         check_positive("rate", rate)
         check_positive("gravity", gravity)
         self.window_length = max(_SHORTEST_WINDOW, round(rate))
-        self.glitch = _GLITCH * gravity
+        self.glitch, self.still = _GLITCH * gravity, STILL * gravity
         super().__init__(rate=rate, gravity=gravity, auto_solve=auto_solve, start=start)
 
     def reset(self) -> None:

@@ -3,9 +3,9 @@
 from math import floor, sqrt
 
 from calib.numerics import Stateful, const, float_array
-from calib.numerics.regression import Estimate
-from calib.numerics.triangular import dot, forward
+from calib.numerics.triangular import dot
 from calib.numerics.vectors import plus
+from calib.results import evaluate
 from calib.results.inertial import GyroResult
 
 TYPE_CHECKING = const(False)
@@ -33,7 +33,6 @@ _LEAST_WANDER = const(0.25)
 _FOLLOWED = const(0.25)  # Of half the range seen: how far past each end the curve is followed.
 _SPAN_OVER_OLD = const(0.7)  # Of an old curve's range: a new one with less only moves its level.
 _SOLVED_SHARE = const(0.25)  # Of a band's windows: this many new ones are worth a solve.
-_NO_PRIOR = const(1e6)
 
 
 def absorb(rest: "Rest", other: "Rest") -> None:
@@ -41,6 +40,26 @@ def absorb(rest: "Rest", other: "Rest") -> None:
     for at in (0, 1, 2, TEMPERATURE, SCATTER):
         rest[at] += (other[at] - rest[at]) * other[WINDOWS] / total
     rest[WINDOWS] = min(total, _MEMORY)
+
+
+def _less(vector: "list[float]", factor: float, other: "list[float]") -> "list[float]":
+    return [value - factor * its for value, its in zip(vector, other)]
+
+
+def _orthonormal(places: "list[float]", weights: "list[float]", degree: int) -> "list[list[float]]":
+    """Polynomials of rising degree, by Gram and Schmidt, so that each power's part stands alone.
+
+    Each is its values at the places, times the roots of their weights, and then its coefficients.
+    """
+    basis: list[list[float]] = []
+    for power in range(degree + 1):
+        one = [place**power * sqrt(weight) for place, weight in zip(places, weights)]
+        one += [float(at == power) for at in range(degree + 1)]
+        for earlier in basis:
+            one = _less(one, dot(one[: len(places)], earlier), earlier)
+        size = sqrt(dot(one[: len(places)], one))
+        basis.append([value / size for value in one])
+    return basis
 
 
 def _span(result: GyroResult) -> float:
@@ -123,53 +142,29 @@ class BiasCurve(Stateful):
         )
         wander = self.nearest(temperature)[SCATTER] / 3 - window_noise
         wander = max(wander, _LEAST_WANDER * window_noise) + rounding
+        weights = [band[WINDOWS] / (band[WINDOWS] + _HALF_WEIGHT_WINDOWS) for band in bands]
+        basis = _orthonormal([(one - middle) / unit for one in seen], weights, degree)
+        least = window_noise * (1 - sum(weights) / len(bands)) / _HALF_WEIGHT_WINDOWS
         coefficients, errors, misfit = [], [], 0.0
         for axis in range(3):
-            for power in range(degree, -1, -1):
-                if degree:
-                    yield
-                estimate, rows = Estimate([_NO_PRIOR] * (power + 1)), []
-                for band in bands:
-                    slopes = [
-                        ((band[TEMPERATURE] - middle) / unit) ** at for at in range(power + 1)
-                    ]
-                    rows.append(
-                        (
-                            slopes,
-                            band[axis] - bands[0][axis],
-                            band[WINDOWS] / (band[WINDOWS] + _HALF_WEIGHT_WINDOWS),
-                        )
-                    )
-                    estimate.add_row(slopes, -rows[-1][1], rows[-1][2])
-                root = yield from estimate.solve()
-                values = list(estimate.values)
-                if power == degree:
-                    squares = sum(
-                        [
-                            weight * (dot(values, slopes) - value) ** 2
-                            for slopes, value, weight in rows
-                        ]
-                    )
-                    variance = sum(
-                        [window_noise / (band[WINDOWS] + _HALF_WEIGHT_WINDOWS) for band in bands]
-                    ) / len(bands)
-                    variance = max(variance, squares / max(len(bands) - degree - 1, 1))
-                # Drop the highest powers while they explain no more than chance would.
-                explained = (values[-1] / estimate.errors[-1]) ** 2
-                if not power or explained >= _SIGNIFICANT * variance:
-                    break
-                squares += explained
-            misfit += squares / estimate.information[0][0] / 3
-            values[0] += bands[0][axis]
-            coefficients.append(
-                tuple(
-                    [value / unit**at for at, value in enumerate(values)] + [0.0] * (degree - power)
-                )
-            )
-            parts = forward(
-                root, [((temperature - middle) / unit) ** at for at in range(power + 1)]
-            )
-            errors.append(sqrt(variance * dot(parts, parts) + wander))
+            if degree:
+                yield
+            left = [(band[axis] - bands[0][axis]) * sqrt(w) for band, w in zip(bands, weights)]
+            parts = [dot(left, one) for one in basis]
+            for part, one in zip(parts, basis):
+                left = _less(left, part, one)
+            squares = dot(left, left)
+            variance = max(least, squares / max(len(bands) - degree - 1, 1))
+            # Drop the highest powers while they explain no more than chance would.
+            while len(parts) > 1 and parts[-1] ** 2 < _SIGNIFICANT * variance:
+                squares += parts.pop() ** 2
+            misfit += squares / sum(weights) / 3
+            terms, leverage = [bands[0][axis]] + [0.0] * degree, 0.0
+            for part, one in zip(parts, basis):
+                terms = _less(terms, -part, one[len(bands) :])
+                leverage += evaluate(one[len(bands) :], (temperature - middle) / unit) ** 2
+            coefficients.append(tuple([value / unit**at for at, value in enumerate(terms)]))
+            errors.append(sqrt(variance * leverage + wander))
         scatter = sum([band[SCATTER] * band[WINDOWS] for band in bands]) / windows / 3
         beyond = _FOLLOWED * unit
         result = GyroResult(

@@ -6,7 +6,16 @@ Lengths here are in g. The limits were tuned on simulated wear and on the record
 from math import sqrt
 
 from calib.numerics import INFINITY, const
-from calib.sensors.poses import SECONDS, WARMTH, Poses, gap
+from calib.sensors.poses import (
+    LONGEST_SECONDS,
+    SAME_POSE,
+    SAME_WARMTH,
+    SECONDS,
+    SOLVE_AT_SECONDS,
+    WARMTH,
+    Poses,
+    gap,
+)
 from calib.sensors.sphere import RADIUS
 
 TYPE_CHECKING = const(False)
@@ -18,10 +27,6 @@ if TYPE_CHECKING:
     from calib.sensors.sphere import Sphere
 
 _HARMLESS_MISS = const(0.004)
-_SAME_POSE = const(0.025)  # On each axis,
-_SAME_WARMTH = const(2)  # and in °C.
-_LONGEST_SECONDS = const(600)  # From then on, a pose's oldest seconds fade.
-_SOLVE_AT_SECONDS = const((2, 4, 16, 64))  # A pose that lasts is worth another solve at these ages.
 _POSES_FOR_EACH_NEW = const(8)  # A settled result waits until its poses have grown by one in these.
 _FEWEST_POSES = const(6)
 _FIRM_ERROR = const(0.004)  # Of each offset and gain.
@@ -53,15 +58,15 @@ class Rests(Poses):
 
     def take(self, fit: "GravityFit", reading: "Vector", warmth: float) -> bool:
         """One more second. True if that is worth a solve."""
-        near, is_settled = _SAME_POSE * fit.gravity, self.retired > 0
+        near, is_settled = SAME_POSE * fit.gravity, self.retired > 0
         for pose in reversed(self.recent):
             # The first test alone rules out most.
             if abs(pose[0] - reading[0]) < near > gap(pose, reading):  # noqa: SIM102
-                if abs(pose[WARMTH] - warmth) < _SAME_WARMTH:
-                    seconds = pose[SECONDS] = min(pose[SECONDS] + 1, _LONGEST_SECONDS)
+                if abs(pose[WARMTH] - warmth) < SAME_WARMTH:
+                    seconds = pose[SECONDS] = min(pose[SECONDS] + 1, LONGEST_SECONDS)
                     for at, value in enumerate((reading[0], reading[1], reading[2], warmth)):
                         pose[at] += (value - pose[at]) / seconds
-                    return seconds in _SOLVE_AT_SECONDS and not is_settled
+                    return seconds in SOLVE_AT_SECONDS and not is_settled
         self.add(list(reading) + [warmth, 1], 2 * self.most if self.is_firm else self.most)
         self.unsolved += 1
         miss = abs(fit.sphere.row(reading, warmth)[1]) / fit.gravity

@@ -122,7 +122,7 @@ def save(path: "Any", thing: "Any") -> None:
     if path.lower().endswith(".json") and hasattr(thing, "model"):
         text = _borrowed("calibration").to_json(thing).encode()
     if ON_HOST:
-        __import__("calib.host.output", None, None, ("*",)).replace(path, text or to_bytes(thing))
+        __import__("calib.host.files", None, None, ("*",)).replace(path, text or to_bytes(thing))
         return
     gc.collect()  # Among garbage, finding room takes longer than the save itself.
     spare = path + ".spare"

@@ -3,7 +3,7 @@
 import json
 
 from calib.errors import StateError
-from calib.numerics import INFINITY, SINGLE_PRECISION, const
+from calib.numerics import FOREIGN_NUMBERS, INFINITY, SINGLE_PRECISION, const
 from calib.state.reading import result_from
 from calib.state.schema import fields_of
 
@@ -67,6 +67,12 @@ def from_json(text: bytes) -> "Any":
             raise ValueError("it was not written by --save")
         if fields.get("version") not in range(1, VERSION + 1):
             raise ValueError("it is in format %r; upgrade calib to read it" % fields.get("version"))
-        return result_from(fields)
+        result = result_from(fields)
+        source = fields.get("source")
+        if FOREIGN_NUMBERS and hasattr(result, "input_names") and isinstance(source, dict):
+            result.input_names = tuple(
+                source.get("columns", ())[: len(getattr(result, "origin", "x"))]
+            )
+        return result
     except (ValueError, TypeError, IndexError, ArithmeticError, RuntimeError) as problem:
         raise StateError("This is not a usable calibration: %s." % problem) from None

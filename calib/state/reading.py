@@ -113,7 +113,7 @@ def _checked(name: str, value: "Any", shape: str, lengths: "dict[str, int]") -> 
                 return tuple([_checked(name, item, shape[1:], lengths) for item in value])
     elif isinstance(value, (int, float)) and abs(value) < INFINITY:
         return value
-    elif value is None and name == "rate":
+    elif value is None and name in ("rate", "gyro_unit"):
         return None
     elif value in (None, INFINITY) and ("error" in name or name in ("residual_sd", "pivot")):
         return INFINITY

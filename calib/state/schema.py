@@ -26,7 +26,9 @@ DriftCorrector degree through_origin half_life inputs auto_solve start
 MagCalibrator field planar counts auto_solve start
 AccelCalibrator rate gravity auto_solve start
 GyroCalibrator rate auto_solve start
-ImuCalibrator rate gyro_unit gravity field mag_axes counts auto_solve start""")
+ImuCalibrator rate gyro_unit gravity field mag_axes counts auto_solve start
+ThermistorFit half_life
+PowerFit half_life""")
 
 # These are released, so they never change. Each line has a model, its class, and its fields besides
 # `count` and `residual_sd`. After a colon is a list's length at each level: a digit, or a letter
@@ -36,6 +38,8 @@ _MODELS = const("""
 line Line slope slope_error intercept intercept_error r_squared degrees_of_freedom pivot:4
 polynomial Polynomial r_squared +curve
 regression Regression r_squared +curve
+thermistor Thermistor r_squared +curve
+power Power factor factor_error exponent exponent_error r_squared +curve
 drift Drift low:i high:i +curve
 circle Circle +shape
 sphere Sphere +shape

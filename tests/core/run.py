@@ -10,7 +10,7 @@ PARTS = "numerics sensors.sieve sensors.window state state.schema state.reading"
 
 
 def use_board(bits):
-    from calib.host.board import Board
+    from calib.host.simulate.board import Board
 
     # One of the two boards has no viper, so that both integer kernels are checked.
     board = Board(bits, viper=bits == 32)

@@ -1,6 +1,7 @@
 """The `calib` command.
 
-It exits with 1 for a failed check, 2 for a wrong call or unreadable input, and 3 for a refusal.
+It exits with 1 for a failed check or unit, 2 for a wrong call or unreadable input, and 3 for a
+refusal.
 """
 
 from __future__ import annotations
@@ -12,8 +13,12 @@ from typing import Any
 import click
 
 import calib
-from calib.host.commands import batch, fit, imu, live, merge, replay, use
-from calib.host.commands.shared import Refused, Unusable
+from calib.host.commands import batch, calibrating, live, use
+from calib.host.commands.delivery import say
+
+
+class Unusable(click.ClickException):
+    exit_code = 2
 
 
 class _Commands(click.Group):
@@ -23,7 +28,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(context)
         except calib.FitError as problem:
-            raise Refused(problem.reason, str(problem)) from None
+            say(f"Refused ({problem.reason}): {problem}")
+            sys.exit(3)
         except BrokenPipeError:
             raise
         except OSError as problem:
@@ -39,8 +45,7 @@ def main() -> None:
     """Calibrate a sensor from its log. Start with: calib imu LOG, or calib fit ellipsoid LOG"""
 
 
-for _command in (
-    fit.fit, merge.merge, imu.imu, replay.mag, replay.accel, replay.gyro, replay.drift,
-    replay.simulate, live.live, use.apply, use.check, use.export, batch.batch,
-):  # fmt: skip
-    main.add_command(_command)
+for _module in (calibrating, use, batch, live):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            main.add_command(_command)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import click
 
 from calib.host.calibrate import NAMES
-from calib.host.commands.fit import fit_options
-from calib.host.commands.imu import imu_options
-from calib.host.commands.replay import field_option, gravity_option, planar_option
-from calib.host.commands.shared import OUTPUT, layout_options, say
-from calib.results.inertial import SAME_AXES
+from calib.host.commands import options as takes
+from calib.host.commands.delivery import say
 
 
-def _limits(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+def _limits(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, tuple[float | None, float | None]]:
     limits = {}
     for text in texts:
         name, _, span = text.partition("=")
@@ -32,7 +32,9 @@ def _limits(context: click.Context, option: click.Parameter, texts: tuple[str, .
 @click.command()
 @click.argument("model", type=click.Choice(NAMES), metavar="MODEL")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("-o", "--output", "table", type=OUTPUT, required=True, help="The table, as CSV.")
+@click.option(
+    "-o", "--output", "table", type=takes.OUTPUT, required=True, help="The table: .csv or .parquet."
+)
 @click.option(
     "--limit",
     "limits",
@@ -41,17 +43,22 @@ def _limits(context: click.Context, option: click.Parameter, texts: tuple[str, .
     metavar="NAME=LOW:HIGH",
     help="A column's limits; either may be left out. `center` covers center_x and the others.",
 )
-@click.option("--keep", type=click.Path(file_okay=False), help="A folder for each calibration.")
-@click.option("--plots", is_flag=True, help="Keep each unit's picture there too.")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False),
+    help="A folder for the calibration of each unit that passes.",
+)
+@click.option("--plots", is_flag=True, help="Draw the fleet beside the table, and each unit.")
+@click.option("--strict", is_flag=True, help="Exit with 1 unless every unit passes.")
 @click.option("--jobs", type=click.IntRange(1), help="Processes. Default: one for each core.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-@layout_options
-@fit_options
-@imu_options
-@gravity_option
-@field_option
-@planar_option
-def batch(model: str, **options: Any) -> None:
+@takes.layout
+@takes.fit
+@takes.imu
+@takes.gravity
+@takes.field
+@takes.planar
+def batch(model: str, strict: bool, **options: Any) -> None:
     """Calibrate many logs or saved states, and write one row for each.
 
     MODEL is any of calib fit's, or mag, accel, gyro, drift or imu, and takes the options that it
@@ -59,6 +66,6 @@ def batch(model: str, **options: Any) -> None:
     """
     from calib.host import batch as batches
 
-    if options["mag_axes"] == SAME_AXES:
-        del options["mag_axes"]
-    click.echo(batches.batch(model, notify=say, **options).report(), nl=False)
+    fleet = batches.batch(model, notify=say, **options)
+    click.echo(fleet.report(), nl=False)
+    sys.exit(1 if strict and fleet.passed_share < 1 else 0)

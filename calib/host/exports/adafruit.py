@@ -6,7 +6,9 @@ import json
 import math
 from typing import Any
 
+from calib.host.correcting import imu_parts
 from calib.host.models import MODELS
+from calib.results import Result
 from calib.results.inertial import ImuResult
 
 # Each unit's sensor, and its size in Adafruit's units: µT, m/s² and rad/s.
@@ -64,17 +66,22 @@ def _in_unit(result: Any, sensors: tuple[str, ...], unit: str, scale: float) -> 
 
 def _whole_imu(result: ImuResult, unit: str, scale: float) -> dict[str, Any]:
     """An IMU knows its other two units, so the one given is the magnetometer's."""
-    entries = _in_unit(result.mag, ("mag",), unit, scale) if result.mag else {}
+    # Its matrix takes in the order of the axes, so that the field comes out in the gyroscope's.
+    entries = _in_unit(imu_parts(result)["mag"], ("mag",), unit, scale) if result.mag else {}
     if result.gyro:
+        if not result.gyro_unit:
+            raise ValueError("The gyroscope's unit is not known: calibrate again with --gyro-unit.")
         entries |= _entries("gyro", result.gyro, result.gyro_unit * UNITS["deg/s"][1])
     if result.accel:
         entries |= _entries("accel", result.accel, UNITS["g"][1] / result.accel.radius)
     return entries
 
 
-def to_adafruit(result: Any, unit: str | None = None, scale: float = 1.0) -> str:
-    """A reading times `scale` is in `unit`, which is µT unless given."""
-    sensors = MODELS[result.model].sensors
+def to_adafruit(
+    result: Result, unit: str | None = None, scale: float = 1.0, sensor: str | None = None
+) -> str:
+    """A reading times `scale` is in `unit`, which is µT unless given. `sensor` is whose it is."""
+    sensors = tuple(one for one in MODELS[result.model].sensors if sensor in (None, "imu", one))
     if not sensors:
         raise ValueError(
             f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}."

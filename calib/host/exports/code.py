@@ -4,25 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
+from calib.host.correcting import imu_parts
 from calib.host.exports.trace import Function, Language, Listing, trace
 from calib.host.models import correction_of
-from calib.numerics import INFINITY
-from calib.results.inertial import IDENTITY, SAME_AXES, arranged, parse_axes
-from calib.results.shapes import SphereResult
+from calib.host.provenance import Provenance
+from calib.results import Result
+from calib.results.inertial import ImuResult
 
 _SMALLEST_SINGLE = 1e-37  # A C compiler warns of a smaller constant.
+_PYTHON_CALLS = {
+    "clip": "min(max({0}, {1}), {2})",
+    "log": 'log({0}) if {0} > 0 else float("nan")',
+    "exp": "exp({0})",
+}
+_C_CALLS = {
+    "clip": "{0} < {1} ? {1} : {0} > {2} ? {2} : {0}",
+    "log": "{0} > 0 ? logf({0}) : NAN",
+    "exp": "expf({0})",
+}
 
 
 def _python_function(function: Function, part: str = "") -> list[str]:
     """`part` names one sensor of several."""
     prefix, suffix = (f"{part.upper()}_", f"_{part}") if part else ("", "")
-    language = Language(repr, lambda table: prefix + table, "min(max({value}, {low}), {high})")
+    language = Language(repr, lambda table: prefix + table, _PYTHON_CALLS)
     listing, arguments = Listing(function, language), function.arguments
-    lines = [f"# {function.comment}"]
+    lines = [f"from math import {', '.join(listing.imports)}", ""] * bool(listing.imports)
+    lines += [f"# {function.comment}"]
     lines += [f"{name} = {tuple(values)!r}" for name, values in listing.tables.items()]
     lines += ["", "", f"def correct{suffix}({', '.join(one.name for one in arguments)}):"]
+    lines += [f"    # {function.signature}"] * bool(function.signature)
     lines += [f"    {one.name} = {one.name} - {one.origin}" for one in arguments if one.origin]
     lines += [f"    {name} = {text}" for name, text in listing.steps.items()]
     if len(listing.results) == 1:
@@ -45,39 +57,19 @@ def _python_parts(parts: dict[str, Function], arguments: list[str]) -> list[str]
     return [*lines, f"    return {', '.join(arguments[:3])}"]
 
 
-def _imu_parts(result: Any) -> dict[str, Any]:
-    """Each sensor that is changed. The magnetometer's matrix takes in the order of its axes."""
-    mag, axes = result.mag, parse_axes(result.mag_axes)
-    if result.mag_axes != SAME_AXES:
-        unknown = (INFINITY,) * 3
-        mag = mag or SphereResult(
-            count=0,
-            residual_sd=INFINITY,
-            center=(0, 0, 0),
-            center_error=unknown,
-            radius=1,
-            radius_error=INFINITY,
-            axes=unknown,
-            axes_error=unknown,
-            matrix=IDENTITY,
-            matrix_error=(),
-        )
-        mag = mag.replaced(matrix=tuple(zip(*[arranged(axes, one) for one in zip(*mag.matrix)])))
-    parts = {"accel": result.accel, "gyro": result.gyro, "mag": mag}
-    return {name: part for name, part in parts.items() if part}
-
-
-def _traced_parts(result: Any) -> dict[str, Function] | None:
-    if result.model != "imu":
+def _traced_parts(result: Result) -> dict[str, Function] | None:
+    if not isinstance(result, ImuResult):
         return None
-    return {name: trace(part) for name, part in _imu_parts(result).items()}
+    return {name: trace(part) for name, part in imu_parts(result).items()}
 
 
-def to_micropython(result: Any, about: Sequence[str] = ()) -> str:
-    """A module with no imports, and the function `correct`. `about` are lines of comment."""
+def to_micropython(
+    result: Result, about: Sequence[str] = (), known: Provenance | None = None
+) -> str:
+    """A module that needs no calib, with the function `correct`. `about` are lines of comment."""
     parts = _traced_parts(result)
     if parts is None:
-        lines = _python_function(trace(result))
+        lines = _python_function(trace(result, known))
     else:
         lines = _python_parts(parts, correction_of(result).arguments(result))
     title = f"# Written by calib from a fit of kind {result.model}."
@@ -93,7 +85,8 @@ def _c_float(value: float) -> str:
 def _c_from_origins(function: Function, outer: str, inner: str) -> list[str]:
     """A macro, as no type suits all: an AVR's `double` is 32 bits, and a time may be a float."""
     moved = [
-        f"({name}) < {origin} ? -(float)({origin} - ({name})) : (float)(({name}) - {origin})"
+        f"(1 ? 1 : ({name})) / 2 > 0 ? (float)(({name}) - ((1 ? 0 : ({name})) + {origin})) "
+        f": (float)((long long)({name}) - {origin})"
         if origin
         else f"({name})"
         for name, origin in (
@@ -102,34 +95,32 @@ def _c_from_origins(function: Function, outer: str, inner: str) -> list[str]:
     ]
     names = ", ".join(one.name for one in function.arguments)
     return [
-        "/* A large input loses its origin in its own type, so pass a timestamp as an integer. */",
+        "/* A large input loses its origin in its own type, so pass a timestamp as an integer.",
+        "   The test asks only whether that type has fractions, so it is evaluated once. */",
         f"#define {outer}({names}) {inner}( \\",
         "    " + ", \\\n    ".join(moved) + ")",
     ]
 
 
 def _c_function(function: Function, prefix: str) -> list[str]:
-    language = Language(
-        _c_float,
-        lambda table: f"{prefix.upper()}_{table}",
-        "{value} < {low} ? {low} : {value} > {high} ? {high} : {value}",
-    )
+    language = Language(_c_float, lambda table: f"{prefix.upper()}_{table}", _C_CALLS)
     listing = Listing(function, language)
     results = listing.results
     arguments = [f"float {one.name}" for one in function.arguments]
     if len(results) > 1:
         arguments.append(f"float corrected[{len(results)}]")
-    lines = [f"/* {function.comment} */"]
+    lines = ["#include <math.h>", ""] * bool(listing.imports) + [f"/* {function.comment} */"]
     lines += [
         f"static const float {name}[{len(values)}] = {{{', '.join(map(_c_float, values))}}};"
         for name, values in listing.tables.items()
     ]
     returned = "void" if len(results) > 1 else "float"
     title = f"{prefix}_correct"
+    lines += ["", *[f"/* {function.signature} */"] * bool(function.signature)]
     if any(one.origin for one in function.arguments):
-        lines += ["", *_c_from_origins(function, title, title + "_near")]
+        lines += [*_c_from_origins(function, title, title + "_near"), ""]
         title += "_near"
-    lines += ["", f"static inline {returned} {title}({', '.join(arguments)}) {{"]
+    lines += [f"static inline {returned} {title}({', '.join(arguments)}) {{"]
     lines += [f"    const float {name} = (float)({text});" for name, text in listing.steps.items()]
     if len(results) == 1:
         return [*lines, f"    return (float)({results[0]});", "}"]
@@ -154,7 +145,9 @@ def _c_parts(parts: dict[str, Function], arguments: list[str], prefix: str) -> l
     return [*lines, "}"]
 
 
-def to_c(result: Any, name: str = "calib", about: Sequence[str] = ()) -> str:
+def to_c(
+    result: Result, name: str = "calib", about: Sequence[str] = (), known: Provenance | None = None
+) -> str:
     """A C99 header whose names all start with `name`. OFFSET and MATRIX are Fusion's own."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,40}", name):
         raise ValueError("--name must be a C identifier, such as wrist_mag.")
@@ -164,7 +157,7 @@ def to_c(result: Any, name: str = "calib", about: Sequence[str] = ()) -> str:
     lines += [f"#ifndef {guard}", f"#define {guard}", ""]
     parts = _traced_parts(result)
     if parts is None:
-        lines += _c_function(trace(result), name)
+        lines += _c_function(trace(result, known), name)
     else:
         lines += _c_parts(parts, correction_of(result).arguments(result), name)
     return "\n".join([*lines, "", "#endif", ""])

@@ -10,28 +10,36 @@ from typing import Any
 import numpy as np
 
 from calib.host.models import correction_of
+from calib.host.provenance import Provenance
+from calib.results import Result
 from calib.results.curves import CurveResult, DriftResult
 from calib.results.line import LineResult
 from calib.sums import LARGE_INTEGER
 
 _LARGEST_SINGLE = 3e38
-_BINDING = {"+": 1, "-": 1, "*": 2}
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 class Symbol:
     """A value that exported code has: an argument, a constant or a step."""
 
-    def __add__(self, other: Any) -> Symbol:
+    def __add__(self, other: Symbol | float) -> Symbol:
         return Operation("+", self, other)
 
-    def __sub__(self, other: Any) -> Symbol:
+    def __sub__(self, other: Symbol | float) -> Symbol:
         return Operation("-", self, other)
 
-    def __mul__(self, other: Any) -> Symbol:
+    def __mul__(self, other: Symbol | float) -> Symbol:
         return Operation("*", self, other)
 
+    def __rtruediv__(self, other: float) -> Symbol:
+        return Operation("/", other, self)
+
+    def called(self, function: str, *constants: float) -> Symbol:
+        return Call(function, (self, *constants))
+
     def clip(self, low: float, high: float) -> Symbol:
-        return Clamp(self, low, high)
+        return self.called("clip", low, high)
 
 
 @dataclass(eq=False)
@@ -52,15 +60,14 @@ class Constant(Symbol):
 @dataclass(eq=False)
 class Operation(Symbol):
     operator: str
-    left: Any
-    right: Any
+    left: Symbol | float
+    right: Symbol | float
 
 
 @dataclass(eq=False)
-class Clamp(Symbol):
-    value: Symbol
-    low: float
-    high: float
+class Call(Symbol):
+    function: str
+    arguments: tuple[Symbol | float, ...]
 
 
 @dataclass
@@ -70,15 +77,16 @@ class Function:
     comment: str
     arguments: list[Argument]
     results: list[Symbol]
+    signature: str = ""  # What it takes and gives, in the log's own words.
 
 
 @dataclass(frozen=True)
 class Language:
-    """How to write a number, a table's name, and a value held between two limits."""
+    """How to write a number, a table's name, and each of the functions that formulas call."""
 
     number: Callable[[float], str]
     table: Callable[[str], str]
-    clamp: str
+    calls: dict[str, str]
 
 
 class Listing:
@@ -87,20 +95,23 @@ class Listing:
     def __init__(self, function: Function, language: Language) -> None:
         self.tables: dict[str, list[float]] = {}
         self.steps: dict[str, str] = {}
+        self.imports: list[str] = []  # The functions that it needs of the language's library.
         self._language = language
-        self._uses: Counter[Symbol] = Counter()
-        self._names: dict[Symbol, str] = {}
+        self._uses: Counter[Symbol | float] = Counter()
+        self._names: dict[Symbol | float, str] = {}
         for result in function.results:
             self._count(result)
         self.results = [self._text(result) for result in function.results]
 
-    def _count(self, symbol: Any) -> None:
+    def _count(self, symbol: Symbol | float) -> None:
         self._uses[symbol] += 1
         if isinstance(symbol, Operation) and self._uses[symbol] == 1:
             self._count(symbol.left)
             self._count(symbol.right)
+        elif isinstance(symbol, Call) and self._uses[symbol] == 1:
+            self._count(symbol.arguments[0])
 
-    def _text(self, symbol: Any, binding: int = 0) -> str:
+    def _text(self, symbol: Symbol | float, binding: int = 0) -> str:
         """In brackets if it binds less tightly than `binding`."""
         if symbol in self._names:
             return self._names[symbol]
@@ -111,12 +122,13 @@ class Listing:
                 raise ValueError("This calibration's numbers are too large for 32-bit floats.")
             self.tables[self._language.table(symbol.table)] = symbol.values
             return f"{self._language.table(symbol.table)}[{symbol.index}]"
-        if isinstance(symbol, Clamp):
-            low, high = map(self._language.number, (symbol.low, symbol.high))
-            value = self._text(symbol.value)
-            return self._step(symbol, self._language.clamp.format(value=value, low=low, high=high))
-        if not isinstance(symbol, Operation):
+        if isinstance(symbol, Call):
+            self.imports += [symbol.function] * (symbol.function != "clip")
+            arguments = map(self._text, symbol.arguments)
+            return self._step(symbol, self._language.calls[symbol.function].format(*arguments))
+        if not isinstance(symbol, Symbol):
             return self._language.number(symbol)
+        assert isinstance(symbol, Operation)
         own = _BINDING[symbol.operator]
         left, right = self._text(symbol.left, own), self._text(symbol.right, own + 1)
         text = f"{left} {symbol.operator} {right}"
@@ -141,7 +153,7 @@ def _whole(origin: float) -> int:
     return int(origin) if abs(origin) >= LARGE_INTEGER else 0
 
 
-def _near_zero(result: Any) -> tuple[Any, list[int]]:
+def _near_zero(result: Result) -> tuple[Result, list[int]]:
     """The same result for inputs less their large origins, which a float would round; and those."""
     if isinstance(result, LineResult):
         x0, dx, y, _ = result.pivot
@@ -154,9 +166,9 @@ def _near_zero(result: Any) -> tuple[Any, list[int]]:
     return result.replaced(**moved), wholes
 
 
-def trace(result: Any) -> Function:
+def trace(result: Result, known: Provenance | None = None) -> Function:
     correction = correction_of(result)
-    names = correction.arguments(result)
+    names = ["reading"] if known and known.is_channel else correction.arguments(result)
     result, origins = _near_zero(result)
     arguments = list(map(Argument, names, origins + [0] * len(names)))
     symbolic = result.replaced(
@@ -167,4 +179,6 @@ def trace(result: Any) -> Function:
     )
     values = correction.apply(symbolic, arguments)
     # An input that passes through unchanged is no result.
-    return Function(correction.formula, arguments, [one for one in values if one not in arguments])
+    results = [one for one in values if one not in arguments]
+    signature = known.signature() if known and correction.predicts else ""
+    return Function(correction.formula, arguments, results, signature)

@@ -13,10 +13,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from calib.host.output import writing
+from calib.host.files import writing
+from calib.host.kinds import Array
 
 RAW, FIT, BAD, FAINT = "#3b6ea5", "#1b7f5c", "#c2402f", "#8a8f98"
 
+SPIKE = 6  # Times the usual miss.
 _LINE_HEIGHT = 0.15  # Inches.
 
 
@@ -43,12 +45,18 @@ def picture(
             top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
             bottom.text(0.03, 0.97, "\n".join(lines), va="top", family="monospace", fontsize=8.5)
         yield top if lines else figure
-        with writing(path, binary=True) as file:
+        with writing(path) as file:
             figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)
 
 
-def dots(axes: Axes, x: Any, y: Any, color: str = RAW, label: str | None = None) -> None:
+def dots(axes: Axes, x: Array, y: Array, color: str = RAW, label: str | None = None) -> None:
     size = float(np.clip(3000 / max(len(x), 1), 1.5, 20))
     axes.scatter(
         x, y, s=size, color=color, alpha=0.7, linewidths=0, label=label, rasterized=len(x) > 3000
     )
+
+
+def residuals(axes: Axes, x: Array, misses: Array, xlabel: str, ylabel: str) -> None:
+    dots(axes, x, misses)
+    axes.axhline(0, color=FIT, linewidth=1)
+    axes.set(xlabel=xlabel, ylabel=ylabel, title="Residuals")

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from calib.sensors.imu.parts import ImuGyroscope, ImuMagnetometer
 
 if FOREIGN_NUMBERS:
-    from calib.host.foreign import plain_reading
+    from calib.host.arrays.foreign import plain_reading
 
 LOWEST_RATE = const(5)  # Hz. Slower readings cannot follow a turn.
 _ASLEEP = const(60)  # Seconds of drift that are allowed for on resuming. A tenth comes off a doze.

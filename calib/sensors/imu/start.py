@@ -32,7 +32,7 @@ def as_whole(start: "Any", degrees: float) -> ImuResult:
         return ImuResult(mag=start, gyro_unit=degrees)
     check_result(start, ImuResult, "an IMU, or of one of its three sensors")
     whole: ImuResult = start
-    gyro, factor = whole.gyro, whole.gyro_unit / degrees
+    gyro, factor = whole.gyro, (whole.gyro_unit or degrees) / degrees
     if not gyro or abs(factor - 1) < _SAME_UNIT:
         return whole
     gyro = gyro.replaced(

@@ -16,6 +16,7 @@ _STEADY_FORCE = const(0.0009)  # and g².
 _WINDOW = const(1.0)  # Seconds.
 _PROOF = const(2.7)  # Seconds in which nothing travels, to show that a new rate is no turn.
 _TRAVELLING = const(5)  # Times a step's mean square: the squared distance come.
+_CREEP = const(1e-6)  # (g/s)²: an accelerometer drifts this fast as it warms or settles.
 _NEW_RATE = const(60)  # Variances, from one window to the next.
 _LONGEST_RUN = const(10)  # Seconds. Over more, any sensor drifts.
 
@@ -73,11 +74,10 @@ class Stillness(Stateful):
         self._earlier_rate = self.rate
         self.proof += summed
         self._run_seconds += summed
-        for sensor in (1, 2):
-            if (
-                squared(minus(means[sensor], first[sensor])) * steps
-                > _TRAVELLING * self._squares[sensor]
-            ):
+        creep = _CREEP * self._run_seconds**2 * squared(force)
+        for sensor, allowed in ((1, creep), (2, 0)):
+            come = squared(minus(means[sensor], first[sensor])) - allowed
+            if come * steps > _TRAVELLING * self._squares[sensor]:
                 self.proof = -min(self.seconds, _LONGEST_RUN) / 2
         if self._run_seconds > _LONGEST_RUN:
             self._start_run(means)

@@ -1,0 +1,1 @@
+"""The core's work on whole NumPy arrays and frames. The core imports these only for those."""

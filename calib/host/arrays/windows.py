@@ -1,0 +1,180 @@
+"""The NumPy twin of the windows: for a calibrator's `extend`, sum many of them at once.
+
+The calibrator still learns from each window, and does the slices of its solves, as `update` would
+have had it do. Rows that do not make whole, clean windows go through `update` itself.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from calib.host.arrays.frames import rows_of
+from calib.host.arrays.rests import Runs
+from calib.host.kinds import Array, Frame, is_frame
+from calib.host.models import model_of, role_of
+from calib.numerics import LARGEST_SETTING
+from calib.sensors.window import BETWEEN_GLITCHES, HIGHEST_TEMPERATURE, WindowSummary
+
+if TYPE_CHECKING:
+    from calib import AccelCalibrator, GyroCalibrator, ImuCalibrator
+
+_BLOCK = 1 << 16  # Rows at a time: it bounds the memory, and stays in the processor's cache.
+
+
+def extend(calibrator: Any, table: Any) -> None:
+    """Take the rows of an array or a frame, as `update` or `learn` would one by one."""
+    role, model = role_of(calibrator), model_of(calibrator)
+    if role == "imu" and is_frame(table):
+        return _extend_imu(calibrator, table)
+    rows = rows_of(table, None, role)
+    has_windows = role in ("accel", "gyro") and rows.ndim == 2 and rows.shape[1] in (3, 4)
+    # A subclass's own `update` sees every row.
+    has_windows &= type(calibrator).__name__ == model.learner
+    length, start = getattr(calibrator, "window_length", 1), 0
+    while start < len(rows):
+        # A block ends with a window, so that few rows are left over for `update`.
+        begun = calibrator.window.count if has_windows else 0
+        block = rows[start : start + (_BLOCK // length + 1) * length - begun % length]
+        start += len(block)
+        if np.ma.isMaskedArray(block):
+            block = np.ma.filled(block.astype(float), np.nan)
+        if has_windows:
+            _extend_windows(calibrator, np.array(block.T, dtype=float, order="C"))
+        else:
+            calibrator.extend(block.tolist())
+
+
+def _extend_imu(imu: ImuCalibrator, frame: Frame) -> None:
+    """A frame's times show where rows were lost."""
+    from calib.host.arrays.imu import Feeder
+    from calib.host.logs import Log
+    from calib.host.logs.typed import memory_table
+
+    log = Log(memory_table(frame), None, "imu", timed=True)
+    feeder = Feeder(imu, len(log.names))
+    for chunk in log.chunks():
+        for start in range(0, len(chunk), _BLOCK):
+            feeder.feed(chunk[start : start + _BLOCK])
+    imu.skipped += log.skipped_lines
+
+
+def _unusable(readings: Array) -> list[int]:
+    """The places of readings that `update` must judge for itself."""
+    if readings.min() > -LARGEST_SETTING and readings.max() < LARGEST_SETTING and readings[0].all():
+        return []
+    is_reading = (np.abs(readings) < LARGEST_SETTING).all(axis=0) & readings.any(axis=0)
+    return list(np.flatnonzero(~is_reading).tolist())
+
+
+def _extend_windows(calibrator: Any, columns: Array) -> None:
+    length, at, count = calibrator.window_length, 0, columns.shape[1]
+    learn = _learn_accel if hasattr(calibrator, "glitch") else _learn_gyro
+    for end in [*_unusable(columns[:3]), count]:
+        start = at + -calibrator.window.count % length
+        whole = (end - start) // length * length
+        if whole > 0:
+            calibrator.extend(columns[:, at:start].T.tolist())
+            at = start + whole
+            learn(calibrator, columns[:, start:at].reshape(len(columns), -1, length))
+        calibrator.extend(columns[:, at : end + 1].T.tolist())
+        at = end + 1
+
+
+def _work(calibrator: AccelCalibrator | GyroCalibrator, slices: int) -> None:
+    """As so many readings would."""
+    for _ in range(slices if calibrator.solve_due and calibrator.options["auto_solve"] else 0):
+        if not calibrator.step():
+            break
+
+
+def _learn_gyro(gyro: GyroCalibrator, windows: Array) -> None:
+    """`windows` has an axis for the columns, one for the windows, and one for their readings."""
+    fields = moments(windows[:3], textured=True)
+    summary, names = object.__new__(WindowSummary), [*fields, "temperature"]
+    summary.count = gyro.window_length
+    columns = [values.T.tolist() for values in fields.values()]
+    temperatures = [None if one != one else one for one in _mean_temperatures(windows).tolist()]
+    for values in zip(*columns, temperatures, strict=True):
+        summary.__dict__.update(zip(names, values))
+        if gyro.solve_due:
+            _work(gyro, gyro.window_length - 1)
+        summary.is_textured = gyro.window.texture is not None
+        gyro.learn_window(summary)
+        if gyro.solve_due:
+            _work(gyro, 1)
+
+
+def _learn_accel(accel: AccelCalibrator, windows: Array) -> None:
+    """Once it has a result, movement teaches it nothing, and a rest that goes on very little."""
+    _hold_glitches(accel, windows[:3])
+    fields, summary = moments(windows[:3]), object.__new__(WindowSummary)
+    table = np.vstack([fields["means"], _mean_temperatures(windows), fields["variances"]]).T
+    runs, at = Runs(table, accel.still), 0
+    while at < len(table):
+        if accel.result and not accel.solve_due:
+            at = runs.passed_over(at, accel.fit)
+            if at == len(table):
+                break
+        _work(accel, accel.window_length - 1)
+        x, y, z, celsius, *summary.variances = table[at].tolist()
+        summary.means, summary.temperature = [x, y, z], celsius if celsius == celsius else None
+        accel.learn_window(summary)
+        at += 1
+
+
+def _hold_glitches(accel: AccelCalibrator, readings: Array) -> None:
+    """Put the reading before in the place of each lone leap."""
+    is_leap = np.zeros(readings.shape[1:], dtype=bool)
+    for axis in readings:
+        is_leap[:, 1:] |= np.abs(axis[:, 1:] - axis[:, :-1]) > accel.glitch
+    leaps = np.append(-1 - accel.since_leap, np.flatnonzero(is_leap))
+    window, place = np.divmod(leaps[1:][np.diff(leaps) > BETWEEN_GLITCHES], readings.shape[2])
+    readings[:, window, place] = readings[:, window, place - 1]
+    accel.since_leap = min(is_leap.size - 1 - int(leaps[-1]), BETWEEN_GLITCHES)
+
+
+def _products(left: Array, right: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i->...", left, right))
+
+
+def _mean_temperatures(windows: Array) -> Array:
+    """NaN where there is none."""
+    if len(windows) < 4:
+        return np.full(windows.shape[1], np.nan)
+    if windows[3].min() > -HIGHEST_TEMPERATURE and windows[3].max() < HIGHEST_TEMPERATURE:
+        return np.asarray(windows[3] @ np.ones(windows.shape[2]) / windows.shape[2])
+    is_known = np.abs(windows[3]) < HIGHEST_TEMPERATURE
+    counts = np.where(is_known.any(axis=1), is_known.sum(axis=1), np.nan)
+    return np.asarray(windows[3].sum(axis=1, where=is_known) / counts)
+
+
+def _texture(readings: Array, offsets: Array, sums: Array) -> dict[str, Array]:
+    count, steps = readings.shape[2], np.diff(readings)
+    step_variances = _products(steps, steps) / (2 * (count - 1))
+    is_step = steps != 0
+    least = np.abs(steps).min(axis=(0, 2), where=is_step, initial=np.inf)
+    products = [
+        _products(offsets[i], offsets[j]) - sums[i] * sums[j] / count
+        for i, j in ((0, 1), (0, 2), (1, 2))
+    ]
+    lowest = offsets.min(axis=2)
+    return {
+        "changes": is_step.any(axis=0).sum(axis=1),
+        "least_step": np.where(least < np.inf, least, 0),
+        "lowest": readings[:, :, 0] + lowest,
+        "ranges": offsets.max(axis=2) - lowest,
+        "step_variances": step_variances,
+        "step_variance": step_variances.sum(axis=0),
+        "covariances": np.array(products) / (count - 1),
+    }
+
+
+def moments(readings: Array, textured: bool = False) -> dict[str, Array]:
+    """The fields of each window's summary, with the windows along the last axis."""
+    count, offsets = readings.shape[2], readings - readings[:, :, :1]
+    sums = offsets @ np.ones(count)
+    squares = np.maximum(_products(offsets, offsets) - sums * sums / count, 0)
+    fields = {"means": readings[:, :, 0] + sums / count, "variances": squares / (count - 1)}
+    return fields | _texture(readings, offsets, sums) if textured else fields

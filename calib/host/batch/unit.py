@@ -1,0 +1,162 @@
+"""One unit of a batch: its file in, and its row out. This is what a worker runs."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import socket
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import calib
+from calib.host.batch.defects import defects
+from calib.host.batch.journal import Record, Unit
+from calib.host.calibrate import calibrating, fitting, role_for
+from calib.host.calibrate.outcome import Outcome
+from calib.host.models import FITS, model_of
+from calib.results import Result
+from calib.state.schema import MAGIC
+
+# Fields that only serve to work a result's formula, or say again what others do.
+_LEFT_OUT = {
+    "model",
+    "pivot",
+    "origin",
+    "scales",
+    "centered",
+    "error_terms",
+    "degree",
+    "input_names",
+}
+_SPATIAL = ("center", "bias", "matrix", "temperature_slope", "temperature_curve")
+_COUNTED = [f"_{at}" for at in range(1000)]
+_TEMPERATURES = ("low", "reference", "high")
+_SHORT_NAMES = {"magnetometer": "mag", "accelerometer": "accel", "gyroscope": "gyro"}
+
+
+@dataclass(frozen=True)
+class Job:
+    """`folder` is what relative paths start from, since a worker may be somewhere else."""
+
+    model: str
+    options: fitting.Options
+    keeps: bool
+    plots: bool
+    folder: str
+
+
+def _numbers(name: str, value: Any, labels: list[Sequence[str]]) -> Iterator[tuple[str, float]]:
+    if not isinstance(value, tuple):
+        yield name, value
+        return
+    for label, item in zip(labels[0], value, strict=False):
+        yield from _numbers(f"{name}{label}", item, labels[1:])
+
+
+def parameters(result: Result, prefix: str = "") -> dict[str, float]:
+    """Each number of a result under its own name, such as `center_x` or `matrix_error_xy`."""
+    found: dict[str, float] = {}
+    for name, value in vars(result).items():
+        if isinstance(value, Result):
+            found |= parameters(value, f"{name}_")
+        elif name not in _LEFT_OUT and isinstance(value, (int, float, tuple)):
+            labels: list[Sequence[str]] = [_COUNTED, _COUNTED]
+            if name.startswith(_SPATIAL) or (name == "coefficients" and hasattr(result, "bias")):
+                labels = [["_x", "_y", "_z"], "xyz" if name.startswith("matrix") else _COUNTED]
+            elif name == "temperatures":
+                labels = [[f"_{label}" for label in _TEMPERATURES]]
+            found |= dict(_numbers(prefix + name, value, labels))
+    return found
+
+
+def _from_saved(job: Job, path: str) -> Outcome:
+    thing, outcome = calib.load(path), Outcome()
+    name = thing.model if isinstance(thing, Result) else model_of(thing).name
+    is_compass = isinstance(thing, calib.ShapeResult) and job.model == "mag"
+    if _SHORT_NAMES.get(name, name) != job.model and not is_compass:
+        raise ValueError(f"It holds a {name}, not a {job.model}.")
+    try:
+        if isinstance(thing, Result):
+            outcome.result = thing
+        elif job.model in FITS:
+            outcome.result = fitting.solved(thing, job.options)
+        else:
+            outcome.result, outcome.message = thing.solve(), thing.status.message
+            if outcome.result is None or (job.model == "imu" and thing.is_mistaken()):
+                outcome.refuse("misfit" if outcome.result else "partial", outcome.message)
+    except calib.FitError as problem:
+        outcome.refuse(problem.reason, str(problem))
+    return outcome
+
+
+def _from_log(job: Job, path: str, record: Record) -> Outcome:
+    with calibrating(job.model, path, **job.options) as (outcome, source):
+        # Of the readings alone, so that a copy shows however it was saved, and with other times.
+        digests = [hashlib.sha256() for _ in source.names]
+        for chunk in source.samples.chunks():
+            for digest, column in zip(digests, chunk.T):
+                digest.update(column.data)
+        record.digest = hashlib.sha256(b"".join(one.digest() for one in digests)).hexdigest()
+        record.numbers = defects(outcome, source, role_for(job.model, job.options))
+    facts = outcome.facts
+    if outcome.result:
+        record.numbers |= {
+            name: facts[name] for name in ("spread", "hysteresis") if facts.get(name) is not None
+        }
+        record.numbers |= {"worst_error": abs(facts["worst"]["error"])} if "worst" in facts else {}
+        if job.model == "imu":
+            record.numbers["ready"] = int(
+                facts["status"]["ready"] and not facts["status"]["mistake"]
+            )
+    return outcome
+
+
+def _picture(outcome: Outcome) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        outcome.plot(picture := Path(folder, "picture.png"))
+        return picture.read_bytes()
+
+
+def _work_one(job: Job, path: str, record: Record) -> None:
+    with open(path, "rb") as file:
+        start = file.read(64)
+    if start.startswith(MAGIC) or b'"calib-calibration"' in start:
+        outcome = _from_saved(job, path)
+        record.digest = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    else:
+        outcome = _from_log(job, path, record)
+    record.reason, record.message = outcome.reason, outcome.message
+    if not outcome.result:
+        record.digest = None
+    else:
+        record.numbers = parameters(outcome.result) | record.numbers
+    # Files go back with the row, so a worker needs only to read.
+    if job.keeps and outcome.result:
+        record.calibration = outcome.calibration().encode()
+    if job.plots and outcome.draw:
+        record.picture = _picture(outcome)
+
+
+def work(job: Job, units: list[Unit]) -> list[Record]:
+    """Raises `ValueError` if this worker is at fault, and not a file."""
+    records = []
+    for unit in units:
+        path, record = os.path.join(job.folder, unit.path), Record(unit.path)
+        if unit.size is not None and not os.path.exists(path):
+            raise ValueError(
+                f"The worker on {socket.gethostname()} cannot see {path}: every worker needs the "
+                "logs at the same paths. The work so far is kept."
+            )
+        try:
+            _work_one(job, path, record)
+        except (
+            Exception
+        ) as problem:  # Whatever is wrong with one file, the others are still wanted.
+            message = getattr(problem, "strerror", None) or str(problem) or repr(problem)
+            message = " ".join(message.removeprefix(f"Cannot read {path}. ").split())
+            record = Record(unit.path, "unreadable", message)
+        records.append(record)
+    return records
