@@ -1,6 +1,6 @@
 """The calibrators and the commands on long logs and many logs, beside what users would use instead.
 
-python bench/at_scale.py [arrays|commands|batch ...]
+python bench/at_scale.py [arrays|channels|commands|batch ...]
 """
 
 import subprocess
@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ AXES = ["x", "y", "z", "temperature"]
 # Linux's peak resident size of the child, which a fresh interpreter reports for itself.
 COMMAND = """
 import atexit, sys
+from functools import partial
 from pathlib import Path
 from calib.host.commands import main
 peak = lambda: Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
@@ -69,13 +71,13 @@ def row(name, ours, other="", theirs=None, peak=None):
 
 
 def arrays(folder):
-    for minutes in (60, 1440):
-        run = simulate.wear(SEED, minutes, RATE)
+    for minutes, rate in ((60, RATE), (333, RATE), (1333, 25), (3333, 10), (1440, RATE)):
+        run = simulate.wear(SEED, minutes, rate)
         rows = np.ascontiguousarray(run.columns(*AXES))
         frame = pandas.DataFrame(rows, pandas.to_datetime(run.rows[:, 0], unit="s"), AXES)
-        ours = seconds(lambda rows=rows: calib.AccelCalibrator(RATE).extend(rows), 3)
+        ours = seconds(lambda rows=rows, rate=rate: calib.AccelCalibrator(rate).extend(rows), 3)
         theirs = seconds(lambda frame=frame: calibrate_gravity(frame), 3)
-        row(f"`AccelCalibrator.extend`, {len(rows):,} rows", ours, "actipy", theirs)
+        row(f"`AccelCalibrator.extend`, {len(rows):,} rows at {rate} Hz", ours, "actipy", theirs)
     fit = calib.EllipsoidFit()
     fit.extend(simulate.tumble(SEED).rows)
     result = fit.solve()
@@ -85,6 +87,50 @@ def arrays(folder):
         ours = seconds(lambda raw=raw: result.correct(raw), 15)
         theirs = seconds(lambda raw=raw: (raw - center) @ matrix.T, 15)
         row(f"`correct`, {count:,} rows", ours, "the NumPy expression", theirs)
+
+
+def channels(folder):
+    for count in (20, 1_000_000):
+        ohms = np.random.default_rng(SEED).uniform(200, 90_000, count)
+        celsius = 1 / (1 / 298.15 + np.log(ohms / 1e4) / 3950) - 273.15
+        rows, fit = np.column_stack([ohms, celsius]), calib.ThermistorFit()
+
+        def ours(fit=fit, rows=rows):
+            fit.reset()
+            fit.extend(rows)
+            return fit.solve()
+
+        def by_hand(ohms=ohms, celsius=celsius):
+            logs = np.log(ohms)
+            return np.linalg.lstsq(
+                np.column_stack([logs**0, logs, logs**3]), 1 / (celsius + 273.15)
+            )
+
+        row(f"`ThermistorFit`, {count:,} rows", seconds(ours), "NumPy's lstsq", seconds(by_hand))
+        result = ours()
+        a, b, _, c = result.coefficients
+        theirs = seconds(
+            lambda a=a, b=b, c=c, ohms=ohms: (
+                1 / (a + b * (x := np.log(ohms)) + c * x * x * x) - 273.15
+            )
+        )
+        row(
+            f"its `correct`, {count:,} rows",
+            seconds(partial(result.correct, ohms)),
+            "the NumPy expression",
+            theirs,
+        )
+        polars.DataFrame(rows, ["ohms", "celsius"]).write_csv(
+            log := folder / "log.csv", float_precision=2
+        )
+        taken, peak = command("fit", "thermistor", log, "--reading", "ohms", "--value", "celsius")
+        row(
+            f"`calib fit thermistor`, {count:,} rows",
+            taken,
+            "pandas' reading",
+            program(READ, log)[0],
+            peak,
+        )
 
 
 def written(path, run):
@@ -106,6 +152,9 @@ def commands(folder):
             row(f"`calib apply`, {size}", ours, "Polars", program(SCALE, log, output)[0], peak)
     ours, peak = command("check", saved, log)
     row(f"`calib check`, {size}", ours, peak=peak)
+    polars.read_csv(log).write_parquet(typed := folder / "log.parquet")
+    ours, theirs = seconds(lambda: read_log(typed)), seconds(lambda: polars.read_parquet(typed))
+    row(f"`read_log` of Parquet, {size}", ours, "Polars", theirs)
     for name, run in (
         ("imu", simulate.imu(SEED, 60, 50)),
         ("mag", simulate.wrist(SEED, 600)),
@@ -132,12 +181,12 @@ def batch(folder):
     ours, peak = command("batch", "ellipsoid", logs, "-o", table)
     row("`calib batch`, 500 small logs", ours, "one `calib fit`", one, peak)
     kinds = []
-    for part in range(500):  # Of one device, so that they can be merged too.
+    for part in range(100_000):  # Of one device, so that they can be merged too.
         fit, rng = calib.EllipsoidFit(), np.random.default_rng([SEED, part])
         fit.extend(50 * simulate.cap(rng, 400, 180, 0.01) + 20)
         kinds.append(fit.to_bytes())
     for unit in range(100_000):
-        (states / f"{unit}.cal").write_bytes(kinds[unit % len(kinds)])
+        (states / f"{unit}.cal").write_bytes(kinds[unit])
         if unit + 1 == 500:
             ours, peak = command("merge", *states.iterdir())
             row("`calib merge`, 500 states", ours, peak=peak)
@@ -147,7 +196,7 @@ def batch(folder):
 
 
 def main():
-    parts = {"arrays": arrays, "commands": commands, "batch": batch}
+    parts = {"arrays": arrays, "channels": channels, "commands": commands, "batch": batch}
     print(
         "| Work | Seconds | Beside | Seconds | Times as long | Peak MB |\n|---|---|---|---|---|---|"
     )

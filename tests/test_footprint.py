@@ -38,7 +38,7 @@ USES = {
         SAVE,
     ),
 }
-LARGEST_SOURCE = 520_000  # Bytes of the core.
+PICO_W_FLASH, USERS_FILES, BLOCK = 848 * 1024, 32 * 1024, 4096  # Bytes.
 
 
 @pytest.fixture(scope="module")
@@ -66,4 +66,8 @@ def test_it_fits_its_heap(micropython_path, board, use):
 
 
 def test_the_source_fits_a_pico_ws_flash():
-    assert sum((ROOT / name).stat().st_size for name in core_files()) < LARGEST_SOURCE
+    """In littlefs a file takes whole blocks, and a folder two: with `lib` and the root."""
+    paths = [ROOT / name for name in core_files()]
+    blocks = sum(path.stat().st_size // (BLOCK - 8) + 1 for path in paths)
+    blocks += 2 * (len({path.parent for path in paths}) + 2)
+    assert blocks * BLOCK <= PICO_W_FLASH - USERS_FILES

@@ -241,6 +241,11 @@ class DriftCorrector(Calibrator):
                 yield from (None, None)
             fit.variance = max(fit.variance, self._last_miss**2 / _SIMILAR_NOISE)
         elif not steps or rival.variance <= _SIMILAR_NOISE * variance:
+            for reference in self.held[len(held) :]:  # These came while it was being fitted.
+                if (yield from rival.unrefuted([reference], self._rounding))[0]:
+                    rival.add(reference)
+                    agreeing.append(reference)
+                    yield
             self.fit, self.recovering = rival, self.recovering or bool(steps)
             self._note_range(agreeing)
             held = agreeing  # The others are judged by the new fit.

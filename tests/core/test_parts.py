@@ -80,5 +80,5 @@ def test_wild_references_among_good_ones_lapse():
     for at in range(200):
         x = random.uniform(0, 2)
         drift.learn(x, x + random.normal(0.05) + 9 * (at > 20 and at % 6 == 0), 0)
-        assert at < 23 or (len(drift.held) <= 2 and not drift.status.disturbed)
+        assert at < 20 or (len(drift.held) <= 2 and not drift.status.disturbed)
     near(drift.solve().intercept, 0, 0.03)
