@@ -43,7 +43,7 @@ def length(vector: "Sequence[float]") -> float:
     return size * sqrt(sum([(value / size) ** 2 for value in vector]))
 
 
-def _weighted_sum(coefficients: "Vector", terms: "list[float]") -> float:
+def weighted_sum(coefficients: "Vector", terms: "list[float]") -> float:
     total = coefficients[0]  # Its term is 1.
     for index in range(1, len(terms)):
         total = total + coefficients[index] * terms[index]
@@ -75,7 +75,7 @@ class CurveResult(Result):
     @takes_columns
     def predict(self, x: "Inputs") -> float:
         """The fitted value at `x`: one number, or a sequence with one for each input."""
-        return _weighted_sum(self.centered, self._terms(x))
+        return weighted_sum(self.centered, self._terms(x))
 
     @takes_columns
     def predict_error(self, x: "Inputs") -> float:
@@ -83,7 +83,7 @@ class CurveResult(Result):
         if INFINITY in self.errors:
             return INFINITY
         terms = self._terms(x)
-        parts = [_weighted_sum(row, terms) for row in self.error_terms]
+        parts = [weighted_sum(row, terms) for row in self.error_terms]
         if FOREIGN_NUMBERS:  # They may be whole columns.
             return sum([part * part for part in parts]) ** 0.5  # type: ignore[no-any-return]
         return length(parts)

@@ -5,7 +5,7 @@ import math
 from calib.numerics import FOREIGN_NUMBERS, const
 from calib.numerics.scalars import as_list
 from calib.results import takes_columns
-from calib.results.curves import RegressionResult
+from calib.results.curves import RegressionResult, weighted_sum
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class LogarithmicResult(RegressionResult):
     @takes_columns
     def predict(self, x: "Inputs") -> float:
         """The value at the reading `x`; NaN unless that is positive."""
-        return self._value(super().predict(x))
+        return self._value(weighted_sum(self.centered, self._terms(x)))
 
     @takes_columns
     def predict_error(self, x: "Inputs") -> float:
@@ -55,7 +55,7 @@ class LogarithmicResult(RegressionResult):
     @takes_columns
     def correct(self, reading: float) -> float:
         """The value. It is `predict`."""
-        return self.predict(reading)
+        return self._value(weighted_sum(self.centered, self._terms(reading)))
 
 
 class ThermistorResult(LogarithmicResult):
