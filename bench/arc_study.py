@@ -1,4 +1,5 @@
-"""Bias, error and coverage of circle fits against the arc's length. Writes docs/arc_study.png.
+"""Bias, error and coverage of circle fits against the arc's length. Writes
+docs/appendix/arc_study.png.
 
 A radius of 20, 300 points, and noise of 1 on each axis. Every fit answers here, with no
 quality gate; the table also says how often the default would. About three minutes.
@@ -112,7 +113,7 @@ def draw(results):
     panels[1].set_yscale("log")
     panels[2].axhline(0.95, color="black", linewidth=0.5)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
-    figure.savefig(Path(__file__).parents[1] / "docs/arc_study.png", dpi=100)
+    figure.savefig(Path(__file__).parents[1] / "docs/appendix/arc_study.png", dpi=100)
 
 
 def main():

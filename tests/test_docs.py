@@ -1,6 +1,5 @@
 """The docs' examples run, their links resolve, and the reference names every option."""
 
-import os
 import re
 import shlex
 import shutil
@@ -14,12 +13,17 @@ from conftest import ROOT
 from calib.host import simulate
 from calib.host.commands import main
 
-PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page):
     text = page.read_text(encoding="utf-8")
     return re.findall(r"^```(python|console)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def pattern_of(lines):
+    """Dots stand for any lines."""
+    return "".join("(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -35,8 +39,10 @@ def test_the_examples_run(page, command, request, tmp_path):
             np.savetxt("readings.txt", np.round(simulate.tumble().rows * 10), fmt="%d")
         (tmp_path / "example.py").write_text(code, encoding="utf-8")
         if language == "console":
-            for line in code.splitlines():
-                command(*shlex.split(line.removeprefix("$ calib ")))
+            for call in code.split("$ calib ")[1:]:
+                words, *shown = call.splitlines()
+                printed = command(*shlex.split(words)).output
+                assert not shown or re.fullmatch(pattern_of(shown), printed), printed
         elif "import device" in code:
             request.getfixturevalue("micropython")(
                 "example.py", path=[ROOT, tmp_path, ".frozen"], cwd=tmp_path
@@ -49,10 +55,18 @@ def test_the_examples_run(page, command, request, tmp_path):
             assert done.returncode == 0, done.stdout + done.stderr
 
 
+def anchors(page):
+    headings = re.findall("^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_every_link_resolves():
     for page in PAGES:
-        for target in re.findall(r'(?:\]\(|src=")([^)"#]+)', page.read_text(encoding="utf-8")):
-            assert os.path.exists(page.parent / target), (page.name, target)
+        links = re.findall(r'(?:\]\(|src=")([^)"#]*)#?([^)"]*)', page.read_text(encoding="utf-8"))
+        for file, anchor in links:
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(target), (page.name, anchor)
 
 
 def test_every_option_is_in_the_reference():

@@ -84,7 +84,17 @@ def compiled(body):
         f'#include <stdio.h>\n#include "cal.h"\n#include "cal.h"\nint main(void) {{ {body} }}\n'
     )
     subprocess.run(
-        ["gcc", "-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "main.c"],
+        [
+            "gcc",
+            "-std=c99",
+            "-Wall",
+            "-Wextra",
+            "-Wconversion",
+            "-pedantic",
+            "-Werror",
+            "main.c",
+            "-lm",
+        ],
         check=True,
     )
     return np.array(subprocess.check_output(["./a.out"]).split(), dtype=float)

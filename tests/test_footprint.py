@@ -1,7 +1,7 @@
 """The heap that each use needs, with the code in RAM, so that it cannot creep up unseen.
 
 The unix port's words are twice as wide as a board's, and so are these limits, nearly. Each is a few
-per cent above the smallest heap that works. docs/benchmarks.md has a 32-bit board's.
+per cent above the smallest heap that works. The benchmarks have a 32-bit board's.
 """
 
 import subprocess

@@ -160,6 +160,7 @@ def test_an_ambiguous_comma_is_asked_about(read):
         (lines("{},{},{}"), {"columns": "0,1,2"}, "counted from 1"),
         (lines("{},{},{}"), {"columns": "1,1,2"}, "different column"),
         ("m,n\n2 kg,1\n500 g,2\n", {"columns": "m,n"}, "it has '2 kg'"),
+        ("m,n\n" + "500 g,2\n" * 9 + "1 lb,3\n", {"columns": "m,n"}, "it has '500 g'"),
         ("", {}, "empty"),
         ("no\nnumbers\n", {}, "no lines of numbers"),
         (bytes(range(256)) * 50, {}, "binary"),
@@ -168,7 +169,7 @@ def test_an_ambiguous_comma_is_asked_about(read):
         ('{"x": [1, 2, 3]}', {}, "JSON"),
         (("1.5," * 20_000 + "\n") * 50, {}, "over 2,000 columns"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_refusal_names_its_cause(read, text, options, message):
     with pytest.raises(LogError, match=message):

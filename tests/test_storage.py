@@ -23,7 +23,7 @@ from test_fixtures import TOLERANCES, check
 import calib
 from calib import state as storage
 from calib.state import reading, to_bytes, writing
-from calib.state.calibration import from_json
+from calib.state.calibration import from_json, to_json
 
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("format?/*"))
 STATES = [path.read_bytes() for path in FIXTURES if path.suffix == ".cal"]
@@ -150,6 +150,18 @@ def test_a_saved_imu_holds_its_devices_truth(name):
     for result in (imu.result, fed(imu, Device(3).readings(swinging, 15)).result):
         near(result.mag.center, OFFSET, 3 * max(result.mag.center_error))
         near(result.gyro.bias, BIAS, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("model", "reading", "value"), [("thermistor", 1e4, 25), ("power", 1, 2.5)]
+)
+def test_a_model_that_older_releases_lack_is_saved_in_format_3(model, reading, value):
+    """So that they say to upgrade, and not that the file is damaged."""
+    folder = ROOT / "tests/fixtures/format3"
+    fit, result = calib.load(folder / f"{model}_64.cal"), calib.load(folder / f"{model}.json")
+    near([fit.solve().correct(reading), result.correct(reading)], [value, value], 0.005)
+    assert decode(to_bytes(fit))[0] == decode(to_bytes(result))[0] == 3
+    assert json.loads(to_json(result))["version"] == 3
 
 
 class Counting(calib.CircleFit):

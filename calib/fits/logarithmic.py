@@ -32,6 +32,7 @@ _LARGEST_LOGARITHM = log(LARGEST) * 2
 class LogarithmicFit(PairAccumulator):
     """The sums of a polynomial of this `degree`, over samples as `transformed` gives them."""
 
+    first_format = 3
     degree: int
     least_value: float
     # From a reading, a value, a weight and a logarithm, to x, y and a weight. The host passes

@@ -32,6 +32,8 @@ if FOREIGN_NUMBERS:
 class LogarithmicResult(RegressionResult):
     """`coefficients` are those of the rising powers of ln(reading)."""
 
+    first_format = 3
+
     def _terms(self, x: "Inputs") -> "list[float]":
         return super()._terms([log(as_list(x)[0])])
 

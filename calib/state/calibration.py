@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from calib.results import Result
 
 FORMAT = "calib-calibration"
-VERSION = 2
+VERSION = 3
 _WHOLE_DIGITS = const(8)  # A board's floats keep no fraction of a number this long.
 
 
@@ -37,7 +37,7 @@ def to_json(result: "Result", extra: "dict[str, Any] | None" = None) -> str:
     fields.update(extra or {})
     items = [
         ("format", FORMAT),
-        ("version", VERSION if is_new else 1),
+        ("version", getattr(result, "first_format", 2 if is_new else 1)),
         ("model", fields.pop("model")),
     ]
     lines = [

@@ -1,4 +1,4 @@
-"""What is saved of each kind of thing, and in what order. docs/formats.md describes the bytes."""
+"""What is saved of each kind of thing, and in what order. The manual has the bytes."""
 
 from calib.numerics import const
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 MAGIC = const(b"CALB")
 LARGEST_SIZE = const(262144)  # Bytes; above any state that calib writes.
 VERSION = const(3)
-# Format 3 changed only the calibrators, so all else is written in 2, which older boards read.
+# Fits and results are written in 2, which older boards read, unless they have a `first_format`.
 FITS_VERSION = const(2)
 # Each class that is saved, and its options in order. Its kind is its place here.
 KINDS = const("""\

@@ -50,14 +50,14 @@ def record_of(thing: "Any") -> "tuple[int, Any]":
     """The version and the value to encode."""
     name = type(thing).__name__
     if getattr(calib, name, None) is type(thing):  # A subclass would come back as its base.
+        version = getattr(thing, "first_format", FITS_VERSION)
         if hasattr(thing, "model"):
             from calib.state.reading import result_from
 
-            return FITS_VERSION, fields_of(result_from(fields_of(thing)))  # Only what can be read.
+            return version, fields_of(result_from(fields_of(thing)))  # Only what can be read.
         for kind, line in enumerate(KINDS.split("\n")):
             words = line.split()
             if words[0] == name:
-                version = FITS_VERSION
                 if "start" in words:
                     version = VERSION
                     thing.before_saving()

@@ -27,6 +27,7 @@ _FIRST_LINES = 80
 _ONE_DIGIT = str.maketrans("023456789", "1" * 9)
 _SPACED_NUMBERS = re.compile(r"(?:^|[\t ])[-+]?[\d.,]+ +[-+]?[\d.,]+(?:\s|$)").search
 _DIGIT = re.compile(r"\d").search
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+\s?([^\d\s.,]+)").fullmatch
 
 Shape = tuple[str | None, ...]  # For each field, its number's label, or None if it has no number.
 
@@ -336,6 +337,18 @@ def _with_sparse_columns(shape: Shape, table: list[list[Field]]) -> tuple[Shape,
     return shape, {at for at, kind in numeric if seen[at, kind] < (1 - _OFTEN) * total}
 
 
+def _with_one_unit_each(shape: Shape, table: list[list[Field]]) -> Shape:
+    """A column of `2 kg` and `500 g` is text: its numbers cannot be compared."""
+    units = Counter(
+        (at, found[1])
+        for fields, _ in _distinct(table)
+        for at, field in enumerate(fields)
+        if field.text != field.number and (found := _WITH_UNIT(field.text))
+    )
+    mixed = Counter(at for (at, _), count in units.items() if count > _OFTEN * len(table))
+    return tuple(None if mixed[at] > 1 else label for at, label in enumerate(shape))
+
+
 def infer(lines: list[str], prefix: str | None = None, decimal: str | None = None) -> Layout:
     """The layout of a log that starts with `lines`. Raises `LogError` unless there is just one."""
     # The separator shows in a few lines; the later ones are the likeliest to be data.
@@ -354,6 +367,7 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
     if not shape:
         raise LogError("There are no lines of numbers in it." if filled else "It is empty.")
     shape, sparse = _with_sparse_columns(shape, wanted)
+    shape = _with_one_unit_each(shape, wanted)
     layout = Layout(separator, ".", shape, len(shape), sparse)
     order = [
         index
