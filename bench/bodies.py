@@ -53,6 +53,8 @@ def cheapened(name, seed):
 def heading_and_tilt(name, accel, gyro, mag, has_field=None):
     """VQF's RMS errors in degrees, over the second half of the rows that move.
 
+    The first is the heading's, and the last the heading's about its mean, since the tracking's
+    north is not quite the field's.
     With `has_field`, it follows the manual's recipe: the magnetometer waits until it is calibrated.
     """
     from scipy.spatial.transform import Rotation
@@ -69,7 +71,8 @@ def heading_and_tilt(name, accel, gyro, mag, has_field=None):
         Rotation.from_quat(found[scored][:, [1, 2, 3, 0]]) * Rotation.from_quat(true[scored]).inv()
     )
     _, _, z, w = miss.as_quat().T
-    angles = 2 * np.arctan(np.abs(z / w)), 2 * np.arccos(np.minimum(np.hypot(z, w), 1))
+    heading = 2 * np.arctan(z / w)
+    angles = heading, 2 * np.arccos(np.minimum(np.hypot(z, w), 1)), heading - heading.mean()
     return np.degrees(np.sqrt(np.mean(np.square(angles), axis=1)))
 
 
@@ -139,7 +142,7 @@ def figures(runs):
 
 
 def main():
-    for title, seeds in (("With a cheap sensor's errors", range(101, 106)), ("As recorded", [0])):
+    for title, seeds in (("With a cheap sensor's errors", range(101, 121)), ("As recorded", [0])):
         names, seeds = zip(*cases(seeds))
         with ProcessPoolExecutor() as pool:
             runs = list(pool.map(judged, names, seeds, [True] * len(names)))
@@ -147,8 +150,8 @@ def main():
         print(", ".join(f"{name} {value:.3g}" for name, value in vars(figures(runs)).items()))
         angles = np.array([run.angles for run in runs if run.angles is not None])
         labels = "as recorded", "not corrected", "corrected", "corrected, by the recipe"
-        for label, (heading, tilt) in zip(labels, np.median(angles, axis=0)):
-            print(f"VQF, {label}: heading {heading:.1f}°, tilt {tilt:.1f}°")
+        for label, (heading, tilt, spread) in zip(labels, np.median(angles, axis=0)):
+            print(f"VQF, {label}: heading {heading:.1f}° ({spread:.1f}° about its mean), tilt {tilt:.1f}°")
         worse = np.sum(angles[:, 2:, 0] > angles[:, :1, 0] + 1, axis=0)
         print(
             f"Heading over 1° worse than as recorded, in those last two: {worse} of {len(angles)}"
