@@ -151,7 +151,7 @@ def main():
         angles = np.array([run.angles for run in runs if run.angles is not None])
         labels = "as recorded", "not corrected", "corrected", "corrected, by the recipe"
         for label, (heading, tilt, spread) in zip(labels, np.median(angles, axis=0)):
-            print(f"VQF, {label}: heading {heading:.1f}° ({spread:.1f}° about its mean), tilt {tilt:.1f}°")
+            print(f"VQF, {label}: heading {heading:.1f}° (sd {spread:.1f}°), tilt {tilt:.1f}°")
         worse = np.sum(angles[:, 2:, 0] > angles[:, :1, 0] + 1, axis=0)
         print(
             f"Heading over 1° worse than as recorded, in those last two: {worse} of {len(angles)}"

@@ -6,6 +6,8 @@ walking, after which they must be near the truth, with no complaint. `size` scal
 Readings are in m/s², °/s and µT.
 """
 
+from concurrent.futures import ProcessPoolExecutor
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
@@ -264,7 +266,21 @@ def faults(make, seed=0, size=1.0, rate=25):
     return found
 
 
+def varied(seed):
+    """A case for each scene, with a size from 0.5 to 2 and a rate from 12 to 100 Hz."""
+    rng = np.random.default_rng(seed)
+    return [
+        (make, seed, round(2 ** rng.uniform(-1, 1), 2), int(rng.choice([12, 20, 25, 50, 100])))
+        for make in SCENES
+    ]
+
+
 if __name__ == "__main__":
-    for make in SCENES:
-        for seed in range(3):
-            print(f"{make.__name__}, seed {seed}:", "; ".join(faults(make, seed)) or "right")
+    usual = [(make, seed, 1.0, 25) for make in SCENES for seed in range(3)]
+    for cases in (usual, [case for seed in range(100, 130) for case in varied(seed)]):
+        with ProcessPoolExecutor() as pool:
+            found = list(pool.map(faults, *zip(*cases)))
+        for (make, *case), phrases in zip(cases, found):
+            if phrases:
+                print(make.__name__, *case, "; ".join(phrases))
+        print(f"{found.count([])} of {len(cases)} are right")

@@ -20,6 +20,20 @@ def test_a_bad_day_comes_out_right(scene, case):
     assert not scenes.faults(scene, *case)
 
 
+@pytest.mark.parametrize(
+    "case",
+    [
+        (scenes.beside_a_laptop, 21, 1.95, 50),
+        (scenes.treadmill_from_cold, 42, 1.64, 25),
+        (scenes.treadmill_from_cold, 66, 0.55, 50),
+        (scenes.boat, 22, 0.58, 25),
+    ],
+    ids=lambda case: f"{case[0].__name__}-{case[1]}",
+)
+def test_what_narrow_movement_teaches_does_not_outlast_a_walk(case):
+    assert not scenes.faults(*case)
+
+
 def test_other_bodies_get_honest_results_and_no_blame(logs):
     got = bodies.figures([bodies.judged(name, seed) for name, seed in bodies.cases(range(1, 5))])
     assert got.answered >= 0.93 and got.blamed == got.wrong == 0

@@ -35,6 +35,7 @@ _WIDEST_SENSOR = const(60000)  # Counts. No gyroscope's zero is above this.
 _NEAR_SEAM, _NARROWEST_WORD = 0.03, 128  # Of the range of counts that wrap; and that range.
 _MOST_BANDS = const(16)
 _PROGRESS_PER_QUIET_WINDOW, _PROGRESS_AT_ONE_TEMPERATURE = 0.1, 0.6
+_UNCHECKED = " A steady turn would look the same: to check, move the device and rest it again."
 
 
 def _wrapped_axis(window: WindowSummary) -> "int | None":
@@ -77,6 +78,7 @@ class GyroCalibrator(Calibrator):
         self.suspect = [0.0] * 6  # The mean of the unexpected ones.
         # Quiet windows that agree; those of them in a row; and those at an unexpected rate.
         self.quiet = self.in_a_row = self.unexpected = 0
+        self.rests = 0  # Separate ones that agree. The first may have been a steady turn.
         self.has_temperature = False
         self.temperature = 0.0  # Of the last window.
         self.wrapped_axis: int | None = None
@@ -153,13 +155,13 @@ class GyroCalibrator(Calibrator):
         return True
 
     def _learn_quiet(self, current: "Rest") -> bool:
-        previous, self.pending = self.pending, current
+        previous, self.pending, was_resting = self.pending, current, self.is_resting()
         steady = self.quiet and self._is_near(current, previous)
         self.quiet = min(self.quiet + 1, _QUIET_WINDOWS) if steady else 1
         self.in_a_row = min(self.in_a_row + 1, self.quiet)
         if self.quiet < _QUIET_WINDOWS or self.noise.trial or not self._is_expected(previous):
             return False
-        self.latest = previous
+        self.latest, self.rests = previous, self.rests + (not was_resting)
         self.curve.add(previous)
         self.solve_due = self.solve_due or self.curve.is_due
         return True
@@ -209,6 +211,7 @@ class GyroCalibrator(Calibrator):
             rest[SCATTER] = gap
         elif self._has_lasted(rest):
             self.curve.shift(minus(rest, predicted))
+            self.rests = 0
         else:
             return False
         self.unexpected = 0
@@ -248,7 +251,7 @@ class GyroCalibrator(Calibrator):
     def after_loading(self) -> None:
         check_result(self.result, GyroResult, "a gyroscope")
         if self.curve.bands:
-            self.noise.trial = None
+            self.noise.trial, self.rests = None, 1
 
     def is_resting(self) -> bool:
         """Whether the last window was learnt from."""
@@ -272,6 +275,8 @@ class GyroCalibrator(Calibrator):
                 "The rate is steady, but is not the known bias. If the device is at rest, keep it "
                 "so for a minute.",
             )
+        elif self.rests == 1 and status.state == "bias":
+            status.message = status.advice = status.message + _UNCHECKED
         return status
 
     def _progress(self) -> Status:

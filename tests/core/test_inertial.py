@@ -145,3 +145,11 @@ def test_both_carry_on_from_a_save():
 def test_a_steady_turn_gives_way_to_a_rest_within_seconds():
     gyro = hold(calib.GyroCalibrator(20), Random(), 200, (1, 1, 4))
     near(hold(gyro, Random(2), 10, (1, 1, 1)).solve().bias, (1, 1, 1), 0.05)
+
+
+def test_a_first_rest_says_that_it_may_be_a_turn_until_another_agrees():
+    gyro = hold(calib.GyroCalibrator(20), Random(), 20, (1, 1, 4))
+    assert gyro.status.ready and "steady turn" in gyro.status.message
+    assert "steady turn" in hold(gyro, Random(2), 10, (1, 1, 1)).status.message
+    hold(gyro, Random(3), 2, (30, 1, 1), moving=True)
+    assert hold(gyro, Random(4), 6, (1, 1, 1)).status.message == "Calibrated."

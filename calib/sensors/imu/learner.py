@@ -11,7 +11,7 @@ from calib.sensors.imu.gravity import Gravity
 from calib.sensors.imu.parts import ImuGyroscope, ImuMagnetometer
 from calib.sensors.imu.steps import Steps
 from calib.sensors.imu.stillness import Stillness
-from calib.sensors.imu.trial import WIDE, YOUNG, Tracker
+from calib.sensors.imu.trial import NARROW, YOUNG, Tracker
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -24,6 +24,9 @@ _MOST_POSES = const(10)  # Of the accelerometer, on trial. More would not fit 2 
 # rad/s. With no turn this fast, the unit may be too small by a factor of 57.
 _REAL_TURN = const(0.35)
 _FIRST_TURN = const(0.004)  # rad², to begin learning of the field.
+# An offset from narrow movement may be far out. If the strength then creeps by this share, the
+# estimate is young again.
+_CREEP = const(0.1)
 _AGREEING_WINDOWS = const(3)  # Before a bias from gravity alone.
 _STUCK_STEPS = const(15)  # Of movement, through which an axis keeps one value.
 _NEVER_VARIED = const(-1 << 28)  # A count of those for an axis that may simply have no noise.
@@ -121,6 +124,9 @@ class Learner(Stateful):
                 self.dozing - seconds * (_ROUSING if is_uneven and not still.seconds else 1),
                 -_AWAKE,
             )
+        result = self.dozing > 0 and tracker.spread < NARROW and self.mag.result
+        if result and abs(tracker.field.strength / result.radius - 1) > _CREEP:
+            self.dozing = self.doze = tracker.age = 0.0
         is_idle = self.dozing > 0 and not (gains and gains.is_following())
         steps.clear(
             is_idle or self.resting > 0 or steps.is_blind,
@@ -214,7 +220,7 @@ class Learner(Stateful):
                 self.doze = min(max(2 * self.doze, _SHORTEST_DOZE), _LONGEST_DOZE)
             self.dozing = self.doze
             if tracker.rival:  # Narrow movement will settle nothing soon.
-                self.dozing = _SHORTEST_DOZE * (batch.spread() < WIDE / 4 and batch.pairs > 0)
+                self.dozing = _SHORTEST_DOZE * (batch.spread() < NARROW and batch.pairs > 0)
         self.after_loading()
 
     def offer_results(self) -> "Slices[None]":

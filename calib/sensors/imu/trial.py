@@ -49,6 +49,7 @@ _UNEVEN_SHARE = const(0.15)
 _UNEVEN = const(0.017)  # The field's change with the pose, which does not average out.
 WIDE = const(0.15)  # The variance of the field's direction in movement that can be believed.
 _WIDER = const(1.5)  # Or so many times that of the movement that the estimate rests on.
+NARROW = const(0.0375)  # With less, the field's unevenness can pass for any offset.
 # Seconds. A rival must outlast a batch, which may hold the edge of a disturbance.
 _HEARING = const(19)
 _FADING = const(0.23)  # The share that a variance grows by between batches,
@@ -144,6 +145,9 @@ class Rival(Batch):
         self.surprise, self.is_of_offset = sum(parts), sum(parts[3:]) > sum(parts[:3])
         return self
 
+    def is_far(self, strength: float) -> bool:
+        return squared(self.changes[3:]) > (_FAR * strength) ** 2
+
 
 class Tracker(Stateful):
     """`age` is the seconds of turning since the cold start. `is_sure` once the offset has earned a
@@ -209,7 +213,7 @@ class Tracker(Stateful):
 
     def _wins(self, rival: Rival) -> bool:
         if rival.is_of_offset:
-            is_wide = rival.spread(rival.changes[3:]) > min(WIDE, _WIDER * self.spread + WIDE / 4)
+            is_wide = rival.spread(rival.changes[3:]) > min(WIDE, _WIDER * self.spread + NARROW)
             return (
                 is_wide and rival.surprise > _MOVED and rival.seconds > min(self.age / 4, _HEARING)
             )
@@ -248,10 +252,13 @@ class Tracker(Stateful):
                 rival = None
         if not rival and alone.surprise > _SUSPECT and (self.is_sure or not alone.is_of_offset):
             rival = alone
+            if self.age > YOUNG and rival.is_far(strength):  # Its onset would pass for movement.
+                rival.squares = squared(rival.total) / (rival.pairs or 1)
         self.rival = rival
         if rival and is_heard and self._wins(rival):
             changes = rival.changes
-            if squared(changes[3:]) > (_FAR * strength) ** 2 or squared(changes[:3]) > _FAR_BIAS**2:
+            is_weak = rival.is_of_offset and self.spread < NARROW  # Nothing of it is worth keeping.
+            if is_weak or rival.is_far(strength) or squared(changes[:3]) > _FAR_BIAS**2:
                 return (
                     self._restarted()
                     if rival.is_of_offset

@@ -183,7 +183,7 @@ class Wiring(Stateful):
             self.best, self.scale = int(min(fits, key=_least)[_INDEX]), fits[0][_SCALE]
         if not (self.verdict or self.is_cleared) and self.turns > _UNRELATED_PAIRS:
             self.verdict = "unrelated"
-        if self.pairs > (_MISTAKE_MEMORY if self.is_mistaken() else _MEMORY):
+        if self.pairs > (_MEMORY if self.verdict in ("", "cleared") else _MISTAKE_MEMORY):
             sums.merge(sums, -0.5)
             self.pairs //= 2
         self._checked = self.pairs
