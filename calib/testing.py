@@ -168,8 +168,7 @@ def replay(
 def calibrated(model: str, log: LogLike, columns: Columns = None, **options: Any) -> Replay[Any]:
     """What the command makes of a log, passing over bad rows. See `calib.host.calibrate`."""
     outcome = calibrate(model, log, columns, **options)
-    reason: Any = outcome.reason
-    return Replay(outcome.sample, outcome.learner, outcome.result, reason, outcome.message)
+    return Replay(outcome.sample, outcome.learner, outcome.result, outcome.reason, outcome.message)
 
 
 def assert_corrects(

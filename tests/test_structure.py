@@ -146,6 +146,7 @@ def test_add_shows_its_signature():
 USER_PROGRAM = """
 import numpy
 import calib
+from calib.host.calibrate import calibrate
 from calib.testing import replay
 
 result = calib.MagCalibrator().solve()
@@ -170,6 +171,8 @@ print(shape.correct(rows).mean(), shape.correct(rows[:, 0], rows[:, 1], 0.0)[2].
 print(calib.ThermistorFit().solve().correct(rows[:, 0]).mean())
 print(calib.ThermistorFit().solve().correct(1.0).mean())  # error
 shape.correct("1", 2, 3)  # error
+print(calibrate("imu", "log.csv").required().mag_axes)
+print(calibrate("line", "log.csv", reading="a", value="b").required().center)  # error
 """
 
 

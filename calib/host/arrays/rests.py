@@ -51,7 +51,9 @@ class Runs:
             at += taken
 
 
-def _pose_of(poses: list[Any], low: list[float], high: list[float], near: list[float]) -> Any:
+def _pose_of(
+    poses: list[list[float]], low: list[float], high: list[float], near: list[float]
+) -> list[float] | None:
     """The pose that every second in this box goes to: the latest that is near. Or else None."""
     for pose in reversed(poses):
         if low[0] - near[0] <= pose[0] <= high[0] + near[0]:

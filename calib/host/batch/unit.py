@@ -152,9 +152,7 @@ def work(job: Job, units: list[Unit]) -> list[Record]:
             )
         try:
             _work_one(job, path, record)
-        except (
-            Exception
-        ) as problem:  # Whatever is wrong with one file, the others are still wanted.
+        except Exception as problem:  # Whatever is wrong with one, the others are still wanted.
             message = getattr(problem, "strerror", None) or str(problem) or repr(problem)
             message = " ".join(message.removeprefix(f"Cannot read {path}. ").split())
             record = Record(unit.path, "unreadable", message)

@@ -10,8 +10,9 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Literal, overload
 
+import calib
 from calib.errors import FitError
 from calib.host.calibrate import curves, fitting, imu, replays, shapes
 from calib.host.calibrate.outcome import Outcome
@@ -89,6 +90,32 @@ def calibrating(
         yield outcome, source
 
 
+@overload
+def calibrate(
+    model: Literal["line"], log: LogLike, columns: Columns = None, **options: Any
+) -> Outcome[calib.LineResult]: ...
+@overload
+def calibrate(
+    model: Literal["polynomial"], log: LogLike, columns: Columns = None, **options: Any
+) -> Outcome[calib.PolynomialResult]: ...
+@overload
+def calibrate(
+    model: Literal["ellipsoid", "mag"], log: LogLike, columns: Columns = None, **options: Any
+) -> Outcome[calib.ShapeResult]: ...
+@overload
+def calibrate(
+    model: Literal["accel"], log: LogLike, columns: Columns = None, **options: Any
+) -> Outcome[calib.AccelResult]: ...
+@overload
+def calibrate(
+    model: Literal["gyro"], log: LogLike, columns: Columns = None, **options: Any
+) -> Outcome[calib.GyroResult]: ...
+@overload
+def calibrate(
+    model: Literal["imu"], log: LogLike, columns: Columns = None, **options: Any
+) -> Outcome[calib.ImuResult]: ...
+@overload
+def calibrate(model: str, log: LogLike, columns: Columns = None, **options: Any) -> Outcome: ...
 def calibrate(
     model: str,
     log: LogLike,

@@ -6,7 +6,6 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from calib.fits.accumulator import Accumulator
 from calib.host.calibrate.outcome import Outcome
 from calib.host.kinds import FilePath, Notify, noting
 from calib.host.models import role_of
+
+Curve = calib.LineResult | calib.RegressionResult
+Solved = calib.ShapeResult | Curve
 
 # A part's centre disagrees beyond this many radii and standard errors.
 _HARMLESS_GAP, _CLEAR_GAP = 0.03, 4
@@ -25,13 +27,14 @@ _SCATTER_GROWTH, _CHANCE, _HARMLESS_SCATTER = 1.5, 1e-4, 0.025
 _ROUNDING = 1e-6  # Of a curve's standard deviation in y.
 
 
-def _solved(fit: Accumulator, **options: Any) -> Any:
+def _solved(fit: Accumulator, **options: object) -> Solved | None:
     with suppress(calib.FitError):
-        return fit.solve(**options)
+        result: Solved = fit.solve(**options)
+        return result
     return None
 
 
-def _free(fit: Accumulator, is_shape: bool) -> Any:
+def _free(fit: Accumulator, is_shape: bool) -> Solved | None:
     """A result for its scatter, however little the samples determine."""
     result = _solved(fit, check=False) if is_shape else _solved(fit, method="ols")
     return result if result and result.residual_sd < np.inf else None
@@ -40,22 +43,24 @@ def _free(fit: Accumulator, is_shape: bool) -> Any:
 def _center_gap(part: Accumulator, whole: calib.ShapeResult) -> float:
     """Over one if a part that stands alone clearly puts the centre elsewhere."""
     own = _solved(part)
-    if own is None or max(own.center_error) > _WELL_COVERED * own.radius:
+    if not isinstance(own, calib.ShapeResult) or max(own.center_error) > _WELL_COVERED * own.radius:
         return 0.0
     limits = np.maximum(_HARMLESS_GAP * own.radius, _CLEAR_GAP * np.array(own.center_error))
     return float(np.max(np.abs(np.subtract(own.center, whole.center)) / limits))
 
 
-def _curve_gap(own: Any, whole: Any) -> float:
+def _curve_gap(own: Curve, whole: Curve) -> float:
     """Only to rank the parts by."""
     ours, theirs = (
-        (curve.intercept, curve.slope) if curve.model == "line" else curve.coefficients
+        (curve.intercept, curve.slope)
+        if isinstance(curve, calib.LineResult)
+        else curve.coefficients
         for curve in (own, whole)
     )
     return float(np.linalg.norm(np.subtract(ours, theirs)))
 
 
-def _scatters_more(whole: Any, squares: float, count: int) -> bool:
+def _scatters_more(whole: Solved, squares: float, count: int) -> bool:
     """Than the parts do apart, where `count` samples leave these `squares`."""
     apart, together = squares / count, whole.residual_sd**2
     if isinstance(whole, calib.ShapeResult):
@@ -80,7 +85,11 @@ def _worst_disagreement(total: Accumulator, parts: Iterable[tuple[str, Accumulat
     for name, part in parts:
         if own := _free(part, is_shape):
             squares, count = squares + own.residual_sd**2 * own.count, count + own.count
-            gap = _center_gap(part, whole) if is_shape else _curve_gap(own, whole)
+            if isinstance(whole, calib.ShapeResult):
+                gap = _center_gap(part, whole)
+            else:
+                assert isinstance(own, Curve)
+                gap = _curve_gap(own, whole)
             widest, furthest = max((widest, furthest), (gap, name))
     disagree = (is_shape and widest > 1) or (count and _scatters_more(whole, squares, count))
     return furthest if disagree else None

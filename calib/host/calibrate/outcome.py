@@ -7,7 +7,9 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, Literal
+
+import numpy as np
 
 from calib.errors import FitError
 from calib.host import report
@@ -16,6 +18,18 @@ from calib.host.kinds import Array, FilePath
 from calib.host.logs.fields import printable
 from calib.host.provenance import Provenance, as_saved
 from calib.state import calibration
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    from calib.errors import Reason
+    from calib.results import Result
+
+    Solved = TypeVar("Solved", bound=Result, default=Any)  # Where the model is not known.
+else:
+    from typing import TypeVar
+
+    Solved = TypeVar("Solved")
 
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -34,37 +48,35 @@ def check_picture(path: FilePath) -> None:
 
 
 @dataclass
-class Outcome:
+class Outcome(Generic[Solved]):
     """With no `result`, `reason` and `message` say why. `learner` is the fit or calibrator.
 
     `notes` say what was inferred and what was passed over, and `facts` holds the counts.
     """
 
-    result: Any = None
-    reason: str = ""
+    result: Solved | None = None
+    reason: Reason | Literal[""] = ""
     message: str = ""
     learner: Any = None
     provenance: Provenance | None = None
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     names: list[str] = field(default_factory=list, repr=False)
-    sample: Any = field(default=(), repr=False)  # Up to some thousands of the rows used.
+    sample: Array = field(default_factory=lambda: np.empty(0), repr=False)  # Of the rows used.
     file: str | None = field(default=None, repr=False)
     inputs: list[str] = field(default_factory=list, repr=False)  # The files that were read.
-    lead: list[tuple[str, str]] = field(
-        default_factory=list, repr=False
-    )  # The report's first rows.
+    lead: list[tuple[str, str]] = field(default_factory=list, repr=False)  # The report's first.
     rows: list[tuple[str, str]] = field(default_factory=list, repr=False)  # More, for the report.
     saved: dict[str, Any] = field(default_factory=dict, repr=False)  # More, for the file.
     draw: Callable[[str, str], None] | None = field(default=None, repr=False)  # Path and title.
 
-    def refuse(self, reason: str, message: str) -> None:
+    def refuse(self, reason: Reason, message: str) -> None:
         self.result, self.reason, self.message = None, reason, message
 
-    def required(self) -> Any:
+    def required(self) -> Solved:
         """The result. Raises `FitError` if there is none."""
         if self.result is None:
-            raise FitError(self.reason, self.message)  # type: ignore[arg-type]
+            raise FitError(self.reason or "too_few", self.message)
         return self.result
 
     def report(self) -> str:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import math
-from typing import Any
 
 from calib.host.correcting import imu_parts
 from calib.host.models import MODELS
 from calib.results import Result
-from calib.results.inertial import ImuResult
+from calib.results.inertial import AccelResult, GyroResult, ImuResult
+from calib.results.shapes import ShapeResult
+
+Entries = dict[str, float | list[float]]
 
 # Each unit's sensor, and its size in Adafruit's units: µT, m/s² and rad/s.
 UNITS = {
@@ -33,9 +35,10 @@ def _short(value: float) -> float:
     return float(f"{value:.7g}")
 
 
-def _entries(sensor: str, result: Any, factor: float) -> dict[str, Any]:
-    if sensor == "gyro":
+def _entries(sensor: str, result: Result, factor: float) -> Entries:
+    if isinstance(result, GyroResult):
         return {"gyro_zerorate": [_short(value * factor) for value in result.bias]}
+    assert isinstance(result, (ShapeResult, AccelResult))
     offset = [_short(value * factor) for value in result.center]
     if sensor == "accel":
         return {"accel_zerog": offset}
@@ -46,14 +49,14 @@ def _entries(sensor: str, result: Any, factor: float) -> dict[str, Any]:
     }
 
 
-def _is_plausible(sensor: str, result: Any, factor: float) -> bool:
-    if sensor not in _PLAUSIBLE_RADII:
+def _is_plausible(sensor: str, result: Result, factor: float) -> bool:
+    if not isinstance(result, (ShapeResult, AccelResult)):
         return True
     low, high = _PLAUSIBLE_RADII[sensor]
-    return bool(low < result.radius * factor < high)
+    return low < result.radius * factor < high
 
 
-def _in_unit(result: Any, sensors: tuple[str, ...], unit: str, scale: float) -> dict[str, Any]:
+def _in_unit(result: Result, sensors: tuple[str, ...], unit: str, scale: float) -> Entries:
     sensor, factor = UNITS[unit]
     if sensor not in sensors or not _is_plausible(sensor, result, factor * scale):
         choices = ", ".join(name for name, (other, _) in UNITS.items() if other in sensors)
@@ -64,7 +67,7 @@ def _in_unit(result: Any, sensors: tuple[str, ...], unit: str, scale: float) -> 
     return _entries(sensor, result, factor * scale)
 
 
-def _whole_imu(result: ImuResult, unit: str, scale: float) -> dict[str, Any]:
+def _whole_imu(result: ImuResult, unit: str, scale: float) -> Entries:
     """An IMU knows its other two units, so the one given is the magnetometer's."""
     # Its matrix takes in the order of the axes, so that the field comes out in the gyroscope's.
     entries = _in_unit(imu_parts(result)["mag"], ("mag",), unit, scale) if result.mag else {}

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from calib.host.simulate.shapes import Array, Simulation, cap, distortion
+from calib.host.kinds import Array
+from calib.host.simulate.shapes import Simulation, cap, distortion
 
 
 def _activity(

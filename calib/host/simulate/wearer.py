@@ -13,7 +13,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from calib.host.simulate.shapes import Array, Simulation, cap, distortion
+from calib.host.kinds import Array
+from calib.host.simulate.shapes import Simulation, cap, distortion
 
 _FIELD = np.array([22.0, 0.0, -42.0])  # µT, with x north and z up.
 _GRAVITY = 9.80665
