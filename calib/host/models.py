@@ -7,13 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from calib.numerics.vectors import split_row
-
-if TYPE_CHECKING:
-    from calib import AccelResult, GyroResult, ImuResult, Result, ShapeResult
-    from calib.results.curves import CurveResult
 
 # Numbers, whole columns or symbols: a result's own formula takes any of them.
 Values = Sequence[Any]
@@ -57,25 +53,25 @@ class Model:
         return self.learner.endswith("Fit")
 
 
-def _inputs(result: CurveResult) -> list[str]:
+def _inputs(result: Any) -> list[str]:
     count = len(result.origin)
     return ["x"] if count == 1 else [f"x{index + 1}" for index in range(count)]
 
 
-def _axes_and_temperature(result: AccelResult | GyroResult) -> list[str]:
+def _axes_and_temperature(result: Any) -> list[str]:
     return ["x", "y", "z"] + ["temperature"] * result.follows_temperature
 
 
-def _correct(result: ShapeResult | AccelResult | GyroResult, values: Values) -> Values:
+def _correct(result: Any, values: Values) -> Values:
     return list(result.correct(*values))
 
 
-def _imu_arguments(result: ImuResult) -> list[str]:
+def _imu_arguments(result: Any) -> list[str]:
     warm = any(part and part.follows_temperature for part in (result.accel, result.gyro))
     return ["accel", "gyro", "mag"] + ["temperature"] * warm
 
 
-def _correct_imu(result: ImuResult, values: Values) -> Values:
+def _correct_imu(result: Any, values: Values) -> Values:
     return [value for part in result.correct(*split_row(values)) for value in part or ()]
 
 
@@ -178,7 +174,7 @@ MODELS = {
 FITS = [name for name, model in MODELS.items() if model.is_fit]
 
 
-def model_of(learner: object) -> Model:
+def model_of(learner: Any) -> Model:
     """The model of a fit or calibrator, of a subclass of one, or of a simulated board's."""
     by_learner = {model.learner: model for model in MODELS.values()}
     for kind in type(learner).__mro__:
@@ -187,12 +183,12 @@ def model_of(learner: object) -> Model:
     raise TypeError(f"expected a fit or a calibrator, not {type(learner).__name__}")
 
 
-def role_of(learner: object) -> str:
+def role_of(learner: Any) -> str:
     """What to read from a log for this fit or calibrator."""
-    return "compass" if getattr(learner, "options", {}).get("planar") else model_of(learner).role
+    return "compass" if learner.options.get("planar") else model_of(learner).role
 
 
-def correction_of(result: Result) -> Correction:
+def correction_of(result: Any) -> Correction:
     correction = MODELS[result.model].correction if result.model in MODELS else None
     if correction is None:
         raise ValueError(f"A {result.model} is not a calibration that can be applied.")
