@@ -66,19 +66,25 @@ def test_six_axes_are_enough_for_the_gyroscope(command):
     assert np.all(gaps < 3 * np.array(result["gyro"]["bias_error"]))
 
 
-def test_a_magnetometers_axes_are_found_and_a_wrong_one_costs_only_its_own_result(command):
+def test_a_magnetometers_axes_are_named_and_a_wrong_one_costs_only_its_own_result(command):
     logged(RUN.rows[:, [0, 1, 2, 3, 4, 5, 6, 8, 9, 7, 10]])
-    done = command("imu", "log.csv", "--json")
-    assert "axes as z,x,y" in done.stderr and json.loads(done.stdout)["mag_axes"] == "z,x,y"
+    done = command("imu", "log.csv", "--mag-axes=z,x,y", "--json")
+    assert json.loads(done.stdout)["mag_axes"] == "z,x,y"
     assert_allclose(
         json.loads(done.stdout)["mag"]["center"], RUN.truth["center"][[1, 2, 0]], atol=3
     )
-    result = json.loads(
-        command("imu", "log.csv", "--mag-axes=x,y,z", "--json", "--plot", "a.png").stdout
-    )
+    result = json.loads(command("imu", "log.csv", "--json", "--plot", "a.png").stdout)
     assert result["mag"] is None and '--mag-axes="z,x,y"' in result["status"]["mag"]["message"]
     gaps = np.abs(result["gyro"]["bias"] - RUN.truth["bias"])
     assert np.all(gaps < 3 * np.array(result["gyro"]["bias_error"]))
+
+
+def test_a_left_handed_magnetometer_is_never_given_a_reversed_field():
+    rows = RUN.rows[:, 1:10] * [1, 1, 1, 1, 1, 1, -1, 1, 1]
+    outcome = calibrate("imu", rows, rate=25)
+    assert outcome.result.mag is None and outcome.result.gyro and "-x,y,z" in outcome.report()
+    field = calibrate("imu", rows, rate=25, mag_axes="-x,y,z").result.correct(rows)[2]
+    assert np.median(np.linalg.norm(field - RUN.truth["fields"], axis=1)) < 5
 
 
 def test_a_unit_that_a_still_log_cannot_show_is_not_claimed(command):
@@ -119,7 +125,9 @@ def test_a_check_judges_the_sensor_and_not_the_room(logs):
 
 
 def test_a_mistake_is_refused_and_names_the_option(command):
-    assert "--gyro-unit" in command("imu", logged(), "--gyro-unit", "0.3", status=3).stderr
+    done = command("imu", logged(), "--gyro-unit", "0.3", "--save", "imu.json", status=3)
+    assert "--gyro-unit" in done.stderr
+    assert not Path("imu.json").exists()
     command("imu", "log.csv", "--gyro-unit", "rpm", status=2)
     assert "ax,ay,az" in command("imu", logged(RUN.rows[:, :4], "txyz"), status=2).stderr
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -43,12 +42,13 @@ def _shows_unit(run: ImuRun, has_tilted: bool) -> bool:
     return run.imu.mag.wiring.is_cleared or (has_tilted and run.imu.learner.has_turned)
 
 
-def _variants(source: Source, first: ImuRun, is_axes_given: bool) -> Iterator[ImuRun]:
-    """That run; then with the axes that it names; and then with no magnetometer."""
+def _variants(source: Source, first: ImuRun) -> Iterator[ImuRun]:
+    """That run, and then one with no magnetometer.
+
+    Other axes are never tried: turns cannot tell them from their negative, which reverses north.
+    """
     yield first
     mag, settings = first.imu.mag, first.settings
-    if not is_axes_given and (named := re.search('mag_axes="(.*?)"', mag.status.message)):
-        yield replay(source, replace(settings, mag_axes=named[1]), may_give_up=True)
     # A field that turns the wrong way, or by the wrong amount, is the gyroscope's fault.
     if mag.seen and mag.status.mistake not in ("gyro_axes", "gyro_unit"):
         alone = replay(source, replace(settings, has_mag=False), may_give_up=True)
@@ -56,14 +56,12 @@ def _variants(source: Source, first: ImuRun, is_axes_given: bool) -> Iterator[Im
         yield alone
 
 
-def _best_run(
-    source: Source, guesses: list[Settings], is_axes_given: bool, has_tilted: bool
-) -> ImuRun:
+def _best_run(source: Source, guesses: list[Settings], has_tilted: bool) -> ImuRun:
     """The first that the sensors bear out; or else the first with a rest, or not refuted."""
     runs: list[ImuRun] = []
     for settings in guesses:
         first = replay(source, settings, may_give_up=bool(runs))
-        for run in _variants(source, first, is_axes_given):
+        for run in _variants(source, first):
             runs.append(run)
             if run.is_sound():
                 if _shows_unit(run, has_tilted) or (run.imu.gyro.rests and not has_tilted):
@@ -120,12 +118,10 @@ def imu(
         for hertz in rates
         for unit in units
     ]
-    run = _best_run(source, guesses, bool(mag_axes), has_tilted)
+    run = _best_run(source, guesses, has_tilted)
     used, result, status = run.settings, run.imu.result, run.status()
     if used.rate != rates[0]:
         notify(f"The turns show that the rate is {used.rate:.4g} Hz; --rate sets it.")
-    if used.mag_axes != (mag_axes or SAME_AXES):
-        notify(f"Taking the magnetometer's axes as {used.mag_axes}; --mag-axes sets them.")
     if result and not known and not (run.imu.is_mistaken() or _shows_unit(run, has_tilted)):
         result = result.replaced(gyro_unit=None)
         notify("The log does not show the gyroscope's unit, so none is saved; --gyro-unit sets it.")
