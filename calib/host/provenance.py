@@ -14,7 +14,7 @@ import calib
 from calib.fits.accumulator import Accumulator
 from calib.host.kinds import Array, FilePath, is_path
 from calib.host.logs import motioncal
-from calib.host.logs.columns import ROLES, choose, places_of, unit_at
+from calib.host.logs.columns import ROLES, TITLES, choose, places_of, unit_at
 from calib.host.logs.fields import printable
 from calib.host.logs.names import bare, plain_unit, sensor_of
 from calib.host.logs.samples import Samples
@@ -24,7 +24,7 @@ from calib.results import Result
 from calib.state.schema import MAGIC
 
 KEY = "source"
-SENSORS = {"mag": "magnetometer", "accel": "accelerometer", "gyro": "gyroscope", "imu": "IMU"}
+SENSORS = TITLES | {"imu": "IMU"}
 _MARGIN = 0.05  # Of a column's range: how far past it still counts as inside.
 
 

@@ -16,6 +16,7 @@ from calib.host.batch.defects import defects
 from calib.host.batch.journal import Record, Unit
 from calib.host.calibrate import calibrating, fitting, role_for
 from calib.host.calibrate.outcome import Outcome
+from calib.host.logs.columns import TITLES
 from calib.host.models import FITS, model_of
 from calib.results import Result
 from calib.state.schema import MAGIC
@@ -34,7 +35,6 @@ _LEFT_OUT = {
 _SPATIAL = ("center", "bias", "matrix", "temperature_slope", "temperature_curve")
 _COUNTED = [f"_{at}" for at in range(1000)]
 _TEMPERATURES = ("low", "reference", "high")
-_SHORT_NAMES = {"magnetometer": "mag", "accelerometer": "accel", "gyroscope": "gyro"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _from_saved(job: Job, path: str) -> Outcome:
     thing, outcome = calib.load(path), Outcome()
     name = thing.model if isinstance(thing, Result) else model_of(thing).name
     is_compass = isinstance(thing, calib.ShapeResult) and job.model == "mag"
-    if _SHORT_NAMES.get(name, name) != job.model and not is_compass:
+    if name != TITLES.get(job.model, job.model) and not is_compass:
         raise ValueError(f"It holds a {name}, not a {job.model}.")
     try:
         if isinstance(thing, Result):

@@ -145,8 +145,10 @@ def _describe_errors(outcome: Outcome, curve: Curve, source: Source, role: str, 
     outcome.rows.append(("worst error", f"{sized(abs(worst.error))}, at {worst.place()}"))
     if source.samples.width > 2:
         return
-    rows = outcome.sample[np.isfinite(_misses(curve, outcome.sample))]
-    facts["hysteresis"] = hysteresis(rows[:, int(role == "channel")], _misses(curve, rows))
+    misses = _misses(curve, outcome.sample)
+    is_taken = np.isfinite(misses)
+    rows = outcome.sample[is_taken]
+    facts["hysteresis"] = hysteresis(rows[:, int(role == "channel")], misses[is_taken])
     if facts["hysteresis"] is not None:
         outcome.rows.append(("hysteresis", sized(facts["hysteresis"])))
     better = better_model(curve, rows)

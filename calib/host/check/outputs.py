@@ -105,7 +105,6 @@ def difference(
 ) -> str:
     """Empty if they agree. See `calib.testing.assert_corrects`."""
     result, known = load_calibration(calibration)
-    is_list = isinstance(own, (list, tuple))
     names = (
         [name for name in own if isinstance(name, str)] if isinstance(own, (list, tuple)) else []
     )
@@ -126,7 +125,7 @@ def difference(
         got = both[:, len(places) :]
     elif callable(own):
         got = _called(own, result, rows)
-    elif not is_list and (is_path(own) or is_frame(own)):
+    elif is_path(own) or is_frame(own):
         got = _recorded(own, result, known, expected.shape[1])  # type: ignore[arg-type]
     else:
         got = np.asarray(own, dtype=float)

@@ -6,6 +6,7 @@ import json
 import math
 
 from calib.host.correcting import imu_parts
+from calib.host.logs.columns import GRAVITY
 from calib.host.models import MODELS
 from calib.results import Result
 from calib.results.inertial import AccelResult, GyroResult, ImuResult
@@ -16,7 +17,7 @@ Entries = dict[str, float | list[float]]
 # Each unit's sensor, and its size in Adafruit's units: µT, m/s² and rad/s.
 UNITS = {
     "uT": ("mag", 1.0), "nT": ("mag", 1e-3), "gauss": ("mag", 100.0), "mG": ("mag", 0.1),
-    "g": ("accel", 9.80665), "m/s2": ("accel", 1.0),
+    "g": ("accel", GRAVITY), "m/s2": ("accel", 1.0),
     "rad/s": ("gyro", 1.0), "deg/s": ("gyro", math.pi / 180),
 }  # fmt: skip
 # A radius outside these is in another unit. The Earth's field is 22 to 67 µT; a gain may be off.

@@ -44,7 +44,8 @@ ROLES = {
     "measured": Role("x[,x2,...],measured", None, 2),
     "any": Role("...", None),
 }
-SENSORS = ("accel", "gyro", "mag")
+TITLES = {"accel": "accelerometer", "gyro": "gyroscope", "mag": "magnetometer"}
+SENSORS = tuple(TITLES)
 _COUNTER = r"^(?:|t|n|i|#|no|id|ms|us|ts)$|time|stamp|index|second|sample|millis|micros"
 _COUNTER += r"|nanos|epoch|unix|unnamed|^t_?[mun]s$"
 GRAVITY = 9.80665  # m/s².

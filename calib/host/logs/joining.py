@@ -11,14 +11,13 @@ import numpy as np
 import polars
 
 from calib.host.kinds import Array, Notify
-from calib.host.logs.columns import SENSORS, imu_temperature, rank, vectors_of
+from calib.host.logs.columns import SENSORS, TITLES, imu_temperature, rank, vectors_of
 from calib.host.logs.fields import printable
 from calib.host.logs.names import Vector, gyro_unit_of, is_derived, sensor_in, words_of
 from calib.host.logs.table import LogError, Table
 from calib.host.logs.times import Clock, clock_of
 from calib.host.logs.typed import memory_table
 
-_TITLES = {"accel": "accelerometer", "gyro": "gyroscope", "mag": "magnetometer"}
 _LONGEST_NOTE = 300
 _LONGEST_GAP = 5  # Of a sensor's periods. Across more, its readings are not known.
 _LEAST_OVERLAP = 0.5  # Of the longer of two sensors' spans.
@@ -118,7 +117,7 @@ class _Reader:
             rows = self.rows(part, part.vector.places)
             if all(rows[0, 0] > one[-1, 0] or rows[-1, 0] < one[0, 0] for one in found):
                 found, used = [*found, rows], [*used, part]
-        name = "gravity" if "gravity" in parts[0].words else _TITLES[parts[0].vector.sensor]
+        name = "gravity" if "gravity" in parts[0].words else TITLES[parts[0].vector.sensor]
         self._notify(f"The {name} is from {' and '.join(map(str, used))}.")
         return np.concatenate(sorted(found, key=lambda rows: rows[0, 0]))
 
@@ -166,7 +165,7 @@ def joined(tables: Sequence[Table], notify: Notify) -> Table:
     for sensor in SENSORS[:2]:
         if not parts[sensor]:
             raise LogError(
-                f"No file has the {_TITLES[sensor]}'s x, y and z "
+                f"No file has the {TITLES[sensor]}'s x, y and z "
                 "with a column of times. A sensor is known by its columns' names or units, or by "
                 "its file's name."
             )
