@@ -20,6 +20,7 @@ lint: .venv/test.installed .venv/lint.installed .tools/typings
 bench: .venv/bench.installed micropython
 	$(WITH_TOOLS) python bench/host_speed.py
 	$(WITH_TOOLS) python bench/at_scale.py
+	$(WITH_TOOLS) python bench/drifting.py
 	$(WITH_TOOLS) python bench/device_speed.py micropython
 
 walks: .tools/imu-peers

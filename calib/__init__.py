@@ -18,7 +18,8 @@ _HOMES = """\
 errors FitError StateError
 results Result
 results.line LineResult
-results.curves PolynomialResult RegressionResult DriftResult
+results.curves PolynomialResult RegressionResult
+drift.result DriftResult
 results.logarithmic ThermistorResult PowerResult
 results.shapes ShapeResult CircleResult SphereResult EllipseResult EllipsoidResult
 results.posterior Posterior Marginal
@@ -28,7 +29,7 @@ fits.regression PolynomialFit RegressionFit
 fits.logarithmic ThermistorFit PowerFit
 fits.shapes CircleFit SphereFit EllipseFit EllipsoidFit circle_through
 sensors Status
-sensors.drift DriftCorrector
+drift.corrector DriftCorrector
 sensors.magnetometer MagCalibrator
 sensors.accelerometer AccelCalibrator
 sensors.gyroscope GyroCalibrator

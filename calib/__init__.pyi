@@ -1,6 +1,8 @@
 import typing as _typing
 
 from calib import reference as reference
+from calib.drift.corrector import DriftCorrector as DriftCorrector
+from calib.drift.result import DriftResult as DriftResult
 from calib.errors import FitError as FitError
 from calib.errors import StateError as StateError
 from calib.fits.line import LineFit as LineFit
@@ -14,7 +16,6 @@ from calib.fits.shapes import EllipsoidFit as EllipsoidFit
 from calib.fits.shapes import SphereFit as SphereFit
 from calib.fits.shapes import circle_through as circle_through
 from calib.results import Result as Result
-from calib.results.curves import DriftResult as DriftResult
 from calib.results.curves import PolynomialResult as PolynomialResult
 from calib.results.curves import RegressionResult as RegressionResult
 from calib.results.inertial import AccelResult as AccelResult
@@ -32,7 +33,6 @@ from calib.results.shapes import ShapeResult as ShapeResult
 from calib.results.shapes import SphereResult as SphereResult
 from calib.sensors import Status as Status
 from calib.sensors.accelerometer import AccelCalibrator as AccelCalibrator
-from calib.sensors.drift import DriftCorrector as DriftCorrector
 from calib.sensors.gyroscope import GyroCalibrator as GyroCalibrator
 from calib.sensors.imu import ImuCalibrator as ImuCalibrator
 from calib.sensors.magnetometer import MagCalibrator as MagCalibrator

@@ -82,7 +82,9 @@ class Replay(Generic[Solved]):
             given["square"] = bool(result.coefficients[2])
         if isinstance(result, calib.ShapeResult):
             given["method"], rows = "geometric", rows[:, : len(result.center)]
-        if options.get("half_life"):
+        if isinstance(result, calib.DriftResult):
+            given["half_life"] = options["half_life"]
+        elif options.get("half_life"):
             given["weights"] = np.exp2(np.arange(1 - len(rows), 1) / options["half_life"])
         self.assert_matches(getattr(reference, model)(rows, **given), tolerance)
 

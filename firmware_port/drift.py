@@ -10,23 +10,31 @@ import device
 import calib
 
 STATE = "drift.cal"
-SAVE_EVERY = 20  # References, which spares the flash.
+SAVE_EVERY = 50  # References, at the most, which spares the flash.
+AT_RISK = 0.1  # The share of this boot's references that a reset may lose.
+
+
+def save(drift: "calib.DriftCorrector") -> None:
+    try:
+        calib.save(STATE, drift)
+    except OSError as problem:  # A full flash must not stop the correcting.
+        print("Not saved:", problem)
 
 
 def main() -> None:
-    drift = calib.DriftCorrector(half_life=200)  # References. An older one counts for less.
+    drift = calib.DriftCorrector()
     drift.resume(STATE)
-    saved_state, unsaved = drift.status.state, 0
+    references = unsaved = 0
     while True:
         x, measured, reference = device.read()
         if reference is not None:
             drift.learn(x, measured, reference)
 
-            # Save the first level and the first slope at once, and after that only now and then.
-            unsaved += 1
-            if drift.status.state != saved_state or unsaved >= SAVE_EVERY:
-                calib.save(STATE, drift)
-                saved_state, unsaved = drift.status.state, 0
+            # Saves grow rarer as a boot goes on, so that short boots keep what they learn too.
+            references, unsaved = references + 1, unsaved + 1
+            if unsaved >= min(AT_RISK * references, SAVE_EVERY):
+                save(drift)
+                unsaved = 0
         device.show(drift.correct(x, measured), drift.status)
 
 

@@ -183,7 +183,7 @@ def test_a_simulated_sensor_replays_to_its_truth(command, kind, minutes, key, tr
 def test_drift_is_learnt_and_applied(command):
     command("simulate", "drift", "-o", "walk.csv")
     assert (
-        "x            0.79"
+        "x              0.79"
         in command("drift", "walk.csv", "--save", "a.json", "--plot", "a.pdf").stdout
     )
     _, corrected, reference = np.loadtxt(

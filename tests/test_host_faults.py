@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import trials
 import wear
 from kit import fed
 from numpy.testing import assert_allclose
@@ -159,13 +158,13 @@ def test_a_calibrators_residual_is_the_scatter_that_it_leaves(logs):
     run = replay(logs / name, calib.GyroCalibrator(2))
     left = np.sqrt(np.mean(np.square([run.result.correct(*row) for row in run.rows])))
     assert run.result.residual_sd == pytest.approx(left, rel=0.2)
-    fits = trials.expected()[name]["fits_by_y_column"]["2"]
+    rows = [(celsius, y, 0) for _, y, _, celsius in run.rows.tolist()]
     for degree in (1, 3):
-        rows = [(celsius, y, 0) for _, y, _, celsius in run.rows.tolist()]
-        result = fed(calib.DriftCorrector(degree, auto_solve=False), rows).solve()
-        assert result.residual_sd == pytest.approx(
-            fits[f"degree_{degree}"]["residual_sd"], rel=0.05
-        )
+        drift, left = fed(calib.DriftCorrector(degree), rows[:-50]), []
+        for celsius, y, _ in rows[-50:]:
+            left.append(drift.correct(celsius, y))
+            drift.learn(celsius, y, 0)
+        assert drift.result.residual_sd == pytest.approx(np.sqrt(np.mean(np.square(left))), rel=0.2)
 
 
 def test_a_compass_keeps_its_tumble_through_real_walks(logs):

@@ -34,7 +34,8 @@ def boot(micropython, tmp_path):
             (tmp_path / path.name).write_bytes(path.read_bytes().replace(*map(str.encode, changes)))
         np.savetxt(tmp_path / "readings.txt", rows)
         bus = ROOT / "tests/board/fake_bus.py"
-        return json.loads(micropython(bus, chip, "main.py", path=[ROOT, tmp_path], cwd=tmp_path))
+        printed = micropython(bus, chip, "main.py", path=[ROOT, tmp_path], cwd=tmp_path)
+        return json.loads(printed.splitlines()[-1])
 
     return run
 
@@ -130,3 +131,31 @@ def test_the_drift_program_corrects_from_its_first_reference_and_resumes(micropy
     first = misses(True)
     assert first.max() < 0.25 and first[-100:].max() < 0.04
     assert misses(False).max() < 0.05
+
+
+def test_short_boots_keep_what_they_learn_and_a_full_flash_stops_nothing(micropython, tmp_path):
+    (tmp_path / "device.py").write_text(DRIFTING_DEVICE)
+    rng = np.random.default_rng(0)
+
+    def boot():
+        rows = [[x, 1.2 * x + 3 + rng.normal(0, 0.01), x] for x in rng.uniform(1, 2, 10)]
+        (tmp_path / "rows.json").write_text(json.dumps(rows))
+        printed = micropython(PORT / "drift.py", path=[ROOT, tmp_path], cwd=tmp_path)
+        assert json.loads(printed.splitlines()[-1])[-1] == pytest.approx(rows[-1][-1], abs=0.05)
+        return printed
+
+    for _ in range(6):
+        boot()
+    assert calib.load(tmp_path / "drift.cal").result.count >= 59
+    (tmp_path / "drift.cal.spare").mkdir()  # No save can now be written.
+    assert "Not saved" in boot()
+
+
+def test_the_wearable_saves_in_a_short_boot_and_outlives_a_full_flash(boot, tmp_path):
+    rows = wrist(2)[0]
+    boot("bmi270", rows)
+    before = calib.load(tmp_path / "imu.cal").count
+    boot("bmi270", rows[:2000])
+    assert calib.load(tmp_path / "imu.cal").count >= before + 1500
+    (tmp_path / "imu.cal.spare").mkdir()
+    assert boot("bmi270", rows[:2000])["count"] == 2000

@@ -126,7 +126,7 @@ def test_a_saved_state_is_written_back_unchanged(path):
         assert to_bytes(calib.from_bytes(rewritten)) == rewritten
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_a_saved_state_gives_what_its_release_read_from_it(version):
     """The JSON has what that release itself made of each file, and of more readings after it."""
     expectations = json.loads((ROOT / f"tests/fixtures/format{version}.json").read_text())

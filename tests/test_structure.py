@@ -15,7 +15,7 @@ from calib.sums import kernel
 
 # Each layer may import itself and those before it.
 LAYERS = [
-    "", "numerics", "errors", "results", "state", "sums", "fits", "sensors",
+    "", "numerics", "errors", "results", "state", "sums", "fits", "sensors", "drift",
     "reference", "host", "testing", "__main__",
 ]  # fmt: skip
 # `extend` and a result's formulas hand a NumPy array to their NumPy twins; and on a host,
@@ -26,6 +26,7 @@ UPWARDS = {
     ("calib.numerics", "calib.host.arrays.foreign"),
     ("calib.sensors.imu", "calib.host.arrays.foreign"),
     ("calib.state.older", "calib.sensors.iron"),
+    ("calib.state.older", "calib.drift.older"),
     ("calib.fits.accumulator", "calib.host.arrays.sums"),
     ("calib.results", "calib.host.arrays.dispatch"),
     ("calib.results.logarithmic", "calib.host.arrays.dispatch"),

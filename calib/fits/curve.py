@@ -2,35 +2,15 @@
 
 from calib.errors import FitError
 from calib.numerics import EPSILON, INFINITY, const
-from calib.results.curves import length
+from calib.results.curves import expanded, length
 from calib.sums import independent_count
 from calib.sums.powers import CONSTANT
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
     from calib.sums.powers import PowerSums
-
-
-def _expanded(
-    centered: "Sequence[float]", origin: "Sequence[float]", scales: "Sequence[float]", degree: int
-) -> "list[float]":
-    """Coefficients of the powers of (x - origin) * scale, as coefficients of the powers of x."""
-    constant, others = centered[0], []
-    for index, scale in enumerate(scales):
-        by_power = [constant] + list(centered[1 + index * degree : 1 + (index + 1) * degree])
-        shift = origin[index] * scale
-        for done in range(degree):
-            for power in range(degree - 1, done - 1, -1):
-                by_power[power] -= shift * by_power[power + 1]
-        for power in range(1, degree + 1):
-            for _ in range(power):
-                by_power[power] *= scale
-        constant = by_power[0]
-        others += by_power[1:]
-    return [constant] + others
 
 
 def check_determined(sums: "PowerSums", held: int = 0) -> None:
@@ -72,7 +52,7 @@ def curve_fields(sums: "PowerSums", noise: float) -> "dict[str, Any]":
     factor, size = sums.factor, sums.factor.size - 1
     centered = factor.coefficients()
     centered[CONSTANT] += sums.y_origin
-    coefficients = _expanded(centered, sums.origin, sums.scales, sums.degree)
+    coefficients = expanded(centered, sums.origin, sums.scales, sums.degree)
     if not all(abs(value) < INFINITY for value in coefficients):
         raise FitError("misfit", "The coefficients overflow: use a larger unit or a lower degree.")
     # The rows of this square root of the covariance vary independently.
@@ -82,7 +62,7 @@ def curve_fields(sums: "PowerSums", noise: float) -> "dict[str, Any]":
         [column[i] * noise if known else 0.0 for column in columns]
         for i in range(sums.through_origin, size)
     ]
-    in_x = [_expanded(row, sums.origin, sums.scales, sums.degree) for row in error_terms]
+    in_x = [expanded(row, sums.origin, sums.scales, sums.degree) for row in error_terms]
     return {
         "count": sums.count,
         "coefficients": tuple(coefficients),

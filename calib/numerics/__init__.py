@@ -94,5 +94,14 @@ class Stateful:
     def __copy__(self) -> "Self":
         return self.copy()
 
+    def packed(self) -> "list[Any]":
+        """Any more values of its record, which are no attribute of its own."""
+        return []
+
+    def unpack(self, *packed: "Any") -> None:
+        """Take those back."""
+        if packed:
+            raise ValueError("a record has too many values")
+
     def after_loading(self) -> None:
         """Work out what was not saved. Raises `ValueError` if the values cannot be its own."""

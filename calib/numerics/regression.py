@@ -6,7 +6,7 @@ A row is a residual, and its slopes: how it changes with each parameter.
 from array import array
 from math import sqrt
 
-from calib.numerics import EPSILON, Stateful, const, float_array
+from calib.numerics import EPSILON, INFINITY, Stateful, const, float_array
 from calib.numerics.triangular import backward, dot, forward
 
 TYPE_CHECKING = const(False)
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from calib.numerics.vectors import Matrix, Vector
 
 _ROWS_IN_SLICE = const(12)  # More than these take a slice for each stage of a solve.
+_WORD = const(32767)
 _TINY = const(1e-18)  # The root of the information of a parameter that no row has touched.
 
 
@@ -71,6 +72,39 @@ class Sums(Stateful):
             root.append(float_array(line))
         return root
 
+    def packed(self) -> "list[Any]":
+        """The sums in half the bytes: their factor's rows as 16-bit words, each with a scale.
+
+        Any rounded factor still gives sound sums, whereas rounded sums may have no factor.
+        """
+        scales, words = array("f"), array("h")
+        for row in self.factor(32 * EPSILON):  # Too few rows leave the sums singular.
+            scales.append(max(map(abs, row)) / _WORD)
+            for value in row:
+                words.append(round(value / scales[-1]))
+            words[-1] = words[-1] or 1
+        return [scales, words, self.gradient if any(self.gradient) else None]
+
+    def unpack(self, *packed: "Any") -> None:
+        self._multiply_out(*packed)
+
+    def _multiply_out(self, scales: "Any", words: "Any", gradient: "Any") -> "list[Any]":
+        """Undo `packed`. Returns the factor."""
+        size, root = len(self.gradient), []
+        if not len(scales) == len(gradient or scales) == size or 2 * len(words) != size * (
+            size + 1
+        ):
+            raise ValueError("some sums have the wrong size")
+        for i, row in enumerate(self.information):
+            first = i * (i + 1) // 2
+            root.append(float_array([scales[i] * word for word in words[first : first + i + 1]]))
+            for j in range(i + 1):
+                row[j] = dot(root[j], root[i])
+            self.gradient[i] = gradient[i] if gradient else 0
+            if not abs(self.gradient[i]) + row[i] < INFINITY:
+                raise ValueError("some sums are too large for these floats")
+        return root
+
     def loosen(self, first: int, variance: float, way: "Sequence[float]" = (1,)) -> None:
         """Allow a parameter to have moved by this variance. It is all the forgetting there is.
 
@@ -114,6 +148,9 @@ class Estimate(Sums):
             self.gradient[i] = 0
         self.note_errors(root)
         return root
+
+    def unpack(self, *packed: "Any") -> None:
+        self.note_errors(self._multiply_out(*packed))
 
     def note_errors(self, root: "list[Any]") -> None:
         """From the `factor`."""

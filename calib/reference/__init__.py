@@ -4,6 +4,7 @@ They return the core's result types and share none of its arithmetic. They have 
 quality gate, drop rows that are not finite, and take the samples' errors to be independent.
 """
 
+from calib.reference.drifting import drift
 from calib.reference.linear import line, polynomial, regression
 from calib.reference.logarithmic import power, thermistor
 from calib.reference.posterior import circle_posterior
@@ -12,6 +13,7 @@ from calib.reference.shapes import circle, ellipse, ellipsoid, sphere
 __all__ = [
     "circle",
     "circle_posterior",
+    "drift",
     "ellipse",
     "ellipsoid",
     "line",

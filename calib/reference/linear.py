@@ -40,14 +40,14 @@ def least_squares(
     return coefficients, right / singular[:, None] * (noise if spare else 0), quality
 
 
-def _powers(kind: type[Curve], rows: Array, weights: Array, degree: int) -> Curve:
-    *origin, level = np.average(rows, axis=0, weights=weights)
-    reach = np.abs(rows[:, :-1] - origin).max(axis=0)
-    if len(rows) > 1 and not np.ptp(rows[:, :-1], axis=0).all():
-        raise FitError("still", "An input never changes: add samples at other values of it.")
+def power_basis(inputs: Array, origin: Array, degree: int) -> tuple[Array, Array, Array]:
+    """The columns 1 and the powers of each (x - origin) * scale; those scales; and the matrix that
+    turns their coefficients into those of the powers of x.
+    """
+    reach = np.abs(inputs - origin).max(axis=0)
     scales = 1 / np.where(reach > 0, reach, 1)
-    columns = [np.ones(len(rows))]
-    expand = np.zeros((1 + len(origin) * degree,) * 2)  # From centred coefficients to raw ones.
+    columns = [np.ones(len(inputs))]
+    expand = np.zeros((1 + len(origin) * degree,) * 2)
     expand[0, 0] = 1
     for index, (start, scale) in enumerate(zip(origin, scales, strict=True)):
         for power in range(1, degree + 1):
@@ -55,10 +55,17 @@ def _powers(kind: type[Curve], rows: Array, weights: Array, degree: int) -> Curv
                 expand[index * degree + lower if lower else 0, len(columns)] = (
                     comb(power, lower) * (-start) ** (power - lower) * scale**power
                 )
-            columns.append(((rows[:, index] - start) * scale) ** power)
-    centered, terms, quality = least_squares(
-        np.column_stack(columns), rows[:, -1] - level, weights, 0
-    )
+            columns.append(((inputs[:, index] - start) * scale) ** power)
+    return np.column_stack(columns), scales, expand
+
+
+def _powers(kind: type[Curve], rows: Array, weights: Array, degree: int) -> Curve:
+    means = np.average(rows, axis=0, weights=weights)
+    origin, level = means[:-1], means[-1]
+    if len(rows) > 1 and not np.ptp(rows[:, :-1], axis=0).all():
+        raise FitError("still", "An input never changes: add samples at other values of it.")
+    columns, scales, expand = power_basis(rows[:, :-1], origin, degree)
+    centered, terms, quality = least_squares(columns, rows[:, -1] - level, weights, 0)
     centered[0] += level
     errors = np.linalg.norm(terms @ expand.T, axis=0)
     return kind(

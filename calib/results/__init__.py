@@ -27,9 +27,10 @@ else:
     _Fields = object
 
 if FOREIGN_NUMBERS:
+    from calib.host.arrays.dispatch import are_plain as are_plain
     from calib.host.arrays.dispatch import takes_columns as takes_columns
 else:
-    takes_columns = const  # type: ignore[assignment]
+    are_plain = takes_columns = const  # type: ignore[assignment]
 
 
 def evaluate(coefficients: "Sequence[float]", x: "Any") -> "Any":

@@ -5,8 +5,8 @@ The terms are in one order everywhere: the constant, then each input's rising po
 
 from math import sqrt
 
-from calib.numerics import EPSILON, FOREIGN_NUMBERS, INFINITY, const
-from calib.numerics.scalars import as_list, clamp
+from calib.numerics import FOREIGN_NUMBERS, INFINITY, const
+from calib.numerics.scalars import as_list
 from calib.results import Result, takes_columns
 
 TYPE_CHECKING = const(False)
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from calib.results import Matrix, Vector
 
     Inputs = float | Sequence[float]
-
-_LARGEST_AS_FLOAT = int(1 / EPSILON) // 8  # A float this large still has eighths.
 
 
 def powers(
@@ -35,6 +33,25 @@ def powers(
     return row
 
 
+def expanded(
+    centered: "Sequence[float]", origin: "Sequence[float]", scales: "Sequence[float]", degree: int
+) -> "list[float]":
+    """Coefficients of the powers of (x - origin) * scale, as coefficients of the powers of x."""
+    constant, others = centered[0], []
+    for index, scale in enumerate(scales):
+        by_power = [constant] + list(centered[1 + index * degree : 1 + (index + 1) * degree])
+        shift = origin[index] * scale
+        for done in range(degree):
+            for power in range(degree - 1, done - 1, -1):
+                by_power[power] -= shift * by_power[power + 1]
+        for power in range(1, degree + 1):
+            for _ in range(power):
+                by_power[power] *= scale
+        constant = by_power[0]
+        others += by_power[1:]
+    return [constant] + others
+
+
 def length(vector: "Sequence[float]") -> float:
     """Scaled first: the errors of high powers underflow a board's floats when squared."""
     size = max(map(abs, vector))
@@ -43,7 +60,7 @@ def length(vector: "Sequence[float]") -> float:
     return size * sqrt(sum([(value / size) ** 2 for value in vector]))
 
 
-def weighted_sum(coefficients: "Vector", terms: "list[float]") -> float:
+def weighted_sum(coefficients: "Sequence[float]", terms: "list[float]") -> float:
     total = coefficients[0]  # Its term is 1.
     for index in range(1, len(terms)):
         total = total + coefficients[index] * terms[index]
@@ -80,10 +97,13 @@ class CurveResult(Result):
     @takes_columns
     def predict_error(self, x: "Inputs") -> float:
         """The standard error of `predict(x)`. A new sample also scatters by `residual_sd`."""
-        if INFINITY in self.errors:
+        if self.residual_sd == INFINITY:
             return INFINITY
         terms = self._terms(x)
         parts = [weighted_sum(row, terms) for row in self.error_terms]
+        for error, term in zip(self.errors, terms):
+            if error == INFINITY:  # An input that never changed is harmless until it does.
+                parts.append(INFINITY ** (term != 0) - 1)
         if FOREIGN_NUMBERS:  # They may be whole columns.
             return sum([part * part for part in parts]) ** 0.5  # type: ignore[no-any-return]
         return length(parts)
@@ -124,42 +144,3 @@ class PolynomialResult(RegressionResult):
 
         x, slope = curve_inverse(self, y)
         return inverse_error(self, x, slope, readings)
-
-
-class DriftResult(CurveResult):
-    """The error, `measured - reference`, as a function of the inputs.
-
-    `correct` holds each input between `low` and `high`; `predict` does not.
-    """
-
-    model = "drift"
-
-    low: "Vector"
-    high: "Vector"
-
-    @property
-    def intercept(self) -> float:
-        return self.coefficients[0]
-
-    @property
-    def slope(self) -> float:
-        """The coefficient of the first input's first power."""
-        return self.coefficients[1]
-
-    @takes_columns
-    def correct(self, x: "Inputs", measured: float) -> float:
-        """`measured`, less the error expected at `x`.
-
-        An integer with more digits than this runtime's floats keep gives an integer.
-        """
-        xs = as_list(x)
-        for index in range(min(len(xs), len(self.low))):
-            xs[index] = clamp(xs[index], self.low[index], self.high[index])
-        error: float = self.predict(xs)
-        if (
-            isinstance(measured, int)
-            and abs(measured) > _LARGEST_AS_FLOAT
-            and abs(error) < INFINITY
-        ):
-            return measured - round(error)
-        return measured - error

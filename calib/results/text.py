@@ -73,7 +73,7 @@ def _curve_rows(curve: "Any", names: "Sequence[str]") -> "Table":
             ("factor", with_error(curve.factor, curve.factor_error)),
             ("exponent", with_error(curve.exponent, curve.exponent_error)),
         ]
-    if inputs == 1:
+    if inputs == 1 and not (names and curve.model == "drift"):
         names = ["x"]
     labels = ["intercept"] + [
         name + ("^%d" % power if power > 1 else "")

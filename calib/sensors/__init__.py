@@ -71,6 +71,7 @@ class Calibrator(Stateful):
     """
 
     result: "Any"
+    first_format = 3
 
     def __init__(self, **options: "Any") -> None:
         self.options = options

@@ -41,6 +41,13 @@ def take_over(new: "Any", old: "Any") -> bool:
     if "gyro_unit" in new.options:
         new.reset()
         return _imu(new, old, changed)
+    if "inputs" in changed and new.options["inputs"] == 1 and not new.knows_inputs:
+        if set(changed) & {"degree", "through_origin"}:
+            return False
+        new.set_inputs(old.options["inputs"])
+        filled(new, saved(old))
+        new.knows_inputs = False
+        return True
     if set(changed) & set(_FOUNDATIONS.split()) or (
         "start" in changed and "gravity" in new.options
     ):

@@ -60,18 +60,6 @@ def _fit(fit: "Any", sums: "Any") -> "list[Any]":
     return [sums[:7] + [0.0] * 4 + [totals, block]]
 
 
-def _drift(version: int, state: "Any") -> "list[Any]":
-    if version == 1:
-        result, _, skipped, held, variance, spare, _, recovering, low, high, last, sums = state
-        sums = _power_sums(sums)
-        source = [0.0, 0, False, 0.0 if sums[0] else 1.0, 0.0, 0, 0.0]
-    else:
-        result, _, skipped, sums, (variance, spare), source, _, _, held, _ = state[:10]
-        recovering, low, high, last = state[10:]
-        held = [list(inputs) + [error] for inputs, error in held]
-    return [result, skipped, [sums, variance, spare], source, held, recovering, low, high, last]
-
-
 def _magnetometer(compass: "Any", version: int, state: "Any") -> None:
     sieve, compass.coverage = (state[12], state[10]) if version == 1 else (state[3], state[16])
     ring, (spacing, head, filled) = sieve[0], sieve[3:6] if version == 1 else sieve[4:7]
@@ -207,8 +195,10 @@ def migrated(thing: "Any", version: int, state: "Any") -> "list[Any]":
     if name.endswith("Fit"):
         return _fit(thing, state)
     if name == "DriftCorrector":
-        return _drift(version, state)
-    if name == "MagCalibrator":
+        from calib.drift.older import migrate
+
+        migrate(thing, version, state)
+    elif name == "MagCalibrator":
         _magnetometer(thing, version, state)
     elif name == "AccelCalibrator":
         _accelerometer(thing.fit, version, state)

@@ -5,7 +5,7 @@ from array import array
 
 import calib
 from calib.errors import StateError
-from calib.numerics import INFINITY, SINGLE_PRECISION, Stateful, const, float_array
+from calib.numerics import INFINITY, SINGLE_PRECISION, Stateful, const
 from calib.state.schema import (
     FITS_VERSION,
     KINDS,
@@ -30,6 +30,7 @@ _SINGLE_WHOLE = const(1 << 24)
 _LARGEST_WHOLE = const(4e18)
 _SENSORS = const("accel:accelerometer gyro:gyroscope mag:sphere mag:ellipsoid")
 _ROUNDING = const(1e-6)
+_ANYWHERE = const(1e19)  # For the limits of 1e61 in older drift results, which overflow a board.
 
 
 def _double(data: bytes) -> float:
@@ -113,6 +114,8 @@ def _checked(name: str, value: "Any", shape: str, lengths: "dict[str, int]") -> 
                 return tuple([_checked(name, item, shape[1:], lengths) for item in value])
     elif isinstance(value, (int, float)) and abs(value) < INFINITY:
         return value
+    elif name in ("low", "high") and value in (-INFINITY, INFINITY):
+        return _ANYWHERE if value > 0 else -_ANYWHERE
     elif value is None and name in ("rate", "gyro_unit"):
         return None
     elif value in (None, INFINITY) and ("error" in name or name in ("residual_sd", "pivot")):
@@ -148,32 +151,12 @@ def result_from(fields: "Any") -> "Any":
     return kind(**checked)
 
 
-def _unpack(sums: "Any", scales: "Any", words: "Any", gradient: "Any") -> None:
-    """Multiply out the factor of a regression's sums."""
-    from calib.numerics.triangular import dot
-
-    size, root = len(sums.gradient), []
-    if not (len(scales) == len(gradient or scales) == size and 2 * len(words) == size * (size + 1)):
-        raise ValueError("some sums have the wrong size")
-    for i, row in enumerate(sums.information):
-        root.append(float_array([scales[i] * word for word in words[i * (i + 1) // 2 :][: i + 1]]))
-        for j in range(i + 1):
-            row[j] = dot(root[j], root[i])
-        sums.gradient[i] = gradient[i] if gradient else 0
-        if not abs(sums.gradient[i]) + row[i] < INFINITY:
-            raise ValueError("some sums are too large for these floats")
-    if hasattr(sums, "errors"):
-        sums.note_errors(root)
-
-
 def filled(fresh: "Any", value: "Any") -> "Any":
     """A saved value, if it has the form of the `fresh` one that a new object has in its place."""
     if isinstance(fresh, Stateful):
         names = fresh.SAVED.split()
-        if hasattr(fresh, "information"):
-            _unpack(fresh, *value[len(names) :])
-            value = value[: len(names)]
-        if len(value) == len(names):
+        if len(value) >= len(names):
+            fresh.unpack(*value[len(names) :])
             for name, item in zip(names, value):
                 part = getattr(fresh, name)
                 if part is None and item is not None and hasattr(fresh, "new_" + name):
@@ -232,7 +215,7 @@ def restored(version: int, value: "Any", thing: "Any" = None) -> "Any":
             thing.reset()
         else:
             thing = make(**options)
-        if version < (VERSION if "start" in words else FITS_VERSION):
+        if version < getattr(thing, "first_format", FITS_VERSION):
             state = calib._loaded("calib.state.older").migrated(thing, version, state)
         return filled(thing, state)
     except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError) as problem:

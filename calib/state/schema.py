@@ -10,8 +10,9 @@ if TYPE_CHECKING:
 
 MAGIC = const(b"CALB")
 LARGEST_SIZE = const(262144)  # Bytes; above any state that calib writes.
-VERSION = const(3)
-# Fits and results are written in 2, which older boards read, unless they have a `first_format`.
+VERSION = const(4)
+# Each thing is written in the oldest format that holds it, which older boards read: this one,
+# unless its class has a `first_format`.
 FITS_VERSION = const(2)
 # Each class that is saved, and its options in order. Its kind is its place here.
 KINDS = const("""\

@@ -7,8 +7,8 @@ import struct
 from array import array
 
 import calib
-from calib.numerics import EPSILON, SINGLE_PRECISION, Stateful, const
-from calib.state.schema import FITS_VERSION, KINDS, MAGIC, VERSION, crc32, fields_of, names_of
+from calib.numerics import SINGLE_PRECISION, Stateful, const
+from calib.state.schema import FITS_VERSION, KINDS, MAGIC, crc32, fields_of, names_of
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -18,29 +18,14 @@ if TYPE_CHECKING:
     from calib.state.schema import Bytes
 
 _LARGEST_SINGLE = const(1e38)
-_WORD = const(32767)
-
-
-def _packed(sums: "Any") -> "list[Any]":
-    """A regression's sums in half the bytes: their factor's rows as 16-bit words, each with a
-    scale.
-
-    Any rounded factor still gives sound sums, whereas rounded sums may have no factor.
-    """
-    scales, words = array("f"), array("h")
-    for row in sums.factor(32 * EPSILON):  # Too few rows leave the sums singular.
-        scales.append(max(map(abs, row)) / _WORD)
-        for value in row:
-            words.append(round(value / scales[-1]))
-        words[-1] = words[-1] or 1
-    return [scales, words, sums.gradient if any(sums.gradient) else None]
 
 
 def saved(value: "Any") -> "Any":
     """As plain values."""
     if isinstance(value, Stateful):
-        sums = _packed(value) if hasattr(value, "information") else []
-        return [saved(getattr(value, name)) for name in value.SAVED.split()] + sums
+        return [saved(getattr(value, name)) for name in value.SAVED.split()] + value.packed()
+    if isinstance(value, list) and value and isinstance(value[0], Stateful):
+        return list(map(saved, value))
     if hasattr(value, "model"):
         return [saved(getattr(value, name)) for name in names_of(value.model)]
     return value
@@ -59,7 +44,6 @@ def record_of(thing: "Any") -> "tuple[int, Any]":
             words = line.split()
             if words[0] == name:
                 if "start" in words:
-                    version = VERSION
                     thing.before_saving()
                 return version, [kind, [saved(thing.options[at]) for at in words[1:]], saved(thing)]
     raise TypeError(

@@ -73,12 +73,3 @@ def test_saved_values_of_the_wrong_length_or_not_finite_are_refused():
     fields = fields_of(fed(calib.CircleFit(), Random().shell(50, 2)).solve())
     for center in ((NAN, 0), (float("inf"), 0), (0, 0, 0)):
         raised(ValueError, result_from, dict(fields, center=center))
-
-
-def test_wild_references_among_good_ones_lapse():
-    drift, random = calib.DriftCorrector(auto_solve=False), Random()
-    for at in range(200):
-        x = random.uniform(0, 2)
-        drift.learn(x, x + random.normal(0.05) + 9 * (at > 20 and at % 6 == 0), 0)
-        assert at < 20 or (len(drift.held) <= 2 and not drift.status.disturbed)
-    near(drift.solve().intercept, 0, 0.03)

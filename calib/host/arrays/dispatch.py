@@ -54,11 +54,12 @@ if TYPE_CHECKING:
         ) -> tuple[Floats, Floats, Floats | None]: ...
 
 
-def _are_plain(values: Iterable[Any]) -> bool:
+def are_plain(values: Iterable[Any]) -> bool:
+    """Whether they are all Python's own numbers, or sequences of those."""
     for value in values:
         kind = type(value)
         if not (kind is float or value is None or (kind is int and abs(value) < LARGEST)):  # noqa: SIM102
-            if not ((kind is tuple or kind is list) and _are_plain(value)):
+            if not ((kind is tuple or kind is list) and are_plain(value)):
                 return False
     return True
 
@@ -74,7 +75,7 @@ def takes_columns(method: Callable[..., Any]) -> Any:
 
     @wraps(method)
     def call(result: Any, *values: Any, **named: Any) -> Any:
-        if _are_plain(values) and (not named or _are_plain(named.values())):
+        if are_plain(values) and (not named or are_plain(named.values())):
             return method(result, *values, **named)
         formulas = __import__("calib.host.arrays.formulas", None, None, ("evaluate",))
         return formulas.evaluate(method, result, values, named)

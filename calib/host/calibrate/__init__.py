@@ -1,7 +1,7 @@
 """Calibrating from a log, as the commands do.
 
-`shapes` and `curves` fit it, and `replays` and `imu` run it through a calibrator. Each fills in an
-`Outcome`.
+`shapes` and `curves` fit it, and `replays`, `drift` and `imu` run it through a calibrator. Each
+fills in an `Outcome`.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from typing import Any, Literal, overload
 
 import calib
 from calib.errors import FitError
-from calib.host.calibrate import curves, fitting, imu, replays, shapes
+from calib.host.calibrate import curves, drift, fitting, imu, replays, shapes
 from calib.host.calibrate.outcome import Outcome
 from calib.host.kinds import LogLike, Notify, noting
 from calib.host.logs import Columns, motioncal
@@ -26,7 +26,7 @@ _REPLAYS: dict[str, Callable[..., None]] = {
     "mag": replays.mag,
     "accel": replays.accel,
     "gyro": replays.gyro,
-    "drift": replays.drift,
+    "drift": drift.drift,
     "imu": imu.imu,
 }
 NAMES = [*FITS, *_REPLAYS]

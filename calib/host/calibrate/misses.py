@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from calib.drift.result import DriftResult
 from calib.host.arrays.windows import moments
 from calib.host.calibrate import outliers
 from calib.host.calibrate.outliers import Curve, norms
@@ -15,7 +16,6 @@ from calib.host.kinds import Array
 from calib.host.logs.samples import Samples
 from calib.host.report import rough
 from calib.results import Result
-from calib.results.curves import DriftResult
 from calib.results.inertial import AccelResult, GyroResult, ImuResult, parse_axes
 from calib.results.shapes import ShapeResult
 from calib.sensors.accelerometer import STILL
@@ -336,6 +336,15 @@ def agreements(
     if "mag" in found:
         found["mag"].needed = _MOST_TURNS
     return found
+
+
+def tracked(result: DriftResult, before: Array, after: Array) -> Agreement:
+    """The same for a whole log's errors, before and after a corrector that learnt as it went."""
+    totals, first = _Totals(len(before)), int(len(before) > 1)  # Nothing can correct the first.
+    tolerance = _RESIDUALS * result.residual_sd + _ROUNDING * np.abs(before).max()
+    places = np.arange(first, len(before))
+    totals.add(_Misses(places, before[first:], after[first:], tolerance), 0, None)
+    return totals.agreement()
 
 
 def as_rows(found: dict[str, Agreement]) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Replaying a log through a calibrator, as `calib mag`, `accel`, `gyro` and `drift` do."""
+"""Replaying a log through a calibrator, as `calib mag`, `accel` and `gyro` do."""
 
 from __future__ import annotations
 
@@ -35,9 +35,8 @@ def judge(outcome: Outcome, source: Source, role: str, rate: float | None) -> No
     outcome.provenance = provenance_of(source, role)
 
 
-def _replay(outcome: Outcome, source: Source, role: str, shown: Array, calibrator: Single) -> None:
-    for chunk in source.samples.chunks("Calibrating"):
-        calibrator.extend(chunk)
+def note_status(outcome: Outcome, source: Source, calibrator: Single) -> None:
+    """Take the result of a calibrator that has had the whole log. Raises `FitError` if none."""
     outcome.learner, outcome.result = calibrator, calibrator.solve()
     status = calibrator.status
     outcome.message, outcome.rows = status.message, [("status", str(status))]
@@ -46,17 +45,25 @@ def _replay(outcome: Outcome, source: Source, role: str, shown: Array, calibrato
         "status": vars(status),
     }
     if outcome.result is None:
+        raise calib.FitError("partial", status.message)
+
+
+def _replay(outcome: Outcome, source: Source, role: str, shown: Array, calibrator: Single) -> None:
+    for chunk in source.samples.chunks("Calibrating"):
+        calibrator.extend(chunk)
+    try:
+        note_status(outcome, source, calibrator)
+    except calib.FitError:
         if role in ("mag", "accel"):
             check_wrap(shown, is_refused=True)
-        raise calib.FitError("partial", status.message)
+        raise
     judge(outcome, source, role, calibrator.options.get("rate"))
 
 
 def _shown(outcome: Outcome, source: Source, role: str) -> Array:
     shown = outcome.sample = source.samples.thinned(SHOWN)
     outcome.draw = drawing(role, outcome, shown, shown[:0])
-    if role != "drift":
-        check_wrap(shown, is_refused=False)
+    check_wrap(shown, is_refused=False)
     return shown
 
 
@@ -109,16 +116,3 @@ def accel(
 def gyro(outcome: Outcome, source: Source, notify: Notify, rate: float | None = None) -> None:
     shown = _shown(outcome, source, "gyro")
     _replay(outcome, source, "gyro", shown, calib.GyroCalibrator(rate_of(source.log, rate, notify)))
-
-
-def drift(
-    outcome: Outcome,
-    source: Source,
-    notify: Notify,
-    degree: int = 1,
-    through_origin: bool = False,
-    half_life: float | None = None,
-) -> None:
-    inputs = source.samples.width - 2
-    corrector = calib.DriftCorrector(degree, through_origin, half_life, inputs, auto_solve=False)
-    _replay(outcome, source, "drift", _shown(outcome, source, "drift"), corrector)

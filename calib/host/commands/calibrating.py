@@ -90,10 +90,16 @@ def gyro(**options: Any) -> None:
 @click.option("--degree", type=click.IntRange(1, 8), default=1, show_default=True)
 @click.option("--through-origin", is_flag=True, help="No error where x is zero.")
 @click.option(
-    "--half-life", type=click.FloatRange(1), help="Follow slow change, over this many references."
+    "--half-life", type=click.FloatRange(1), help="Forget at least this fast, in references."
+)
+@click.option(
+    "--every", type=click.IntRange(1), help="Learn from one row in this many, and correct them all."
 )
 def drift(**options: Any) -> None:
-    """Replay rows of x, measured, reference through DriftCorrector."""
+    """Replay rows of x, measured, reference through DriftCorrector, as a device would.
+
+    x may be the reading itself: name that column twice in --columns.
+    """
     _calibrate("drift", **options)
 
 

@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from calib.drift.result import DriftResult
 from calib.host.models import correction_of
 from calib.host.provenance import Provenance
 from calib.results import Result
-from calib.results.curves import CurveResult, DriftResult
+from calib.results.curves import CurveResult
 from calib.results.line import LineResult
 from calib.sums import LARGE_INTEGER
 
 _LARGEST_SINGLE = 3e38
+_FURTHEST_LIMIT = 1e30
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
@@ -163,6 +165,8 @@ def _near_zero(result: Result) -> tuple[Result, list[int]]:
     wholes = list(map(_whole, result.origin))
     fields = ("origin", "low", "high") if isinstance(result, DriftResult) else ("origin",)
     moved = {name: [a - b for a, b in zip(getattr(result, name), wholes)] for name in fields}
+    for name in fields[1:]:  # Older results have limits that no 32-bit float holds.
+        moved[name] = np.clip(moved[name], -_FURTHEST_LIMIT, _FURTHEST_LIMIT).tolist()
     return result.replaced(**moved), wholes
 
 

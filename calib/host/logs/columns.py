@@ -264,7 +264,11 @@ def choose(table: Table, role: str, given: Columns) -> list[int]:
     found = [
         _named(table, part) for part in (given.split(",") if isinstance(given, str) else given)
     ]
-    if not ROLES[role].allows(len(found)) or len(set(found)) < len(found):
+    # An error may depend on the reading itself, so that column may be an input too.
+    reading_at = {"drift": len(found) - 2, "measured": len(found) - 1}.get(role)
+    others = [place for at, place in enumerate(found) if at != reading_at]
+    is_repeated = len(set(others)) < len(others) or (role == "drift" and found[-1] in found[:-1])
+    if not ROLES[role].allows(len(found)) or is_repeated:
         raise LogError(f"--columns needs a different column for each of {usage}.")
     return found
 

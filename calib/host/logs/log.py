@@ -17,7 +17,7 @@ from calib.host.kinds import Array, FilePath, LogLike, is_path
 from calib.host.logs.blocks import LONGEST_LINE, Watch, blocks_of, lines_of
 from calib.host.logs.columns import ROLES, Columns, choose
 from calib.host.logs.table import HEAD, LogError, Skipped, Table
-from calib.host.logs.times import Clock, clock_of, stated_rate
+from calib.host.logs.times import Clock, clock_of, stated_rate, timeline_of
 
 if TYPE_CHECKING:
     import polars
@@ -29,8 +29,8 @@ _PARQUET_BLOCK = 1 << 20  # Bytes.
 class Log:
     """The chosen columns of a table's data rows. It can be read once, by one of its iterators.
 
-    `rows` counts those so far. With `timed`, and a `clock` that is regular, each row ends with its
-    time as a count of periods. `width` includes that. Columns after the `needed` ones may be empty.
+    `rows` counts those so far. With `timed`, and a `timeline`, each row ends with its time as a
+    count of periods. `width` includes that. Columns after the `needed` ones may be empty.
     """
 
     def __init__(
@@ -43,8 +43,13 @@ class Log:
     ) -> None:
         self.table, self.columns = table, choose(table, role, columns)
         self.names = list(map(table.name, self.columns))
-        self._needed = list(map(str, self.columns[: ROLES[role].needed or needed]))
-        self._times = [self.clock.place] if timed and self.clock and self.clock.is_regular else []
+        self._needed = list(dict.fromkeys(map(str, self.columns[: ROLES[role].needed or needed])))
+        self.timeline: Clock | None = None
+        if timed and role == "drift":
+            self.timeline = timeline_of(table)
+        elif timed and self.clock and self.clock.is_regular:
+            self.timeline = self.clock
+        self._times = [self.timeline.place] if self.timeline else []
         self.width, self.rows = len(self.columns) + len(self._times), 0
 
     @cached_property
@@ -87,11 +92,11 @@ class Log:
                         self.table.skip(reason, *where(rows.arg_true()[0]), int(rows.sum()))
                 frame = frame.filter(~(is_empty | is_odd))
             self.rows += len(frame)
-            chosen = [frame[str(at)] for at in self.columns]
-            if self._times and self.clock and len(frame):
+            chosen = [frame[str(at)].alias(str(own)) for own, at in enumerate(self.columns)]
+            if self.timeline and len(frame):
                 # With the last batch's last time, so that a clock that wraps between them shows.
-                times = frame[str(self.clock.place)]
-                periods = self.clock.periods(
+                times = frame[str(self.timeline.place)]
+                periods = self.timeline.periods(
                     times if last is None else polars.concat([last[0], times])
                 )
                 periods = (

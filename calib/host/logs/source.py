@@ -123,7 +123,7 @@ def opened(
                 from calib.host.logs.joining import joined
 
                 table = joined([table], notify)
-            found = Log(table, columns, role, timed=role == "imu")
+            found = Log(table, columns, role, timed=role in ("imu", "drift"))
             yield found
     except LogError as problem:
         where = "standard input" if paths == ["-"] else ", ".join(paths) or "the rows"

@@ -181,6 +181,12 @@ def stated_rate(table: Table) -> float | None:
     return float(found[1]) or None if found and re.fullmatch(r"\d+\.?\d*", found[1]) else None
 
 
+def timeline_of(table: Table) -> Clock | None:
+    """Any column of times, to draw against. Its unit may be only a guess."""
+    named = [Clock(at, 1.0, 1.0, False, True) for at in matching(table, _NAMED)]
+    return clock_of(table) or next(iter(named), None)
+
+
 def clock_of(table: Table) -> Clock | None:
     """The first regular column of times with a plain unit; or failing that, the next best."""
     clock = min(_clocks(table), key=lambda one: (not one.is_regular, one.is_guessed), default=None)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from calib.host.calibrate.outliers import Curve, predictions, robust_sd
+from calib.host.calibrate.outliers import Curve, predictions
 from calib.host.kinds import Array
-from calib.host.plots.canvas import BAD, FIT, SPIKE, dots, residuals
+from calib.host.plots.canvas import FIT, dots, residuals
 
 
 def draw_curve(figure: Figure, rows: Array, names: Sequence[str], result: Curve | None) -> None:
@@ -45,25 +44,6 @@ def draw_curve(figure: Figure, rows: Array, names: Sequence[str], result: Curve 
                     label="95% band of " + label,
                 )
         residuals(panels["b"], x, y - fitted, xlabel, names[-1] + ", less the fit")
-        if result.model == "drift":
-            _view_without_spikes(panels, x, y, y - fitted)
     dots(top, x, y, label="samples")
     top.set(xlabel=xlabel, ylabel=names[-1])
     top.legend()
-
-
-def _view_without_spikes(panels: dict[str, Axes], x: Array, y: Array, misses: Array) -> None:
-    """A drift corrector rejects spikes, so they are marked at the edge and set no scale."""
-    is_kept = np.abs(misses) <= SPIKE * max(robust_sd(misses), np.quantile(np.abs(misses), 0.8))
-    gaps = np.abs(x - np.median(x))
-    is_kept &= gaps <= SPIKE * (np.quantile(gaps, 0.9) or gaps.max())
-    for axes, values in ((panels["a"], y), (panels["b"], misses)):
-        limits = []
-        for column in (x[is_kept], values[is_kept]):
-            room = 0.08 * np.ptp(column) or 1
-            limits.append((column.min() - room, column.max() + room))
-        axes.set(xlim=limits[0], ylim=limits[1])
-        if not is_kept.all():
-            edge = np.clip(x[~is_kept], *limits[0]), np.clip(values[~is_kept], *limits[1])
-            label = f"{np.count_nonzero(~is_kept)} far off, drawn at the edge"
-            axes.scatter(*edge, marker="x", s=18, color=BAD, label=label, clip_on=False)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from calib.host.kinds import Array
 from calib.host.plots.canvas import picture
 from calib.host.plots.curves import draw_curve
@@ -40,8 +38,5 @@ def plot(
             draw_space(figure, rows, dropped, names, result, rests)
         elif len(rows) and role in ("plane", "compass"):
             draw_plane(figure, rows[:, :2], dropped[:, :2], names, result)
-        elif len(rows) and role == "drift":
-            errors = np.column_stack([rows[:, :-2], rows[:, -2] - rows[:, -1]])
-            draw_curve(figure, errors, [*names[:-2], "measured - reference"], result)
         elif len(rows):
             draw_curve(figure, rows, names, result)
