@@ -1,47 +1,45 @@
 import typing as _typing
 
 from calib import reference as reference
+from calib.base import FitError as FitError
+from calib.base import Result as Result
+from calib.base import StateError as StateError
+from calib.calibrator import Status as Status
+from calib.curves.fits import PolynomialFit as PolynomialFit
+from calib.curves.fits import RegressionFit as RegressionFit
+from calib.curves.logarithmic import PowerFit as PowerFit
+from calib.curves.logarithmic import PowerResult as PowerResult
+from calib.curves.logarithmic import ThermistorFit as ThermistorFit
+from calib.curves.logarithmic import ThermistorResult as ThermistorResult
+from calib.curves.results import PolynomialResult as PolynomialResult
+from calib.curves.results import RegressionResult as RegressionResult
 from calib.drift.corrector import DriftCorrector as DriftCorrector
 from calib.drift.result import DriftResult as DriftResult
-from calib.errors import FitError as FitError
-from calib.errors import StateError as StateError
-from calib.fits.line import LineFit as LineFit
-from calib.fits.logarithmic import PowerFit as PowerFit
-from calib.fits.logarithmic import ThermistorFit as ThermistorFit
-from calib.fits.regression import PolynomialFit as PolynomialFit
-from calib.fits.regression import RegressionFit as RegressionFit
-from calib.fits.shapes import CircleFit as CircleFit
-from calib.fits.shapes import EllipseFit as EllipseFit
-from calib.fits.shapes import EllipsoidFit as EllipsoidFit
-from calib.fits.shapes import SphereFit as SphereFit
-from calib.fits.shapes import circle_through as circle_through
-from calib.results import Result as Result
-from calib.results.curves import PolynomialResult as PolynomialResult
-from calib.results.curves import RegressionResult as RegressionResult
-from calib.results.inertial import AccelResult as AccelResult
-from calib.results.inertial import GyroResult as GyroResult
-from calib.results.inertial import ImuResult as ImuResult
-from calib.results.line import LineResult as LineResult
-from calib.results.logarithmic import PowerResult as PowerResult
-from calib.results.logarithmic import ThermistorResult as ThermistorResult
-from calib.results.posterior import Marginal as Marginal
-from calib.results.posterior import Posterior as Posterior
-from calib.results.shapes import CircleResult as CircleResult
-from calib.results.shapes import EllipseResult as EllipseResult
-from calib.results.shapes import EllipsoidResult as EllipsoidResult
-from calib.results.shapes import ShapeResult as ShapeResult
-from calib.results.shapes import SphereResult as SphereResult
-from calib.sensors import Status as Status
+from calib.imu.calibrator import ImuCalibrator as ImuCalibrator
+from calib.line import LineFit as LineFit
+from calib.line import LineResult as LineResult
 from calib.sensors.accelerometer import AccelCalibrator as AccelCalibrator
 from calib.sensors.gyroscope import GyroCalibrator as GyroCalibrator
-from calib.sensors.imu import ImuCalibrator as ImuCalibrator
 from calib.sensors.magnetometer import MagCalibrator as MagCalibrator
+from calib.sensors.results import AccelResult as AccelResult
+from calib.sensors.results import GyroResult as GyroResult
+from calib.sensors.results import ImuResult as ImuResult
+from calib.shapes import CircleResult as CircleResult
+from calib.shapes import EllipseResult as EllipseResult
+from calib.shapes import EllipsoidResult as EllipsoidResult
+from calib.shapes import ShapeResult as ShapeResult
+from calib.shapes import SphereResult as SphereResult
+from calib.shapes.fits import CircleFit as CircleFit
+from calib.shapes.fits import EllipseFit as EllipseFit
+from calib.shapes.fits import EllipsoidFit as EllipsoidFit
+from calib.shapes.fits import SphereFit as SphereFit
+from calib.shapes.fits import circle_through as circle_through
+from calib.shapes.marginals import Marginal as Marginal
+from calib.shapes.marginals import Posterior as Posterior
 from calib.state import from_bytes as from_bytes
 from calib.state import load as load
 from calib.state import save as save
 
 __version__: str
 
-def _loaded(module: str) -> _typing.Any: ...
-def _tidily(action: _typing.Any, *arguments: _typing.Any) -> _typing.Any: ...
-def _keep_room() -> None: ...
+def _loaded(module: str, part: str = ...) -> _typing.Any: ...

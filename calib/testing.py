@@ -14,6 +14,7 @@ import numpy as np
 
 import calib
 from calib import reference
+from calib.base import Result
 from calib.host.arrays.frames import rows_of
 from calib.host.arrays.imu import Feeder
 from calib.host.calibrate import calibrate
@@ -25,12 +26,10 @@ from calib.host.logs.log import open_table, warned_rows
 from calib.host.models import model_of, role_of
 from calib.host.provenance import CalibrationLike
 from calib.host.simulate.board import on_board
-from calib.results import Result
-from calib.state.reading import result_from
-from calib.state.schema import fields_of
+from calib.state.results import fields_of, result_from
 
 if TYPE_CHECKING:
-    from calib.errors import Reason
+    from calib.base import Reason
 
 __all__ = ["Replay", "assert_corrects", "calibrated", "replay"]
 

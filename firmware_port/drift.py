@@ -5,6 +5,8 @@ error depends on, such as a speed or a temperature; the reading; and a reference
 Its `show(value, status)` uses the corrected reading.
 """
 
+import gc
+
 import device
 
 import calib
@@ -22,6 +24,7 @@ def save(drift: "calib.DriftCorrector") -> None:
 
 
 def main() -> None:
+    gc.threshold(gc.mem_free() // 8)  # In a small heap, this keeps room for a file's buffer.
     drift = calib.DriftCorrector()
     drift.resume(STATE)
     references = unsaved = 0

@@ -5,6 +5,7 @@ reading, and returns the x, y, z of the accelerometer, the gyroscope and the mag
 the last two is None if it is off or has nothing new. Its `temperature()` is in °C, or None.
 """
 
+import gc
 import time
 
 import device
@@ -30,6 +31,7 @@ def save(imu: "calib.ImuCalibrator") -> None:
 
 
 def main() -> None:
+    gc.threshold(gc.mem_free() // 8)  # In a small heap, this keeps room for a file's buffer.
     imu = calib.ImuCalibrator(
         device.RATE, device.GYRO_UNIT, device.GRAVITY, mag_axes=device.MAG_AXES
     )

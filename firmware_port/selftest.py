@@ -150,7 +150,8 @@ class Store:
         from calib.state import writing
 
         self.at = 0
-        writing.encode(self._write, *writing.record_of(thing))
+        for piece in writing.pieces_of(thing):
+            self._write(piece)
 
     def load(self) -> "Any":
         from calib.state import reading
@@ -261,16 +262,19 @@ def feed(calibrator: "Any", rows: "Rows", is_imu: bool) -> "Any":
 def works_in(free: int, rows: "Rows", is_imu: bool, store: Store) -> bool:
     """Whether a calibrator can learn, save and resume with only this many bytes free."""
     gc.collect()
+    usual = gc.threshold()
     ballast: list[Any] = [None] * max((gc.mem_free() - free) // BALLAST, 0)
     try:
         for at in range(len(ballast)):
             ballast[at] = bytearray(BALLAST - 32)  # The rest is for the object itself.
+        gc.threshold(max(free // 8, 16 * BALLAST))  # As a program in a small heap should.
         store.save(feed(new_imu() if is_imu else new_compass(), rows, is_imu))
         gc.collect()
         store.save(feed(store.load(), rows, is_imu))
     except MemoryError:
         return False
     finally:
+        gc.threshold(usual)
         for at in range(len(ballast)):
             ballast[at] = None  # A stale pointer to the list must not keep them.
     return True
@@ -314,12 +318,12 @@ def measure_calibrators(tumble: "Rows" = tumbling, walk: "Rows" = walking) -> No
 
 def check_fits() -> None:
     values = readings()
-    from calib.numerics import EPSILON
+    from calib.base import EPSILON
 
     print("floats: %d-bit" % (64 if EPSILON < 1e-10 else 32 if EPSILON < 2e-7 else 30))
     passed = check(values, False)
     passed = check(values, True) and passed
-    from calib.sums import exact
+    from calib.counts import sums as exact
 
     print("exact kernel:", "viper" if exact.USES_VIPER else "plain Python")
     print("PASS" if passed else "FAIL")

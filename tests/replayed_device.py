@@ -7,6 +7,13 @@ _log = open("readings.txt")  # noqa: SIM115
 _shown = []
 
 
+RATE, GYRO_UNIT, GRAVITY, MAG_AXES = 50, "deg/s", 9.81, "x,y,z"
+
+
+def ready():
+    return True
+
+
 def read():
     """A line of three counts, or of an IMU's nine readings."""
     words = _log.readline().split()

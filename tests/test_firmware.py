@@ -13,7 +13,7 @@ import tty
 from types import SimpleNamespace
 
 import pytest
-from build_mpy import ARCHITECTURES, compile_core, core_files, package_json
+from build_mpy import ARCHITECTURES, compile_core, core_files, parts
 from conftest import ROOT
 
 import calib
@@ -23,10 +23,6 @@ IMPORT_ALL = f"import calib; [getattr(calib, name) for name in {calib.__all__}];
 
 def installed(folder):
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.py"))
-
-
-def test_package_json_lists_the_core_and_nothing_else():
-    assert (ROOT / "package.json").read_text() == package_json(), "run: make mpy"
 
 
 def test_every_constant_fits_a_boards_floats():
@@ -95,7 +91,8 @@ def test_the_manuals_mpy_install_works_on_an_empty_board(mpremote, tmp_path, tmp
     compile_core("armv6m", clone / "build/mpy/ARCH")
     manual = (ROOT / "docs/board.md").read_text(encoding="utf-8")
     for words in re.findall("`mpremote (.*?)`", re.search("\\| `.mpy` \\|.*", manual)[0]):
-        mpremote(*words.split(), cwd=clone)
+        mpremote(*words.replace("NAME", "imu").split(), cwd=clone)
+    mpremote("cp", "-r", "build/mpy/ARCH/calib", ":lib/", cwd=clone)  # The self-test needs it all.
     assert (tmp_path / "lib/calib/__init__.mpy").exists()
     printed = mpremote("run", "firmware_port/selftest.py")
     assert printed.split()[-1] == "PASS"
@@ -104,6 +101,15 @@ def test_the_manuals_mpy_install_works_on_an_empty_board(mpremote, tmp_path, tmp
     # In KB, with the code in RAM, and with words that are twice as wide as a board's.
     heaps = dict(re.findall(r"(\w+): smallest heap (\d+) KB", printed))
     assert int(heaps["compass"]) <= 230 and int(heaps["IMU"]) <= 500
+
+
+def test_mpremote_installs_one_part(mpremote, tmp_path):
+    mpremote("mip", "install", "firmware_port/packages/line.json")
+    assert installed(tmp_path / "lib") == parts()["line"]
+    program = (
+        "import calib; fit = calib.LineFit(); fit.extend([(0, 1), (1, 3)]); print(fit.solve())"
+    )
+    assert "slope" in mpremote("exec", program)
 
 
 def test_mpremote_installs_it_and_runs_the_self_test(mpremote, tmp_path):
@@ -126,17 +132,18 @@ def test_mpy_builds_run_here_too_without_their_native_code(micropython, tmp_path
 @pytest.mark.parametrize(
     ("use", "needless"),
     [
-        ("LineFit()", ("surface", "sensors", "state", "exact", "fading", "powers", "text")),
-        ("LineFit(counts=True)", ("surface", "sensors", "state", "sums.line")),
-        ("EllipsoidFit()", ("sensors", "state", "exact", "plane", "posterior", "radial", "curve")),
+        ("LineFit()", ("shapes", "sensors", "state", "counts", "fading", "curves", "text")),
+        ("LineFit(counts=True)", ("solver", "sensors", "state")),
+        ("EllipsoidFit()", ("sensors", "state", "counts", "plane", "posterior", "radial", "line")),
+        ("DriftCorrector().learn(1, 2, 3)", ("accumulator", "curve_result", "start", "state")),
         ("GyroCalibrator(50)", ("fits", "older", "accelerometer", "magnetometer")),
         ("ImuCalibrator(50, 1)", ("fits", "older", "poses", "gains", "problems", "start", "text")),
-        ("from_bytes(calib.LineFit().to_bytes())", ("surface", "older", "sensors")),
+        ("from_bytes(calib.LineFit().to_bytes())", ("shapes", "older", "sensors")),
     ],
 )
 def test_a_board_loads_only_what_it_uses(micropython, use, needless):
     loaded = micropython("-c", f"import sys, calib; calib.{use}; print(*sys.modules)").split()
-    assert "calib.numerics" in loaded
+    assert "calib.base" in loaded
     assert not [name for name in loaded if any(f".{word}." in name + "." for word in needless)]
 
 

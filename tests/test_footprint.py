@@ -13,7 +13,9 @@ from conftest import ROOT
 from scenes import Scene
 
 ROWS = """
-import calib, struct
+import gc, struct
+gc.threshold(gc.mem_free() // 8)
+import calib
 def rows():
     with open("rows", "rb") as file:
         for _ in range(3000):
@@ -25,7 +27,7 @@ USES = {
     "circle": (81, "it = calib.CircleFit()", "it.add(row[6], row[7])", "it.solve(check=False)"),
     "ellipsoid": (100, "it = calib.EllipsoidFit()", "it.add(*row[6:])", "it.solve()"),
     "drift": (
-        83,
+        72,
         "it = calib.DriftCorrector()",
         "it.learn(row[6], row[0] / 99 + row[6], 0)",
         SAVE,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -29,12 +30,14 @@ def boot(micropython, tmp_path):
         else:
             shutil.copy(ROOT / "tests/board/drivers.py", tmp_path / f"{name}.py")
 
-    def run(chip, rows, changes=("", "")):
+    def run(chip, rows, changes=("", ""), program=None):
         for path in (PORT / "main.py", PORT / "devices" / chip / "device.py"):
             (tmp_path / path.name).write_bytes(path.read_bytes().replace(*map(str.encode, changes)))
+        if program:
+            (tmp_path / "main.py").write_text(program, encoding="utf-8")
         np.savetxt(tmp_path / "readings.txt", rows)
         bus = ROOT / "tests/board/fake_bus.py"
-        printed = micropython(bus, chip, "main.py", path=[ROOT, tmp_path], cwd=tmp_path)
+        printed = micropython(bus, chip, "main.py", path=[ROOT, tmp_path, ".frozen"], cwd=tmp_path)
         return json.loads(printed.splitlines()[-1])
 
     return run
@@ -60,14 +63,29 @@ def test_each_device_calibrates_from_a_recorded_walk(logs, boot, tmp_path, chip)
     shown = boot(chip, rows, ("SAVE_EVERY = 3600", "SAVE_EVERY = 100"))
     assert (shown["last"]["state"], shown["celsius"]) == ("full", 31.5)
     result = calib.load(tmp_path / "imu.cal").result
-    bias = np.multiply(result.gyro.bias, result.gyro_unit)
-    allowed = 3 * np.multiply(result.gyro.bias_error, result.gyro_unit)
-    assert np.all(np.abs(bias - np.degrees(truth["gyro_bias"])) < allowed)
-    gyro = np.multiply(shown["last"]["readings"][1], result.gyro_unit)
+    allowed = 3 * np.array(result.gyro.bias_error)
+    assert np.all(np.abs(result.gyro.bias - np.degrees(truth["gyro_bias"])) < allowed)
+    gyro = shown["last"]["readings"][1]
     assert np.all(np.abs(gyro - rows[-1, 3:6] + np.degrees(truth["gyro_bias"])) < allowed)
     if chip != "lsm6dsox":
-        microtesla = 0.014 * 32768 / 4 if chip == "lsm9ds1" else 1  # In the driver's gauss.
-        assert np.linalg.norm(np.multiply(result.mag.center, microtesla) - [40, -25, 60]) < 3
+        offset = [25, 40, 60] if chip == "bmi270" else [40, -25, 60]  # In its own axes.
+        assert np.linalg.norm(np.subtract(result.mag.center, offset)) < 3
+
+
+@pytest.mark.parametrize("chip", RATES)
+def test_each_device_gives_true_units(boot, chip):
+    row = [0.1, -0.2, 0.9, 100, -50, 20, 30, -12, 45]
+    accel, gyro, mag = boot(chip, [row] * 20)["last"]["readings"]
+    assert accel == pytest.approx(row[:3], abs=0.001) and gyro == pytest.approx(row[3:6], abs=0.07)
+    assert mag == (None if chip == "lsm6dsox" else pytest.approx(row[6:], abs=0.2))
+
+
+@pytest.mark.parametrize("chip", RATES)
+def test_the_manuals_asyncio_loop_never_waits_in_read(boot, chip):
+    manual = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+    (recipe,) = re.findall(r"```python\n(import asyncio.*?)```", manual, re.DOTALL)
+    shown = boot(chip, wrist(2)[0][:1500], program=recipe)
+    assert (shown["count"], shown["slept"]) == (1500, 0) and shown["last"]["state"] != "none"
 
 
 def test_the_wearable_learns_all_three_sensors_saves_rarely_and_resumes(boot, tmp_path):
@@ -86,7 +104,7 @@ def test_a_corrected_setting_wins_over_the_saved_one(boot, tmp_path):
     rows = wrist(2)[0][:, [0, 1, 2, 3, 4, 5, 7, 6, 8]] * [1, 1, 1, 1, 1, 1, 1, 1, -1]
     shown = boot("bmi270", rows, ("SAVE_EVERY = 3600", "SAVE_EVERY = 50"))
     assert shown["last"]["hint"] == "mag_axes" and (tmp_path / "imu.cal").exists()
-    shown = boot("bmi270", rows, ('MAG_AXES = "x,y,z"', 'MAG_AXES = "y,x,-z"'))
+    shown = boot("bmi270", rows, ('MAG_AXES = "y,-x,z"', 'MAG_AXES = "-x,y,-z"'))
     assert shown["last"]["state"] == "full"
 
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 from conftest import ROOT
 
+from calib.counts.kernel import COUNT_CELL
 from calib.host.simulate.board import Board, rounder
-from calib.sums.kernel import COUNT_CELL
 
 CORE = sorted((ROOT / "tests/core").glob("test_*.py"))
 DEVICE = sorted((ROOT / "tests/device").glob("test_*.py"))
@@ -37,7 +37,7 @@ def test_rounding_matches_real_builds(bits, expected):
     for _ in range(100_000):
         total = narrow(total + narrow(0.1))
     assert total == pytest.approx(expected, abs=0.05)
-    assert 2.0 ** (9 - bits) == Board(bits).load("calib.numerics", names=["*"]).EPSILON
+    assert 2.0 ** (9 - bits) == Board(bits).load("calib.base", names=["*"]).EPSILON
 
 
 @pytest.mark.parametrize("viper", [True, False])

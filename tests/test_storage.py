@@ -34,9 +34,7 @@ def decode(data):
 
 
 def encode(version, values):
-    data = bytearray()
-    writing.encode(data.extend, version, values)
-    return data
+    return bytearray(b"".join(writing.encoded(version, values)))
 
 
 class PowerCutError(Exception):
@@ -52,16 +50,16 @@ def cut_save(monkeypatch, path, thing, steps):
         if left[0] < 0:
             raise PowerCutError
 
-    def write(name, text, _, record):
+    def write(name, pieces):
         spend(1)
-        data = text or encode(*record)
+        data = b"".join(pieces)
         with open(name, "wb") as file:
             file.write(data[: left[0]])
         spend(len(data) + 1)
 
     with monkeypatch.context() as patch, contextlib.suppress(PowerCutError):
         patch.setattr(storage, "ON_HOST", False)
-        patch.setattr(storage, "_borrowed", lambda part: getattr(storage, part))
+        patch.setattr(storage, "_put_away", lambda name: None)
         patch.setattr(storage, "_write", write)
         patch.setattr(storage.gc, "collect", lambda: None)  # It takes long in a process this size.
         patch.setattr(storage.os, "remove", lambda name: (spend(1), remove(name)))
@@ -235,5 +233,5 @@ def test_numpy_readings_do_not_leak_into_a_calibrators_state():
 
 def test_a_board_without_binascii_gets_the_same_checksum(monkeypatch):
     monkeypatch.setitem(sys.modules, "binascii", None)
-    crc32 = runpy.run_path(str(ROOT / "calib/state/schema.py"))["crc32"]
+    crc32 = runpy.run_path(str(ROOT / "calib/state/__init__.py"))["crc32"]
     assert crc32(b"123456789") == crc32(b"6789", crc32(b"12345")) == 0xCBF43926

@@ -11,25 +11,25 @@ from build_mpy import core_files
 from conftest import ROOT
 
 import calib
-from calib.sums import kernel
+from calib.counts import kernel
 
 # Each layer may import itself and those before it.
 LAYERS = [
-    "", "numerics", "errors", "results", "state", "sums", "fits", "sensors", "drift",
+    "", "base", "text", "state", "numerics", "fading", "accumulator", "calibrator", "polynomial",
+    "curve_result", "deming", "line", "curves", "shapes", "counts", "drift", "sensors", "imu",
     "reference", "host", "testing", "__main__",
 ]  # fmt: skip
 # `extend` and a result's formulas hand a NumPy array to their NumPy twins; and on a host,
-# `save` writes its file as the commands do. The reader of old formats fills in a calibrator.
+# `save` writes its file as the commands do. A result prints through `text`.
 UPWARDS = {
-    ("calib.sensors", "calib.host.arrays.windows"),
+    ("calib.base", "calib.text"),
+    ("calib.base", "calib.host.arrays.foreign"),
+    ("calib.base", "calib.host.arrays.dispatch"),
+    ("calib.calibrator", "calib.host.arrays.windows"),
     ("calib.state", "calib.host.files"),
-    ("calib.numerics", "calib.host.arrays.foreign"),
-    ("calib.sensors.imu", "calib.host.arrays.foreign"),
-    ("calib.state.older", "calib.sensors.iron"),
-    ("calib.state.older", "calib.drift.older"),
-    ("calib.fits.accumulator", "calib.host.arrays.sums"),
-    ("calib.results", "calib.host.arrays.dispatch"),
-    ("calib.results.logarithmic", "calib.host.arrays.dispatch"),
+    ("calib.imu.calibrator", "calib.host.arrays.foreign"),
+    ("calib.accumulator", "calib.host.arrays.sums"),
+    ("calib.curves.logarithmic", "calib.host.arrays.dispatch"),
 }
 BOARD_MODULES = {
     "array", "binascii", "collections", "gc", "io", "json", "math", "micropython", "os", "struct",
@@ -71,7 +71,11 @@ def test_the_search_for_imports_finds_every_form():
 
 
 def test_there_is_no_import_cycle():
-    graph = {name: set(imports(tree)) & TREES.keys() for name, tree in TREES.items()}
+    """But for the few imports that point up, which the next test names."""
+    graph = {
+        name: {other for other in imports(tree) if other in TREES and (name, other) not in UPWARDS}
+        for name, tree in TREES.items()
+    }
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(TREES)
 
 
@@ -97,7 +101,9 @@ def test_the_core_has_no_dependencies():
 def test_the_reference_shares_no_arithmetic_with_the_core():
     for name, tree in TREES.items():
         if name.startswith("calib.reference"):
-            assert not [one for one in imports(tree) if one.startswith(("calib.num", "calib.sums"))]
+            assert not [
+                one for one in imports(tree) if one.startswith(("calib.num", "calib.accumulator"))
+            ]
 
 
 def test_no_function_of_the_core_has_a_bare_tuned_number():
@@ -116,7 +122,7 @@ def test_no_function_of_the_core_has_a_bare_tuned_number():
 def test_both_kernels_number_the_words_alike():
     numbers = {
         node.targets[0].id.removeprefix("_"): ast.literal_eval(node.value.args[0])
-        for node in TREES["calib.sums.kernel_viper"].body
+        for node in TREES["calib.counts.kernel_viper"].body
         if isinstance(node, ast.Assign) and ast.unparse(node.value).startswith("const(")
     }
     assert len(numbers) > 10

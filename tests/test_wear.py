@@ -8,7 +8,7 @@ import wear
 import week
 from numpy.testing import assert_allclose
 
-from calib.results.inertial import arranged, axes_text, parse_axes
+from calib.sensors.results import arranged, axes_text, parse_axes
 
 SOME_WALKS = ["walks/front_pocket_nexus5.csv", "walks/phoning_iphone4s_disturbed.csv"]
 

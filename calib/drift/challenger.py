@@ -4,8 +4,8 @@ One is begun at any reference that surprises the tracker, and is given up unless
 next ones better. That serves for a new slope, and for wild first references.
 """
 
+from calib.base import Stateful, const
 from calib.drift.tracker import Tracker
-from calib.numerics import Stateful, const
 
 # References. A tracker whose noise has grown to cover its faults is never surprised, so it is
 # challenged throughout its first so many, and then once in so many.

@@ -1,24 +1,24 @@
 """`DriftCorrector`: it checks each reference, and says what has been learnt."""
 
+from calib import _loaded
+from calib.base import FOREIGN_NUMBERS, LARGEST, are_plain, check_half_life, const, plain
+from calib.calibrator import Calibrator, Status, check_result
+from calib.drift import Curve, corrected
 from calib.drift.challenger import Challenger
-from calib.drift.curve import Curve, corrected
 from calib.drift.sources import Resolution, Source
 from calib.drift.tracker import MODELS, Tracker
-from calib.numerics import FOREIGN_NUMBERS, LARGEST, const, plain
-from calib.numerics.scalars import as_list, check_whole
-from calib.results import are_plain
-from calib.sensors import Calibrator, Status, check_result
+from calib.polynomial import as_list, check_whole
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from calib.base import Slices
+    from calib.calibrator import State
     from calib.drift.result import DriftResult
     from calib.drift.tracker import Model
-    from calib.numerics import Slices
-    from calib.results.curves import Inputs
-    from calib.sensors import State
+    from calib.polynomial import Inputs
 
 HIGHEST_DEGREE = const(8)
 MOST_INPUTS = const(8)
@@ -44,9 +44,13 @@ class DriftCorrector(Calibrator):
     forgetting, and only of what new references can replace.
     """
 
-    SAVED = "result skipped tracker challenger reading reference resolution largest stuck"
+    KIND = "DriftCorrector"
+    SAVED = "given skipped tracker curve challenger reading reference resolution largest stuck"
     first_format = 4
 
+    # It corrects with its own `curve`; or until it has one, with a result that it was `given`.
+    curve: "Curve | None"
+    given: "DriftResult | None"
     _result: "DriftResult | None"
 
     def __init__(
@@ -59,15 +63,11 @@ class DriftCorrector(Calibrator):
         start: "DriftResult | None" = None,
     ) -> None:
         if start is not None:
-            from calib.drift.result import DriftResult
-
-            check_result(start, DriftResult, "a drift corrector")
+            check_result(start, _loaded("calib.drift.result").DriftResult, "a drift corrector")
             inputs = len(start.origin)
         check_whole("degree", degree, HIGHEST_DEGREE)
         check_whole("inputs", inputs, MOST_INPUTS)
         if half_life is not None:
-            from calib.sums.fading import check_half_life
-
             check_half_life(half_life)
         super().__init__(
             degree=degree,
@@ -85,16 +85,37 @@ class DriftCorrector(Calibrator):
         self.reading, self.reference, self.resolution = Source(), Source(), Resolution()
         self.largest = 0.0  # Of the references that it has believed.
         self.stuck = 0  # Outliers in a row that came from a stuck source.
-        self.knows_inputs = bool(self.result)
+        self._knows_inputs = bool(self.result)
         if self.result:
-            from calib.drift.start import begin_from
-
-            begin_from(self.tracker, self.result)
+            _loaded("calib.drift.start").begin_from(self.tracker, self.result)
 
     def after_loading(self) -> None:
-        if self._result and self._result.model != "drift":
+        if self.given and self.given.model != "drift":
             raise ValueError("the result is not a drift corrector's")
-        self.knows_inputs = bool(self._result) or self.tracker.count > 0
+        self._knows_inputs = bool(self.given) or self.tracker.count > 0
+
+    def new_curve(self) -> Curve:
+        return Curve(self.tracker)
+
+    def before_saving(self) -> None:
+        if self.solve_due:
+            self._publish()
+
+    def take_over(self, old: "Any", changed: "list[str]") -> bool:
+        if "degree" in changed or "through_origin" in changed:
+            return False
+        if "inputs" not in changed:
+            return super().take_over(old, changed)
+        if self._knows_inputs or self.options["inputs"] > 1:
+            return False
+        # Its first reference would have said how many there are, and still may.
+        self._set_inputs(old.options["inputs"])
+        super().take_over(old, changed)
+        self._knows_inputs = False
+        return True
+
+    def migrate(self, version: int, state: "Any") -> None:
+        _loaded("calib.drift.start").migrate(self, version, state)
 
     def new_tracker(self) -> Tracker:
         """An empty one, under these options."""
@@ -111,7 +132,7 @@ class DriftCorrector(Calibrator):
         """Take one reference. `x` is a number or a sequence. False if skipped or not believed."""
         xs = as_list(x)
         if len(xs) != self.options["inputs"]:
-            self.set_inputs(len(xs))
+            self._set_inputs(len(xs))
         if FOREIGN_NUMBERS:
             xs, measured, reference = list(map(plain, xs)), plain(measured), plain(reference)
         if not (
@@ -119,7 +140,7 @@ class DriftCorrector(Calibrator):
             and abs(measured - reference) < _LARGEST_VALUE
         ):
             return self._skip()
-        self.knows_inputs = True
+        self._knows_inputs = True
         error, rounding = measured - reference, self.resolution.note(measured, reference)
         self.reading.note(measured)
         self.reference.note(reference)
@@ -140,9 +161,9 @@ class DriftCorrector(Calibrator):
         """`extend` takes what `learn` does, or all of it flat."""
         self.learn(row[0] if len(row) == 3 else row[:-2], row[-2], row[-1])
 
-    def set_inputs(self, count: int) -> None:
+    def _set_inputs(self, count: int) -> None:
         """The first reference may say how many inputs there are."""
-        if self.knows_inputs:
+        if self._knows_inputs:
             raise ValueError("expected %d inputs, got %d" % (self.options["inputs"], count))
         check_whole("inputs", count, MOST_INPUTS)
         self.options = dict(self.options, inputs=count)
@@ -164,8 +185,8 @@ class DriftCorrector(Calibrator):
         return False
 
     def _publish(self) -> None:
-        self._curve: Any = Curve(self.tracker)
-        self._result, self.solve_due = None, False
+        self.curve, self.given, self._result = Curve(self.tracker), None, None
+        self.solve_due = False
 
     def _solve(self) -> "Slices[None]":
         self._publish()
@@ -180,30 +201,34 @@ class DriftCorrector(Calibrator):
         """The curve at the latest level. Its errors are worked out when it is first asked for."""
         if self.solve_due:
             self._publish()
-        if self._curve and not self._result:
-            from calib.drift.result import result_of
-
-            self._result = result_of(self._curve, self.tracker, self.resolution.step())
-        return self._result
+        if self.curve and not self._result:
+            result_of = _loaded("calib.drift.result").result_of
+            self._result = result_of(self.curve, self.tracker, self.resolution.step())
+        return self.given or self._result
 
     @result.setter
     def result(self, result: "DriftResult | None") -> None:
-        self._result = self._curve = result
+        self.given, self.curve, self._result = result, None, None
 
     def correct(self, x: "Inputs", measured: float) -> float:
         """`measured` less the error expected at `x`; unchanged while there is no result."""
-        if self._curve and not self.knows_inputs and len(as_list(x)) != self.options["inputs"]:
-            self.set_inputs(len(as_list(x)))  # What it resumed was saved by another program.
-        if not self._curve:
+        if (
+            not self._knows_inputs
+            and self.tracker.count
+            and len(as_list(x)) != self.options["inputs"]
+        ):
+            self._set_inputs(len(as_list(x)))  # What it resumed was saved by another program.
+        curve = self.curve or self.given
+        if not curve:
             return measured
         if FOREIGN_NUMBERS and not are_plain((x, measured)):
             return self.result.correct(x, measured)  # type: ignore[union-attr]
-        return corrected(self._curve, x, measured)  # type: ignore[no-any-return]
+        return corrected(curve, x, measured)  # type: ignore[no-any-return]
 
     @property
     def status(self) -> Status:
         """The state is "none", "offset" while only the level is known, or "full"."""
-        tracker, curve = self.tracker, self._curve
+        tracker, curve = self.tracker, self.curve or self.given
         disturbed = tracker.outliers + self.stuck >= _DISTURBING
         if curve and tracker.has_curve():
             status = Status("full", 1.0, _range_message(curve, tracker), disturbed)

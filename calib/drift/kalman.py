@@ -6,7 +6,7 @@ units of the measurement noise's, which each filter estimates for itself.
 
 from math import log
 
-from calib.numerics import EPSILON, INFINITY, Stateful, const
+from calib.base import EPSILON, INFINITY, Stateful, const
 
 _ROUNDING = 1000 * EPSILON  # Of a term near one: what rounding leaves of it, if others explain it.
 _LEAST_INFORMATION = const(1e-20)  # With less, a coefficient is unknown.

@@ -1,18 +1,16 @@
-"""A drift corrector's curve, with its errors."""
+"""A drift corrector's curve, with its errors. It is loaded when a result is first asked for."""
 
 from math import sqrt
 
-from calib.drift.curve import corrected
-from calib.numerics import INFINITY, const
-from calib.results import takes_columns
-from calib.results.curves import CurveResult, expanded, length
+from calib.base import INFINITY, const, takes_columns
+from calib.curve_result import CurveResult, expanded, length
+from calib.drift import Curve, corrected
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.drift.curve import Curve
+    from calib.base import Vector
     from calib.drift.tracker import Tracker
-    from calib.results import Vector
-    from calib.results.curves import Inputs
+    from calib.polynomial import Inputs
 
 
 class DriftResult(CurveResult):
@@ -60,7 +58,7 @@ def _error_terms(tracker: "Tracker", noise: float) -> "list[list[float]]":
     return terms
 
 
-def result_of(curve: "Curve", tracker: "Tracker", step: float) -> DriftResult:
+def result_of(curve: Curve, tracker: "Tracker", step: float) -> DriftResult:
     """`step` is that to which the errors are rounded, which no error bar may ignore."""
     leader, basis = tracker.leader, (curve.origin, curve.scales, curve.degree)
     noise = max(tracker.noise_of(leader), step * step / 12) if tracker.freedom else 0.0

@@ -1,6 +1,6 @@
 """What the raw values say of the sensor and its reference: how coarse they are, and if stuck."""
 
-from calib.numerics import EPSILON, Stateful, const
+from calib.base import EPSILON, Stateful, const
 
 # Runs of one value, in references.
 _RUN_MEMORY = const(4)  # Runs.

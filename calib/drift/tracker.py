@@ -6,9 +6,9 @@ falls far behind starts again from the leader, as in an interacting multiple mod
 
 from math import exp
 
+from calib.base import INFINITY, Stateful, const
 from calib.drift.kalman import Filter
-from calib.numerics import INFINITY, Stateful, const
-from calib.results.curves import powers, weighted_sum
+from calib.polynomial import powers, weighted_sum
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:

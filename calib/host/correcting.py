@@ -6,17 +6,16 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from calib.base import INFINITY, LARGEST_SETTING, Result
+from calib.curves.results import PolynomialResult
 from calib.host.calibrate.outliers import lengths
 from calib.host.kinds import Array
 from calib.host.logs.columns import ROLES, choose
 from calib.host.logs.table import Table
 from calib.host.models import correction_of
 from calib.host.provenance import Provenance
-from calib.numerics import INFINITY, LARGEST_SETTING
-from calib.numerics.linear import as_tuples, scaled
-from calib.results import Result
-from calib.results.curves import PolynomialResult
-from calib.results.inertial import (
+from calib.line import LineResult
+from calib.sensors.results import (
     IDENTITY,
     SAME_AXES,
     AccelResult,
@@ -25,8 +24,8 @@ from calib.results.inertial import (
     arranged,
     parse_axes,
 )
-from calib.results.line import LineResult
-from calib.results.shapes import ShapeResult, SphereResult
+from calib.shapes import ShapeResult, SphereResult
+from calib.shapes.cloud import as_tuples, scaled
 
 Sized = TypeVar("Sized", bound=Result)
 

@@ -11,7 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 
 import calib
-from calib.fits.accumulator import Accumulator
+from calib.accumulator import Accumulator
+from calib.base import Result
 from calib.host.kinds import Array, FilePath, is_path
 from calib.host.logs import motioncal
 from calib.host.logs.columns import ROLES, TITLES, choose, places_of, unit_at
@@ -20,8 +21,7 @@ from calib.host.logs.names import bare, plain_unit, sensor_of
 from calib.host.logs.samples import Samples
 from calib.host.logs.source import Source
 from calib.host.logs.table import LogError, Table
-from calib.results import Result
-from calib.state.schema import MAGIC
+from calib.state import MAGIC
 
 KEY = "source"
 SENSORS = TITLES | {"imu": "IMU"}

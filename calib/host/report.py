@@ -7,8 +7,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from calib.results import Result, text
-from calib.results.posterior import Marginal
+from calib import text
+from calib.base import Result
+from calib.shapes.marginals import Marginal
 
 _QUANTILES = (0.05, 0.5, 0.95)
 

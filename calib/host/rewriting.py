@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars
 
+from calib.base import Result
 from calib.host.correcting import (
     corrected_columns,
     imu_parts,
@@ -27,8 +28,7 @@ from calib.host.logs.table import Table
 from calib.host.logs.text import TEXT, TextTable
 from calib.host.models import correction_of
 from calib.host.provenance import CalibrationLike, Provenance, load_calibration
-from calib.results import Result
-from calib.results.inertial import ImuResult
+from calib.sensors.results import ImuResult
 
 _DIGITS = 12  # Significant ones, of a corrected reading.
 

@@ -1,107 +1,109 @@
-"""Arithmetic that knows nothing of sensors. Here is what every part needs of the runtime."""
+"""Arithmetic that several jobs use. Here is small dense linear algebra, on lists of rows.
 
-import sys
-from array import array
+A lower triangle is a list of ever longer rows. An index is counted by hand: on a board, that beats
+`range` and `zip`.
+"""
 
-INFINITY = float("inf")
+from math import sqrt
 
-# The gap between 1 and the next float: 2e-16 on a host, 1e-7 or 5e-7 on a board.
-EPSILON = 1.0
-while 1 + EPSILON / 2 > 1:
-    EPSILON /= 2
-
-SINGLE_PRECISION = EPSILON > 1e-10
-
-# Readings and weights from here up could overflow the sums.
-LARGEST = 10.0 ** (18 if SINGLE_PRECISION else 60)
-
-# Options, and the readings of a calibrator, stay below this, so that their squares fit any float.
-LARGEST_SETTING = 1e15
-
-# Only a host has numbers of other types, such as NumPy's. A board is spared the test for them.
-FOREIGN_NUMBERS = sys.implementation.name not in ("micropython", "circuitpython")
-
-
-def const(value: "Constant") -> "Constant":
-    """Marks a value that MicroPython's compiler writes into the code, in place of its name."""
-    return value
-
+from calib.base import EPSILON, const
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from collections.abc import Generator, Iterable
-    from typing import Any, TypeVar
+    from collections.abc import Sequence
+    from typing import Any
 
-    from typing_extensions import Self
-
-    Constant = TypeVar("Constant")
-    # Long work, of which each `yield` ends a slice, so that a board's loop never stalls. A slice is
-    # kept under about two million instructions of a Cortex-M3: 4,000 operations on floats.
-    Slices = Generator[None, None, Constant]
-
-if FOREIGN_NUMBERS:
-    from calib.host.arrays.foreign import plain as plain
-else:
-    plain = const
+    Matrix = list[list[float]]
 
 
-def float_array(values: "Iterable[float]") -> "array[float]":
-    """It takes a fifth of a list's RAM on a board, and does not break up the heap."""
-    return array("f" if SINGLE_PRECISION else "d", values)
+def dot(left: "Sequence[float]", right: "Sequence[float]") -> float:
+    """The dot product over the length of `left`."""
+    total, index = 0.0, 0
+    for value in left:
+        total += value * right[index]
+        index += 1
+    return total
 
 
-def check_positive(name: str, value: float) -> None:
-    if not 0 < value < LARGEST_SETTING:
-        raise ValueError(name + " must be a positive number")
+def forward(factor: "list[list[float]]", right: "Sequence[float]", first: int = 0) -> "list[float]":
+    """Solve L x = right. Entries before `first` are zero, and left out."""
+    solution: list[float] = []
+    known = 0
+    for row in factor[first:] if first else factor:
+        rest, index = right[known], first
+        for value in solution:
+            rest -= value * row[index]
+            index += 1
+        solution.append(rest / row[index])
+        known += 1
+    return solution
 
 
-def is_buffer(rows: "Any") -> bool:
-    """Whether it is a flat array of interleaved readings. Raw bytes would pass for small ones."""
-    # A board's views do not say their format, and the smallest builds not even their size.
-    is_view = isinstance(rows, memoryview)
-    if (
-        getattr(rows, "itemsize", 2) == 1 and getattr(rows, "format", "B") != "b"
-        if is_view
-        else type(rows) is bytes or type(rows) is bytearray
-    ):
-        raise ValueError('these are bytes, not readings: pass an array("h") or a view of one')
-    return is_view or isinstance(rows, array)
+def backward(factor: "list[list[float]]", right: "Sequence[float]") -> "list[float]":
+    """Solve L' x = right."""
+    solution = list(right[: len(factor)])
+    for index in range(len(factor) - 1, -1, -1):
+        row = factor[index]
+        value = solution[index] = solution[index] / row[index]
+        for earlier in range(index):
+            solution[earlier] -= row[earlier] * value
+    return solution
 
 
-def _copied(value: "Any") -> "Any":
-    if isinstance(value, Stateful):
-        return value.copy()
-    if isinstance(value, list):
-        return [_copied(item) for item in value]
-    return value[:] if isinstance(value, array) else value
+_TINY = const(1e-18)  # The root of the pivot of a parameter that nothing has touched.
+LEAST_PIVOT = 8 * EPSILON  # Of its diagonal entry: a smaller pivot is rounding.
+_NEGLIGIBLE = EPSILON / 8  # Of two diagonal entries: the entry between them.
+_JACOBI_SWEEPS = const(8)  # Three or four settle a 3 by 3 matrix; the rest find nothing to do.
 
 
-class Stateful:
-    """What can be copied and saved. `SAVED` names the values of its record in a file, in order.
+def cholesky(matrix: "Sequence[Any]", ridge: float = 0, as_row: "Any" = list) -> "list[Any]":
+    """The Cholesky factor of a lower triangle, with its diagonal raised by the share `ridge`.
 
-    A file holds them by position, so the names are free to change, and the order is not.
+    A pivot that is lost in rounding is given that rounding's size, so there always is a factor.
     """
+    factor: list[Any] = []
+    for source in matrix:
+        row = forward(factor, source)
+        own = source[len(row)]
+        pivot = own * (1 + ridge) - dot(row, row) if ridge else own - dot(row, row)
+        row.append(sqrt(max(pivot, LEAST_PIVOT * abs(own))) or _TINY)
+        factor.append(as_row(row))
+    return factor
 
-    SAVED = ""
 
-    def copy(self) -> "Self":
-        """An independent copy, of the same class."""
-        twin = object.__new__(type(self))
-        for name, value in self.__dict__.items():
-            setattr(twin, name, _copied(value))
-        return twin
+def eigenvalues(matrix: "Sequence[Sequence[float]]", vectors: "Any" = ()) -> "list[float]":
+    """Those of a symmetric matrix, rising, by Jacobi's rotations.
 
-    def __copy__(self) -> "Self":
-        return self.copy()
-
-    def packed(self) -> "list[Any]":
-        """Any more values of its record, which are no attribute of its own."""
-        return []
-
-    def unpack(self, *packed: "Any") -> None:
-        """Take those back."""
-        if packed:
-            raise ValueError("a record has too many values")
-
-    def after_loading(self) -> None:
-        """Work out what was not saved. Raises `ValueError` if the values cannot be its own."""
+    If `vectors` is given as the identity, its rows become their unit eigenvectors.
+    """
+    size, work = len(matrix), list(map(list, matrix))
+    for _ in range(_JACOBI_SWEEPS):
+        settled = True
+        for i in range(size):
+            for j in range(i):
+                first, second = work[i], work[j]
+                off = first[j]
+                if abs(off) <= _NEGLIGIBLE * (abs(first[i]) + abs(second[j])):
+                    continue
+                settled = False
+                ratio = (second[j] - first[i]) / (2 * off)
+                tangent = (1 if ratio >= 0 else -1) / (abs(ratio) + sqrt(ratio * ratio + 1))
+                cosine = 1 / sqrt(tangent * tangent + 1)
+                sine = tangent * cosine
+                for k in range(size):
+                    if vectors:
+                        a, b = vectors[i][k], vectors[j][k]
+                        vectors[i][k], vectors[j][k] = cosine * a - sine * b, sine * a + cosine * b
+                    if k != i and k != j:
+                        a, b = first[k], second[k]
+                        first[k] = work[k][i] = cosine * a - sine * b
+                        second[k] = work[k][j] = sine * a + cosine * b
+                first[i] -= tangent * off
+                second[j] += tangent * off
+                first[j] = second[i] = 0.0
+        if settled:
+            break
+    values = [work[i][i] for i in range(size)]
+    if vectors:
+        vectors[:] = [vector for _, vector in sorted(zip(values, vectors))]
+    return sorted(values)

@@ -6,20 +6,27 @@ A row is a residual, and its slopes: how it changes with each parameter.
 from array import array
 from math import sqrt
 
-from calib.numerics import EPSILON, INFINITY, Stateful, const, float_array
-from calib.numerics.triangular import backward, dot, forward
+from calib.base import EPSILON, INFINITY, Stateful, const, float_array
+from calib.numerics import backward, cholesky, dot, forward
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.numerics import Slices
+    from calib.base import Slices
     from calib.numerics.vectors import Matrix, Vector
 
 _ROWS_IN_SLICE = const(12)  # More than these take a slice for each stage of a solve.
 _WORD = const(32767)
-_TINY = const(1e-18)  # The root of the information of a parameter that no row has touched.
+
+
+def student_weight(squared_error: float, dimensions: int, freedom: float) -> float:
+    """A measurement's weight, if its noise is Student's t with so many degrees of `freedom`.
+
+    `squared_error` is its normalised innovation squared, over its so many `dimensions`.
+    """
+    return (freedom + dimensions) / (freedom + squared_error)
 
 
 class Sums(Stateful):
@@ -62,15 +69,7 @@ class Sums(Stateful):
 
     def factor(self, ridge: float = 0) -> "list[Any]":
         """The information's Cholesky factor, with its diagonal raised by the share `ridge`."""
-        root: list[Any] = []
-        for row in self.information:
-            line = forward(root, row)
-            line.append(
-                sqrt(max(row[-1] * (1 + ridge) - dot(line, line), 8 * EPSILON * abs(row[-1])))
-                or _TINY
-            )
-            root.append(float_array(line))
-        return root
+        return cholesky(self.information, ridge, float_array)
 
     def packed(self) -> "list[Any]":
         """The sums in half the bytes: their factor's rows as 16-bit words, each with a scale.

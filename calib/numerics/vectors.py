@@ -1,8 +1,8 @@
 """Vectors in three dimensions, and turns as Gibbs vectors: the axis times 2·tan(angle / 2)."""
 
-from math import atan2, cos, pi, sqrt
+from math import sqrt
 
-from calib.numerics import const
+from calib.base import const
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -69,17 +69,6 @@ def carried(fixed: "Vector", turn: "Vector") -> "Triple":
     """A vector that is fixed in the world, as the device sees it after a turn."""
     once = cross(fixed, turn)
     return plus(fixed, plus(once, cross(once, turn), 0.5), 4 / (4 + squared(turn)))
-
-
-def eigenvalues(matrix: "Matrix") -> "list[float]":
-    """Those of a symmetric matrix with none below zero, rising, by the cubic's cosine formula."""
-    mean = (matrix[0][0] + matrix[1][1] + matrix[2][2]) / 3
-    (x, xy, xz), (_, y, yz), (_, _, z) = [times(1 / (mean or 1), row) for row in matrix]
-    x, y, z = x - 1, y - 1, z - 1
-    p = (x * x + y * y + z * z) / 6 + (xy * xy + xz * xz + yz * yz) / 3
-    q = (x * (y * z - yz * yz) - y * xz * xz - z * xy * xy) / 2 + xy * xz * yz
-    angle = atan2(sqrt(abs(p * p * p - q * q)), q)
-    return [abs(mean * (1 + 2 * sqrt(p) * cos((angle + 2 * pi * k) / 3))) for k in (1, 2, 0)]
 
 
 def split_row(row: "Vector") -> "tuple[Vector, Vector, Vector | None, float | None]":

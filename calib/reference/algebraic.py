@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import eigvals
 
-from calib.errors import FitError
+from calib.base import FitError
 from calib.reference.samples import Array
 
 

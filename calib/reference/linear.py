@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calib.errors import FitError
+from calib.base import FitError
+from calib.curves.results import PolynomialResult, RegressionResult
+from calib.line import LineResult
 from calib.reference.samples import Array, clean, nested, require
-from calib.results.curves import PolynomialResult, RegressionResult
-from calib.results.line import LineResult
 
 Curve = TypeVar("Curve", bound=RegressionResult)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calib.curves.logarithmic import PowerResult, ThermistorResult
 from calib.reference.linear import least_squares, polynomial
 from calib.reference.samples import Array, clean, nested
-from calib.results.logarithmic import PowerResult, ThermistorResult
 
 _ZERO_CELSIUS = 273.15
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtr
 
-from calib.fits.surface.posterior import check_prior, no_such_radius
 from calib.reference.samples import Array, clean, require
-from calib.results.posterior import Marginal, Posterior
+from calib.shapes.marginals import Marginal, Posterior
+from calib.shapes.posterior import check_prior, no_such_radius
 
 _CELLS = (160, 61)  # Along the arc's axis, and across it.
 

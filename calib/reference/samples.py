@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calib.errors import FitError
+from calib.base import FitError
 
 Array = NDArray[Any]
 

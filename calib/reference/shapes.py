@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from calib.errors import FitError
+from calib.base import FitError
 from calib.reference.algebraic import algebraic, symmetric_basis
 from calib.reference.samples import Array, clean, nested, require
-from calib.results.shapes import (
+from calib.shapes import (
     CircleResult,
     EllipseResult,
     EllipsoidResult,

@@ -2,16 +2,19 @@
 
 from math import sqrt
 
-from calib.numerics import FOREIGN_NUMBERS, check_positive, const, plain
+from calib import _loaded
+from calib.base import FOREIGN_NUMBERS, check_positive, const, plain
+from calib.calibrator import Calibrator, Status, check_result, is_finite
 from calib.numerics.vectors import squared
-from calib.results.inertial import AccelResult
-from calib.sensors import Calibrator, Status, check_result, is_finite
 from calib.sensors.gravity_fit import GravityFit
+from calib.sensors.results import AccelResult
 from calib.sensors.window import BETWEEN_GLITCHES, Window, WindowSummary
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.numerics import Slices
+    from typing import Any
+
+    from calib.base import Slices
 
 _SHORTEST_WINDOW = const(5)  # Readings. Otherwise a window is one second.
 STILL = const(0.02)  # g: the most that an axis may scatter at rest.
@@ -27,6 +30,7 @@ class AccelCalibrator(Calibrator):
     cross-axis terms join the fit once the poses determine them.
     """
 
+    KIND = "AccelCalibrator"
     SAVED = "skipped fit"
 
     result: "AccelResult | None"
@@ -56,6 +60,13 @@ class AccelCalibrator(Calibrator):
 
     def after_loading(self) -> None:
         self.result = self.fit.result
+
+    def take_over(self, old: "Any", changed: "list[str]") -> bool:
+        return not ("gravity" in changed or "start" in changed) and super().take_over(old, changed)
+
+    def migrate(self, version: int, state: "Any") -> None:
+        _loaded("calib.sensors.older").accelerometer(self.fit, version, state)
+        self.skipped = state[2]
 
     def update(
         self, x: float, y: float, z: float, temperature: "float | None" = None, moving: bool = False

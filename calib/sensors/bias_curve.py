@@ -2,18 +2,17 @@
 
 from math import floor, sqrt
 
-from calib.numerics import Stateful, const, float_array
-from calib.numerics.triangular import dot
+from calib.base import Stateful, const, evaluate, float_array
+from calib.numerics import dot
 from calib.numerics.vectors import plus
-from calib.results import evaluate
-from calib.results.inertial import GyroResult
+from calib.sensors.results import GyroResult
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from calib.numerics import Slices
+    from calib.base import Slices
     from calib.numerics.vectors import Vector
 
     Rest = Any  # The mean x, y and z of some windows at rest, and then these:

@@ -1,13 +1,11 @@
 """Raw 16-bit counts in flat arrays, such as a FIFO's. Correcting them allocates nothing."""
 
-from calib.numerics import const
+from calib.base import const
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
-
-    from calib.results.inertial import ImuResult
 
 # A gain has twice this many fraction bits. They are used in halves, to keep every integer small.
 _BITS = const(10)
@@ -80,18 +78,11 @@ def _layout(buffer: "Any", width: int, order: "str | None") -> "tuple[int, ...]"
 
 
 class Fifo:
-    """An IMU's samples. It corrects as `result` does with no temperature."""
+    """An IMU's samples."""
 
-    def __init__(self, result: "ImuResult") -> None:
-        from calib.results.inertial import IDENTITY, arranged, parse_axes
-
-        accel, gyro, mag, axes = result.accel, result.gyro, result.mag, parse_axes(result.mag_axes)
-        matrix, center = (mag.matrix, mag.center) if mag else (IDENTITY, (0, 0, 0))
-        self._maps = [
-            accel and FixedPointMap(accel.matrix, accel.center),
-            gyro and FixedPointMap(gyro.matrix, gyro.bias),
-            FixedPointMap(list(zip(*[arranged(axes, column) for column in zip(*matrix)])), center),
-        ]
+    def __init__(self, corrections: "Sequence[Any]") -> None:
+        """Each sensor has a matrix and a centre, or None."""
+        self._maps = [correction and FixedPointMap(*correction) for correction in corrections]
 
     def correct_into(self, buffer: "Any", width: int, order: "str | None") -> None:
         starts = _layout(buffer, width, order)

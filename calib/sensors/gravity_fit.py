@@ -3,19 +3,19 @@
 from math import sqrt
 
 from calib import _loaded
-from calib.numerics import INFINITY, Stateful, const
-from calib.numerics.triangular import dot
+from calib.base import INFINITY, Stateful, const
+from calib.calibrator import Status, check_result
+from calib.numerics import dot
+from calib.numerics.regression import student_weight
 from calib.numerics.vectors import ZERO, plus, times
-from calib.results.inertial import AccelResult
-from calib.sensors import Status, check_result
-from calib.sensors.iron import clear_share, stretch_matrix
-from calib.sensors.sphere import CENTER, RADIUS, SLOPE, Sphere
+from calib.sensors.results import AccelResult
+from calib.sensors.sphere import CENTER, RADIUS, SLOPE, Sphere, clear_share, stretch_matrix
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.numerics import Slices
+    from calib.base import Slices
     from calib.numerics.vectors import Vector
 
 # Standard deviations before any reading, from common parts.
@@ -106,7 +106,7 @@ class GravityFit(Stateful):
                     index, unit * miss * miss / (1 if index == RADIUS else _FAR_OFF)
                 )
             doubt += miss * miss
-        weight = (_TAILS + 1) / (_TAILS + miss * miss / (variance + doubt)) / variance
+        weight = student_weight(miss * miss / (variance + doubt), 1, _TAILS) / variance
         weight *= 1 - _LASTING_ERROR * _LASTING_ERROR / doubt
         self.windows += 1
         self.is_due = self.is_due or weight > 0 or not self.result

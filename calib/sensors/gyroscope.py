@@ -2,19 +2,21 @@
 
 from math import frexp
 
-from calib.errors import WRAPPED
-from calib.numerics import EPSILON, FOREIGN_NUMBERS, check_positive, const, plain
-from calib.numerics.scalars import resolution
+from calib import _loaded
+from calib.base import EPSILON, FOREIGN_NUMBERS, check_positive, const, plain
+from calib.calibrator import Calibrator, Status, check_result, is_finite
 from calib.numerics.vectors import minus, plus, squared
-from calib.results.inertial import GyroResult
-from calib.sensors import Calibrator, Status, check_result, is_finite
 from calib.sensors.bias_curve import SCATTER, TEMPERATURE, BiasCurve, absorb
-from calib.sensors.noise_floor import NoiseFloor
+from calib.sensors.noise_floor import NoiseFloor, resolution
+from calib.sensors.results import GyroResult
 from calib.sensors.window import Window, WindowSummary
+from calib.shapes import WRAPPED
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.numerics import Slices
+    from typing import Any
+
+    from calib.base import Slices
     from calib.sensors.bias_curve import Rest
 
 # Variances here are summed over the three axes. The limits were tuned on simulated warm-ups
@@ -57,6 +59,7 @@ class GyroCalibrator(Calibrator):
     Each range of temperature counts once, however long the device stays in it.
     """
 
+    KIND = "GyroCalibrator"
     SAVED = "result skipped curve noise latest has_temperature temperature"
 
     result: "GyroResult | None"
@@ -82,6 +85,9 @@ class GyroCalibrator(Calibrator):
         self.has_temperature = False
         self.temperature = 0.0  # Of the last window.
         self.wrapped_axis: int | None = None
+
+    def migrate(self, version: int, state: "Any") -> None:
+        _loaded("calib.sensors.older").gyroscope(self, version, state)
 
     def update(
         self, x: float, y: float, z: float, temperature: "float | None" = None, moving: bool = False

@@ -6,28 +6,32 @@ the simulated wrist and the recorded tumbles. Lengths are shares of the radius.
 
 from math import sqrt
 
-from calib.numerics import FOREIGN_NUMBERS, check_positive, const, plain
-from calib.numerics.vectors import ZERO, eigenvalues, minus, plus, squared, times
-from calib.results.shapes import ShapeResult, SphereResult, transform
-from calib.sensors import Calibrator, Status, check_result, is_finite
-from calib.sensors.iron import (
+from calib import _loaded
+from calib.base import FOREIGN_NUMBERS, check_positive, const, plain
+from calib.calibrator import Calibrator, Status, check_result, is_finite
+from calib.numerics import eigenvalues
+from calib.numerics.vectors import ZERO, minus, plus, squared, times
+from calib.sensors.poses import IS_USED, Poses, gap
+from calib.sensors.sieve import RING_POSES, Sieve, part_of
+from calib.sensors.sphere import (
+    CENTER,
     DISTURBANCE,
     DISTURBED,
     IRON_SD,
+    RADIUS,
     WRONG_FIELD,
+    Sphere,
     fits_field,
     iron_result,
     stretch_of,
 )
-from calib.sensors.poses import IS_USED, Poses, gap
-from calib.sensors.sieve import RING_POSES, Sieve, part_of
-from calib.sensors.sphere import CENTER, RADIUS, Sphere
+from calib.shapes import ShapeResult, SphereResult, transform
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.numerics import Slices
+    from calib.base import Slices
     from calib.numerics.vectors import Vector
 
 _HARMLESS_MISS = const(0.03)
@@ -72,6 +76,7 @@ class MagCalibrator(Calibrator):
     `coverage` runs from 0 to 1, along the direction that the poses cover least.
     """
 
+    KIND = "MagCalibrator"
     SAVED = "result skipped sphere poses sieve coverage level doubt"
 
     result: "ShapeResult | None"
@@ -112,6 +117,16 @@ class MagCalibrator(Calibrator):
             from calib.sensors.fixed_point import FixedPointMap
 
             self._map = result and FixedPointMap(result.matrix, result.center)
+
+    def take_over(self, old: "Any", changed: "list[str]") -> bool:
+        if "planar" in changed or "counts" in changed:
+            return False
+        if old.result and not fits_field(old.result.radius, self.options["field"]):
+            return False
+        return super().take_over(old, changed)
+
+    def migrate(self, version: int, state: "Any") -> None:
+        _loaded("calib.sensors.older").magnetometer(self, version, state)
 
     def new_sphere(self, center: "Vector" = ZERO, radius: float = 1) -> Sphere:
         sphere = Sphere([IRON_SD] + [_FIXED if self.planar else IRON_SD] * 3 + [IRON_SD] * 5)
@@ -254,7 +269,7 @@ class MagCalibrator(Calibrator):
             "Keep turning, and point the %s axis up and down." % "xyz"[by_axis.index(min(by_axis))]
         )
         # A whole sphere has an equal share of its squared radius on each axis.
-        coverage = sqrt((3 - self.planar) * variances[self.planar]) / abs(radius)
+        coverage = sqrt((3 - self.planar) * abs(variances[self.planar])) / abs(radius)
         return sqrt(sum(variances)), min(coverage, 1.0)
 
     def _note_misses(self, sphere: Sphere, fresh: int) -> None:

@@ -6,8 +6,7 @@ on the recorded rests, and against the recorded walks.
 
 from math import pi, sqrt
 
-from calib.numerics import Stateful, const
-from calib.numerics.scalars import resolution
+from calib.base import EPSILON, Stateful, const
 from calib.sensors.noise_trial import NoiseTrial
 
 TYPE_CHECKING = const(False)
@@ -158,3 +157,16 @@ class NoiseFloor(Stateful):
         crest = sum([window.ranges[axis] for axis in axes]) / sum(map(sqrt, variances))
         is_judged = window.changes >= _CREST_READINGS and variance > _NOISIER**2 * flicker
         return crest > _LEAST_CREST or not is_judged
+
+
+_STEPS_IN_ONE = const((1, 2, 4, 5, 8, 10, 16, 20, 100, 200, 1000))
+_LARGEST_SLACK = const(0.05)  # Of a step, to tell it at all.
+
+
+def resolution(value: float, rounding: float = 0.0) -> float:
+    """The coarsest usual step, up to one, of which `value` is a whole number; or else zero."""
+    for steps in _STEPS_IN_ONE:
+        scaled, slack = value * steps, (rounding + 4 * EPSILON * abs(value)) * steps
+        if slack < _LARGEST_SLACK and abs(scaled - round(scaled)) <= slack:
+            return 1 / steps
+    return 0.0

@@ -4,7 +4,7 @@ Over several seconds, a sensor's axes are unrelated, and alike in size and in sm
 body's are not. The limits were tuned on all the recorded walks, of which one in 42 still passes.
 """
 
-from calib.numerics import Stateful, const
+from calib.base import Stateful, const
 from calib.numerics.vectors import ZERO, plus
 
 TYPE_CHECKING = const(False)

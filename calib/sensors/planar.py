@@ -2,7 +2,7 @@
 
 from math import atan2, pi, sqrt
 
-from calib.results.shapes import CircleResult, EllipseResult, ShapeResult
+from calib.shapes import CircleResult, EllipseResult, ShapeResult
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

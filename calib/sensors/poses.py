@@ -7,9 +7,9 @@ sphere is fitted to the latest poses alone.
 
 from math import sqrt
 
-from calib.numerics import Stateful, const, float_array
+from calib.base import Stateful, const, float_array
+from calib.numerics import dot
 from calib.numerics.regression import Estimate
-from calib.numerics.triangular import dot
 from calib.numerics.vectors import ZERO, minus, plus, squared, times
 from calib.sensors.sphere import CENTER, RADIUS, SLOPE
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self
 
-    from calib.numerics import Slices
+    from calib.base import Slices
     from calib.sensors.sphere import Sphere
 
     Pose = Any  # An array of x, y and z, and then these:

@@ -1,13 +1,13 @@
 """Improving on an accelerometer's factory calibration, without losing the terms that it has."""
 
-from calib.numerics import INFINITY, const
-from calib.numerics.triangular import dot
+from calib.base import INFINITY, const
+from calib.numerics import dot
 from calib.numerics.vectors import apply, cross, minus, plus, times
-from calib.results.inertial import IDENTITY
+from calib.sensors.results import IDENTITY
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.results.inertial import AccelResult
+    from calib.sensors.results import AccelResult
 
 _CLEAR_CHANGE = const(3)  # Standard errors.
 _UNCHECKED_ERROR = const(0.002)  # g: what is taken for the error of a fit with no pose to spare.

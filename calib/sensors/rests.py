@@ -5,7 +5,7 @@ Lengths here are in g. The limits were tuned on simulated wear and on the record
 
 from math import sqrt
 
-from calib.numerics import INFINITY, const
+from calib.base import INFINITY, const
 from calib.sensors.poses import (
     LONGEST_SECONDS,
     SAME_POSE,
@@ -20,9 +20,9 @@ from calib.sensors.sphere import RADIUS
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from calib.numerics import Slices
+    from calib.base import Slices
+    from calib.calibrator import Status
     from calib.numerics.vectors import Vector
-    from calib.sensors import Status
     from calib.sensors.gravity_fit import GravityFit
     from calib.sensors.sphere import Sphere
 

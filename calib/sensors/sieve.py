@@ -2,7 +2,7 @@
 
 from array import array
 
-from calib.numerics import INFINITY, Stateful, const
+from calib.base import INFINITY, Stateful, const
 from calib.sensors.poses import gap
 
 TYPE_CHECKING = const(False)

@@ -6,7 +6,7 @@ sums, and so a board allocates nothing for them while they are steady.
 
 from math import sqrt
 
-from calib.numerics import Stateful, const
+from calib.base import Stateful, const
 
 LOWEST_TEMPERATURE, HIGHEST_TEMPERATURE = -1e9, 1e9  # No unit of temperature comes near them.
 # An accelerometer's readings with no leap. Leaps that are any closer are movement.

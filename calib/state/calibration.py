@@ -2,16 +2,14 @@
 
 import json
 
-from calib.errors import StateError
-from calib.numerics import FOREIGN_NUMBERS, INFINITY, SINGLE_PRECISION, const
-from calib.state.reading import result_from
-from calib.state.schema import fields_of
+from calib.base import FOREIGN_NUMBERS, INFINITY, SINGLE_PRECISION, StateError, const
+from calib.state.results import fields_of, result_from
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
-    from calib.results import Result
+    from calib.base import Result
 
 FORMAT = "calib-calibration"
 VERSION = 3

@@ -4,18 +4,8 @@ import struct
 from array import array
 
 import calib
-from calib.errors import StateError
-from calib.numerics import INFINITY, SINGLE_PRECISION, Stateful, const
-from calib.state.schema import (
-    FITS_VERSION,
-    KINDS,
-    LARGEST_SIZE,
-    MAGIC,
-    VERSION,
-    crc32,
-    names_of,
-    words_of,
-)
+from calib.base import INFINITY, SINGLE_PRECISION, StateError, Stateful, const
+from calib.state import FITS_VERSION, KINDS, LARGEST_SIZE, MAGIC, VERSION, crc32, is_same
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -28,9 +18,6 @@ _MOST_BITS = const(119)  # bits of an integer: far above what calib writes.
 # Between these, a board keeps more of a double's digits in an integer than in a float.
 _SINGLE_WHOLE = const(1 << 24)
 _LARGEST_WHOLE = const(4e18)
-_SENSORS = const("accel:accelerometer gyro:gyroscope mag:sphere mag:ellipsoid")
-_ROUNDING = const(1e-6)
-_ANYWHERE = const(1e19)  # For the limits of 1e61 in older drift results, which overflow a board.
 
 
 def _double(data: bytes) -> float:
@@ -99,56 +86,8 @@ def decode(read: "Callable[[int], bytes]") -> "tuple[int, Any]":
     raise StateError("The saved state is damaged: its checksum is wrong.")
 
 
-def _checked(name: str, value: "Any", shape: str, lengths: "dict[str, int]") -> "Any":
-    if shape == "*":
-        value = value if value is None else result_from(value)
-        if value is None or name + ":" + value.model in _SENSORS.split():
-            return value
-    elif shape == ".":
-        if isinstance(value, str):
-            return value
-    elif shape:
-        if isinstance(value, (list, tuple, array)):
-            size = int(shape[0]) if shape[0] < "a" else lengths.setdefault(shape[0], len(value))
-            if len(value) == size > 0:
-                return tuple([_checked(name, item, shape[1:], lengths) for item in value])
-    elif isinstance(value, (int, float)) and abs(value) < INFINITY:
-        return value
-    elif name in ("low", "high") and value in (-INFINITY, INFINITY):
-        return _ANYWHERE if value > 0 else -_ANYWHERE
-    elif value is None and name in ("rate", "gyro_unit"):
-        return None
-    elif value in (None, INFINITY) and ("error" in name or name in ("residual_sd", "pivot")):
-        return INFINITY
-    raise ValueError(name + " has the wrong form, or is not finite")
-
-
-def result_from(fields: "Any") -> "Any":
-    """The result with these fields, by name or in order. Raises `ValueError` if unsound."""
-    if not isinstance(fields, dict):
-        fields = dict(zip(names_of(fields[0]), fields))
-    model, checked = fields.get("model"), {}
-    words = words_of(model)
-    kind = getattr(calib, words[0] + "Result", None)
-    if not kind:
-        raise ValueError("the model is unknown")
-    lengths = {"n": 2 if model in ("circle", "ellipse") else 3}
-    for word in ["count", "residual_sd"] + words[1:]:
-        name, shape = (word + ":").split(":")[:2]
-        if name in fields:
-            checked[name] = _checked(name, fields[name], shape, lengths)
-        elif (
-            model == "imu" and name != "rate"
-        ) or name not in kind.optional.split():  # Those came later.
-            raise ValueError(name + " is missing")
-    degree = checked.get("degree", 0)
-    if not isinstance(degree, int) or lengths.get("t", 1) != 1 + lengths.get("i", 0) * degree:
-        raise ValueError("degree does not match the coefficients")
-    if model == "imu":
-        from calib.results.inertial import axes_text, parse_axes
-
-        checked["mag_axes"] = axes_text(parse_axes(checked["mag_axes"]))
-    return kind(**checked)
+def _result_from(fields: "Any") -> "Any":
+    return calib._loaded("calib.state.results").result_from(fields)
 
 
 def filled(fresh: "Any", value: "Any") -> "Any":
@@ -181,42 +120,48 @@ def filled(fresh: "Any", value: "Any") -> "Any":
         if abs(value) < INFINITY and fresh is not None and not hasattr(fresh, "model"):
             return value
     elif fresh is None or hasattr(fresh, "model"):
-        return value and result_from(value)
+        return value and _result_from(value)
     raise ValueError("a value has the wrong form, or is too large for these floats")
 
 
-def is_same(ours: "Any", theirs: "Any") -> bool:
-    """Whether two options differ by no more than a board's rounding."""
-    if hasattr(ours, "model") and type(ours) is type(theirs):
-        return is_same(
-            *[tuple([getattr(one, name) for name in names_of(one.model)]) for one in (ours, theirs)]
-        )
-    if isinstance(ours, tuple) and isinstance(theirs, tuple):
-        return len(ours) == len(theirs) and all(map(is_same, ours, theirs))
-    is_number = isinstance(ours, float) and isinstance(theirs, (int, float))
-    return bool(ours == theirs or (is_number and abs(ours - theirs) < _ROUNDING * abs(ours)))
+def _fill(thing: "Any", version: int, state: "Any") -> "Any":
+    if version >= getattr(thing, "first_format", FITS_VERSION):
+        return filled(thing, state)
+    if not hasattr(thing, "migrate"):
+        return filled(thing, calib._loaded("calib.state.older", "saving").migrated(thing, state))
+    thing.migrate(version, state)
+    return filled(thing, calib._loaded("calib.state.writing").saved(thing))
+
+
+def _refill(thing: "Any", version: int, state: "Any") -> "Any":
+    """In place, since a board may have no room for two. If it fails, the result is not lost."""
+    before = thing.result and dict(thing.__dict__)
+    try:
+        thing.reset()
+        return _fill(thing, version, state)
+    except Exception:
+        thing.reset()
+        for name in before or ():
+            setattr(thing, name, before[name])
+        raise
 
 
 def restored(version: int, value: "Any", thing: "Any" = None) -> "Any":
-    """It fills the `thing`, if that is of the same kind and has the same options."""
+    """It fills the `thing`, if that has the same options; and gives None if it is another kind."""
     if not 1 <= version <= VERSION:
         raise StateError("The state is in format %d: upgrade calib to read it." % version)
     try:
         if isinstance(value, dict):
-            return result_from(value)
+            return None if thing else _result_from(value)
         kind, settings, state = value
         words = dict(enumerate(KINDS.split("\n")))[kind].split()
-        options, make = dict(zip(words[1:], settings)), getattr(calib, words[0])
+        if thing and words[0] != thing.KIND:  # That other kind may not even be installed.
+            return None
+        options = dict(zip(words[1:], settings))
         if options.get("start"):
-            options["start"] = result_from(options["start"])
-        if isinstance(thing, make) and all(
-            is_same(thing.options[at], options[at]) for at in options
-        ):
-            thing.reset()
-        else:
-            thing = make(**options)
-        if version < getattr(thing, "first_format", FITS_VERSION):
-            state = calib._loaded("calib.state.older").migrated(thing, version, state)
-        return filled(thing, state)
+            options["start"] = _result_from(options["start"])
+        if thing and all(is_same(thing.options[at], options[at]) for at in options):
+            return _refill(thing, version, state)
+        return _fill(getattr(calib, words[0])(**options), version, state)
     except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError) as problem:
         raise StateError("The saved state is not valid: %s." % problem) from None

@@ -1,51 +1,71 @@
 """A fit, a calibrator or a result as plain values, and those as tagged bytes with a checksum.
 
-Bytes pass through a few at a time, since a board may have no room for a whole state in one piece.
+The bytes are kept in short pieces, since a board may have no gap in its heap for a whole state.
 """
 
 import struct
 from array import array
 
 import calib
-from calib.numerics import SINGLE_PRECISION, Stateful, const
-from calib.state.schema import FITS_VERSION, KINDS, MAGIC, crc32, fields_of, names_of
+from calib.base import SINGLE_PRECISION, Stateful, const
+from calib.state import FITS_VERSION, KINDS, MAGIC, crc32
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from calib.state.schema import Bytes
+    from calib.state import Bytes
 
+_LARGEST_RECORD = const(2048)  # Bytes: an ESP32's RTC memory, which outlasts a deep sleep.
+_PIECE = const(96)  # Bytes.
 _LARGEST_SINGLE = const(1e38)
 
 
-def saved(value: "Any") -> "Any":
-    """As plain values."""
+def saved(value: "Any", left_out: "Any" = ()) -> "Any":
+    """As plain values. The parts that are `left_out` become None."""
     if isinstance(value, Stateful):
-        return [saved(getattr(value, name)) for name in value.SAVED.split()] + value.packed()
+        if value in left_out:
+            return None
+        names = value.SAVED.split()
+        return [saved(getattr(value, name), left_out) for name in names] + value.packed()
     if isinstance(value, list) and value and isinstance(value[0], Stateful):
         return list(map(saved, value))
     if hasattr(value, "model"):
+        from calib.state.results import names_of
+
         return [saved(getattr(value, name)) for name in names_of(value.model)]
     return value
 
 
-def record_of(thing: "Any") -> "tuple[int, Any]":
-    """The version and the value to encode."""
+def _calibrator_pieces(kind: int, options: "list[Any]", thing: "Any") -> "list[bytes]":
+    """A board leaves out as much work in progress as it must, to keep within `_LARGEST_RECORD`."""
+    thing.before_saving()
+    dispensable = thing.dispensable() if SINGLE_PRECISION else []
+    for count in range(len(dispensable) + 1):
+        pieces = encoded(thing.first_format, [kind, options, saved(thing, dispensable[:count])])
+        if count == len(dispensable) or sum(map(len, pieces)) <= _LARGEST_RECORD:
+            break
+        pieces.clear()  # There may be no room for two.
+    return pieces
+
+
+def pieces_of(thing: "Any") -> "list[bytes]":
+    """Its whole record."""
     name = type(thing).__name__
     if getattr(calib, name, None) is type(thing):  # A subclass would come back as its base.
         version = getattr(thing, "first_format", FITS_VERSION)
         if hasattr(thing, "model"):
-            from calib.state.reading import result_from
+            from calib.state.results import fields_of, result_from
 
-            return version, fields_of(result_from(fields_of(thing)))  # Only what can be read.
+            return encoded(version, fields_of(result_from(fields_of(thing))))  # Only what is sound.
         for kind, line in enumerate(KINDS.split("\n")):
             words = line.split()
             if words[0] == name:
+                options = [saved(thing.options[at]) for at in words[1:]]
                 if "start" in words:
-                    thing.before_saving()
-                return version, [kind, [saved(thing.options[at]) for at in words[1:]], saved(thing)]
+                    return _calibrator_pieces(kind, options, thing)
+                return encoded(version, [kind, options, saved(thing)])
     raise TypeError(
         "a %s cannot be saved: only calib's own fits, calibrators and results can, and not their "
         "subclasses. Keep one as an attribute of your class, and save that." % name
@@ -104,15 +124,18 @@ def _write(put: "Callable[[Bytes], None]", value: "Any") -> None:
         _write(put, int(value) if hasattr(value, "__index__") else float(value))
 
 
-def encode(write: "Callable[[Bytes], object]", version: int, value: "Any") -> None:
-    """Hand `write` each piece in turn."""
-    crc = 0
+def encoded(version: int, value: "Any") -> "list[bytes]":
+    pieces, piece = [], bytearray(MAGIC + bytes((version,)))
 
     def put(data: "Bytes") -> None:
-        nonlocal crc
-        crc = crc32(data, crc)
-        write(data)
+        piece.extend(data)
+        if len(piece) > _PIECE:
+            pieces.append(bytes(piece))
+            piece[:] = b""
 
-    put(MAGIC + bytes((version,)))
     _write(put, value)
-    write(struct.pack("<I", crc))
+    pieces.append(bytes(piece))
+    crc = 0
+    for data in pieces:
+        crc = crc32(data, crc)
+    return pieces + [struct.pack("<I", crc)]

@@ -57,10 +57,20 @@ class BMI270(Chip):
 
 
 class BMM150:
+    """It takes every trim as unsigned. Only some are applied here: the bus's others do nothing."""
+
     def __init__(self, bus):
         self.bus, self.counts = bus, array("h", [0] * 4)
+        self.trim_x1, self.trim_y1 = bus.readfrom_mem(0x10, 0x5D, 2)
+        low, high, self.trim_x2, self.trim_y2 = bus.readfrom_mem(0x10, 0x62, 4)
+        self.trim_z4 = high << 8 | low
+        self.trim_xy2, self.trim_z2, self.trim_z3 = 0, 8192, 0
 
     def magnet(self):
         self.bus.readfrom_mem_into(0x10, 0x42, self.counts)
         x, y, z, _ = self.counts
-        return (x >> 3) * 0.3125, (y >> 3) * 0.3125, (z >> 1) * 0.25
+        return (
+            (x >> 3) * (self.trim_x2 + 160) / 512 + self.trim_x1 / 2,
+            (y >> 3) * (self.trim_y2 + 160) / 512 + self.trim_y1 / 2,
+            ((z >> 1) - self.trim_z4) * 2048 / self.trim_z2,
+        )

@@ -12,7 +12,7 @@ CELSIUS = 31.5
 
 
 class Clock:
-    now = 0  # Microseconds.
+    now = slept = 0  # Microseconds; and calls.
 
     def ticks_us(self):
         return self.now
@@ -24,7 +24,7 @@ class Clock:
         return end - start
 
     def sleep_ms(self, _):
-        pass
+        self.slept += 1
 
 
 def words(values, unit):
@@ -46,6 +46,7 @@ def lsm9ds1(written, row):
     assert gyro >> 5 in (0, 2), "not 59.5 Hz"
     assert written[0x6B, 0x2E] == 0, "the FIFO holds readings back"
     assert written[0x1E, 0x20] >> 2 & 7 == 7, "the magnetometer is slow"
+    assert written[0x1E, 0x20] >> 7, "the magnetometer is not compensated for temperature"
     ax, ay, az, gx, gy, gz = row[:6]
     return {
         (0x6B, 0x15): struct.pack("<h", round((CELSIUS - 25) * 16)),
@@ -60,8 +61,9 @@ def lsm9ds1(written, row):
 
 def bmi270(written, row):
     assert written[0x68, 0x40] & 15 == written[0x68, 0x42] & 15 == 7, "not 50 Hz"
-    # With the trims below, a count is 0.3125 µT on x and y, and 0.25 on z.
-    x, y, z = round(row[6] / 0.3125), round(row[7] / 0.3125), round(row[8] / 0.25)
+    assert (written[0x10, 0x51], written[0x10, 0x52]) == (4, 7), "not the regular repetitions"
+    # The magnetometer lies as on a Nano 33 BLE Rev2. The numbers follow from its trims, below.
+    x, y, z = round((-row[7] - 1) / 0.25), round((row[6] + 2) / 0.25), round(row[8] / 0.25) - 10
     return {
         (0x68, 0x0C): words(row[:3], 2 ** written[0x68, 0x41] / 16384),
         (0x68, 0x12): written[0x68, 0x7D] & 2
@@ -74,6 +76,7 @@ def bmi270(written, row):
 FIXED = {
     (0x6A, 0x0F): b"\x6c", (0x6B, 0x0F): b"h", (0x1E, 0x0F): b"=",
     (0x68, 0x00): b"\x24", (0x68, 0x21): b"\x01", (0x10, 0x40): b"\x32",
+    (0x10, 0x5D): struct.pack("<2b", 2, -4), (0x10, 0x62): struct.pack("<h2b", -10, -32, -32),
     (0x10, 0x68): struct.pack("<4H2B", 8192, 0, 6000, 0, 0, 0),
 }  # fmt: skip
 CHIPS = {
@@ -85,7 +88,7 @@ CHIPS = {
 
 class Bus:
     def __init__(self, chip):
-        self.chip, self.status, self.rate = CHIPS[chip]
+        (self.chip, self.status, self.rate), self.polls = CHIPS[chip], 0
         self.written, self.data, self.log = {}, {}, open("readings.txt")  # noqa: SIM115
 
     def writeto_mem(self, address, register, data):
@@ -94,6 +97,9 @@ class Bus:
 
     def readfrom_mem(self, address, register, size):
         if register == self.status and address != 0x10:
+            self.polls += 1
+            if self.polls % 2:  # Every reading has to be waited for.
+                return b"\x00"
             row = [float(word) for word in self.log.readline().split()]
             if not row:
                 raise EOFError
@@ -117,10 +123,12 @@ class Machine:
 
 
 def main(chip, program):
+    import asyncio  # noqa: F401  It keeps the real clock.
+
     sys.modules["time"], sys.modules["machine"] = clock, Machine(Bus(chip))
     import device
 
-    shown = {"count": 0, "with_gyro": 0}
+    shown, clock.slept = {"count": 0, "with_gyro": 0}, 0
 
     def show(readings, status):
         shown["count"] += 1
@@ -134,7 +142,7 @@ def main(chip, program):
         with open(program) as file:
             exec(file.read(), {})
     except EOFError:
-        print(json.dumps(dict(shown, celsius=device.temperature())))
+        print(json.dumps(dict(shown, celsius=device.temperature(), slept=clock.slept)))
 
 
 clock = Clock()

@@ -3,7 +3,7 @@
 from math import cos, log, pi, sin, sqrt
 
 import calib
-from calib.numerics import EPSILON
+from calib.base import EPSILON
 
 SINGLE = EPSILON > 1e-10
 TIGHT = 2e-4 if SINGLE else 1e-9

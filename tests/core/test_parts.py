@@ -5,8 +5,7 @@ from kit import NAN, TIGHT, Random, fed, near, raised
 import calib
 from calib.sensors.sieve import Sieve
 from calib.sensors.window import Window, WindowSummary
-from calib.state.reading import result_from
-from calib.state.schema import fields_of
+from calib.state.results import fields_of, result_from
 
 
 def test_a_windows_summary():

@@ -3,12 +3,11 @@
 import struct
 from array import array
 
-from imu_device import RATE, Device, swinging
-from kit import SOFT, Random, every_fit, fed, near, raised, wander
+from imu_device import BIAS, RATE, Device, swinging
+from kit import SINGLE, SOFT, Random, every_fit, fed, near, raised, wander
 
 import calib
-from calib.state import to_bytes
-from calib.state.schema import VERSION, crc32
+from calib.state import VERSION, crc32, to_bytes
 
 
 def checksum(data):
@@ -109,3 +108,27 @@ def test_a_result_is_saved_whole():
     loaded = calib.from_bytes(to_bytes(result))
     assert loaded.__dict__ == result.__dict__
     near(loaded.correct(1, 2) + (loaded.angle,), result.correct(1, 2) + (result.angle,), 0)
+
+
+def test_a_boards_imu_state_fits_an_rtcs_memory_whatever_it_holds():
+    """Every part is at its largest at once, which no recording has shown."""
+    imu, random = calib.ImuCalibrator(RATE, "deg/s"), Random()
+    imu.extend(Device().readings(swinging, 10))
+    learner, gyro = imu.learner, imu.gyro
+    for at in range(30):
+        learner.accel.learn_rest(random.direction(), 20 + at)
+        imu.solve()
+    for at in range(9):
+        learner.accel.learn_rest(random.blur(random.direction(), 0.1), 20 + at)
+    gyro.curve, gyro.gains = gyro.new_curve(), gyro.new_unfinished_gains()
+    for at in range(20):
+        gyro.curve.add(random.blur(BIAS, 0.1) + [at, 1, 0])
+    gyro.result.coefficients = (tuple(random.blur((1, 0, 0, 0), 0.1)),) * 3
+    imu.solve()
+    learner.tracker.rival, imu.mag.wiring.sums = (
+        learner.tracker.new_rival(),
+        imu.mag.wiring.new_sums(),
+    )
+    data = imu.to_bytes()
+    assert len(data) <= 2048 or not SINGLE
+    assert repr(calib.from_bytes(data).result.mag) == repr(imu.result.mag)

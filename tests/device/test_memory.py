@@ -7,7 +7,8 @@ import micropython
 from kit import CENTER, SOFT, Random, near
 
 import calib
-from calib.sums import exact, kernel, kernel_viper
+from calib.counts import kernel, kernel_viper
+from calib.counts import sums as exact
 
 
 def locked(action):

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, overload
 
-from calib.numerics import LARGEST
-
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Concatenate, ParamSpec, Protocol
@@ -54,11 +52,14 @@ if TYPE_CHECKING:
         ) -> tuple[Floats, Floats, Floats | None]: ...
 
 
+_LARGEST_PLAIN = 1e60  # A larger integer may overflow a float.
+
+
 def are_plain(values: Iterable[Any]) -> bool:
     """Whether they are all Python's own numbers, or sequences of those."""
     for value in values:
         kind = type(value)
-        if not (kind is float or value is None or (kind is int and abs(value) < LARGEST)):  # noqa: SIM102
+        if not (kind is float or value is None or (kind is int and abs(value) < _LARGEST_PLAIN)):  # noqa: SIM102
             if not ((kind is tuple or kind is list) and are_plain(value)):
                 return False
     return True

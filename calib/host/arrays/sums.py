@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from calib.accumulator import shifted_origin
+from calib.base import LARGEST, evaluate
+from calib.counts.sums import ExactSums, ExactTotals
+from calib.curves.sums import PowerSums
 from calib.host.arrays.frames import rows_for
 from calib.host.kinds import Array, is_frame
 from calib.host.models import role_of
-from calib.numerics import LARGEST
-from calib.results import evaluate
-from calib.sums import shifted_origin
-from calib.sums.exact import ExactSums, ExactTotals
-from calib.sums.line import LineSums
-from calib.sums.moments import MomentSums
-from calib.sums.monomials import AXES, degree
-from calib.sums.powers import PowerSums
-from calib.sums.tally import Tally
+from calib.line import LineSums
+from calib.shapes.monomials import AXES, Tally, degree
+from calib.shapes.sums import MomentSums
 
 SLICE = 1 << 18  # Rows per merge: bounds the memory.
 TILE = 1 << 14  # Rows per pass: stays in the processor's cache.

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calib.base import LARGEST_SETTING
 from calib.host.arrays.frames import rows_of
 from calib.host.arrays.rests import Runs
 from calib.host.kinds import Array, Frame, is_frame
 from calib.host.models import model_of, role_of
-from calib.numerics import LARGEST_SETTING
 from calib.sensors.window import BETWEEN_GLITCHES, HIGHEST_TEMPERATURE, WindowSummary
 
 if TYPE_CHECKING:

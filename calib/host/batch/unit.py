@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import calib
+from calib.base import Result
 from calib.host.batch.defects import defects
 from calib.host.batch.journal import Record, Unit
 from calib.host.calibrate import calibrating, fitting, role_for
 from calib.host.calibrate.outcome import Outcome
 from calib.host.logs.columns import TITLES
 from calib.host.models import FITS, model_of
-from calib.results import Result
-from calib.state.schema import MAGIC
+from calib.state import MAGIC
 
 # Fields that only serve to work a result's formula, or say again what others do.
 _LEFT_OUT = {

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, Literal, overload
 
 import calib
-from calib.errors import FitError
+from calib.base import FitError
 from calib.host.calibrate import curves, drift, fitting, imu, replays, shapes
 from calib.host.calibrate.outcome import Outcome
 from calib.host.kinds import LogLike, Notify, noting

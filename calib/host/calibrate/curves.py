@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import calib
-from calib.fits.accumulator import Accumulator
+from calib.accumulator import Accumulator
 from calib.host.calibrate import fitting, outliers
 from calib.host.calibrate.misses import worst_point
 from calib.host.calibrate.outcome import Outcome, drawing

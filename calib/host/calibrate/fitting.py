@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 import calib
-from calib.fits.accumulator import Accumulator
+from calib.accumulator import Accumulator
+from calib.base import Result
 from calib.host.kinds import Array, Notify
 from calib.host.models import FITS, MODELS
-from calib.results import Result
 
 Options = dict[str, Any]  # Those that are set.
 

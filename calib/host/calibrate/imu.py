@@ -18,7 +18,7 @@ from calib.host.logs import Log
 from calib.host.logs.columns import GRAVITY, SENSORS, lacks_gravity, unit_at, vectors_of
 from calib.host.logs.fields import printable
 from calib.host.logs.source import Source
-from calib.results.inertial import SAME_AXES
+from calib.sensors.results import SAME_AXES
 
 _TILTED = 0.3  # Radians by which gravity must move, to show the gyroscope's unit.
 _MOST_NAMED = 6

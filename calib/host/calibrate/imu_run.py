@@ -12,7 +12,7 @@ import numpy as np
 import calib
 from calib.host.arrays.imu import Feeder
 from calib.host.logs.source import Source
-from calib.results.inertial import SAME_AXES
+from calib.sensors.results import SAME_AXES
 
 _MOST_SNAPSHOTS = 2000
 _PATIENCE = 60  # Seconds for which a guess may be refuted before its replay is given up.

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 import calib
-from calib.fits.accumulator import Accumulator
+from calib.accumulator import Accumulator
 from calib.host.calibrate.outcome import Outcome
 from calib.host.kinds import FilePath, Notify, noting
 from calib.host.models import role_of

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from calib.base import Result
 from calib.drift.result import DriftResult
 from calib.host.arrays.windows import moments
 from calib.host.calibrate import outliers
@@ -15,10 +16,9 @@ from calib.host.calibrate.outliers import Curve, norms
 from calib.host.kinds import Array
 from calib.host.logs.samples import Samples
 from calib.host.report import rough
-from calib.results import Result
-from calib.results.inertial import AccelResult, GyroResult, ImuResult, parse_axes
-from calib.results.shapes import ShapeResult
 from calib.sensors.accelerometer import STILL
+from calib.sensors.results import AccelResult, GyroResult, ImuResult, parse_axes
+from calib.shapes import ShapeResult
 
 _FITTING = 0.85  # With a smaller share of a log within the tolerance, it fits only in part.
 _PARTS = 20

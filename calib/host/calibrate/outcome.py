@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal
 
 import numpy as np
 
-from calib.errors import FitError
+from calib.base import FitError
 from calib.host import report
 from calib.host.files import check_outputs, write
 from calib.host.kinds import Array, FilePath
@@ -22,8 +22,7 @@ from calib.state import calibration
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    from calib.errors import Reason
-    from calib.results import Result
+    from calib.base import Reason, Result
 
     Solved = TypeVar("Solved", bound=Result, default=Any)  # Where the model is not known.
 else:

@@ -9,12 +9,12 @@ import numpy as np
 
 import calib
 from calib import FitError
-from calib.fits.accumulator import Accumulator
-from calib.fits.surface.cloud import Cloud
-from calib.fits.surface.gate import FEWEST_CLIPPED, clipped_ends, wrap
+from calib.accumulator import Accumulator
+from calib.curve_result import CurveResult
 from calib.host.kinds import Array
-from calib.results.curves import CurveResult
-from calib.results.line import LineResult
+from calib.line import LineResult
+from calib.shapes.cloud import Cloud
+from calib.shapes.gate import FEWEST_CLIPPED, clipped_ends, wrap
 
 Curve = LineResult | CurveResult
 

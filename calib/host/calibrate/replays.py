@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import calib
+from calib.calibrator import check_result
 from calib.host.calibrate import misses
 from calib.host.calibrate.outcome import Outcome, drawing
 from calib.host.calibrate.outliers import check_wrap
@@ -13,7 +14,6 @@ from calib.host.calibrate.sweep import is_sweep, sweep_result
 from calib.host.kinds import Array, Notify
 from calib.host.logs.source import Source
 from calib.host.provenance import provenance_of
-from calib.sensors import check_result
 
 if TYPE_CHECKING:
     Single = (

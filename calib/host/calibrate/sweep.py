@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 import calib
+from calib.base import INFINITY
 from calib.host.calibrate.misses import ONE_POSE, are_still, window_means
 from calib.host.kinds import Array
 from calib.host.logs.samples import MOST_SHOWN, Samples
-from calib.numerics import INFINITY
-from calib.results.inertial import IDENTITY
+from calib.sensors.results import IDENTITY
 
 _LEAST_SPAN = 5  # °C.
 _POSED_SHARE = 0.95  # Of the rows, that must be in one pose.

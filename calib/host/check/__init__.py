@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from calib.errors import FitError
+from calib.base import FitError, Result
 from calib.host import report
 from calib.host.calibrate import misses
 from calib.host.calibrate.misses import Agreement
@@ -19,8 +19,7 @@ from calib.host.logs.source import paths_of
 from calib.host.logs.source import reading as read
 from calib.host.models import MODELS, correction_of
 from calib.host.provenance import CalibrationLike, load_calibration
-from calib.results import Result
-from calib.results.inertial import ImuResult
+from calib.sensors.results import ImuResult
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from calib.host.calibrate.imu_run import Settings, in_command_terms, replay
 from calib.host.calibrate.misses import Change
 from calib.host.kinds import Array
 from calib.host.logs.source import Source
-from calib.results.inertial import AccelResult, GyroResult, ImuResult
-from calib.results.shapes import ShapeResult
+from calib.sensors.results import AccelResult, GyroResult, ImuResult
+from calib.shapes import ShapeResult
 
 _ERRORS = 3  # Standard errors of a difference, beyond what is harmless:
 _HARMLESS_OFFSET = 0.02  # of the field's strength,

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from calib.base import Result
 from calib.host.calibrate.outliers import Curve, predictions
 from calib.host.kinds import Array
 from calib.host.models import MODELS, correction_of
-from calib.results import Result
-from calib.results.inertial import GyroResult
+from calib.sensors.results import GyroResult
 
 _DEGREES = 10  # °C over which a slope with temperature is judged.
 _TEMPERATURES = 5  # At which two gyroscopes' curves are compared.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from calib.base import Result
 from calib.host.correcting import inputs_in
 from calib.host.kinds import Array, LogLike, is_frame, is_path
 from calib.host.logs import Columns, Log, LogError
@@ -16,7 +17,6 @@ from calib.host.logs.table import Table
 from calib.host.models import correction_of
 from calib.host.provenance import CalibrationLike, Provenance, load_calibration
 from calib.numerics.vectors import split_row
-from calib.results import Result
 
 OwnCode = Callable[..., Any] | LogLike | Sequence[str] | Sequence[float]
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import math
 
+from calib.base import Result
 from calib.host.correcting import imu_parts
 from calib.host.logs.columns import GRAVITY
 from calib.host.models import MODELS
-from calib.results import Result
-from calib.results.inertial import AccelResult, GyroResult, ImuResult
-from calib.results.shapes import ShapeResult
+from calib.sensors.results import AccelResult, GyroResult, ImuResult
+from calib.shapes import ShapeResult
 
 Entries = dict[str, float | list[float]]
 

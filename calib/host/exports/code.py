@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from calib.base import Result
 from calib.host.correcting import imu_parts
 from calib.host.exports.trace import Function, Language, Listing, trace
 from calib.host.models import correction_of
 from calib.host.provenance import Provenance
-from calib.results import Result
-from calib.results.inertial import ImuResult
+from calib.sensors.results import ImuResult
 
 _SMALLEST_SINGLE = 1e-37  # A C compiler warns of a smaller constant.
 _PYTHON_CALLS = {

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from calib.accumulator import LARGE_INTEGER
+from calib.base import Result
+from calib.curve_result import CurveResult
 from calib.drift.result import DriftResult
 from calib.host.models import correction_of
 from calib.host.provenance import Provenance
-from calib.results import Result
-from calib.results.curves import CurveResult
-from calib.results.line import LineResult
-from calib.sums import LARGE_INTEGER
+from calib.line import LineResult
 
 _LARGEST_SINGLE = 3e38
 _FURTHEST_LIMIT = 1e30

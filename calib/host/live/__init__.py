@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import IO
 
 import calib
+from calib.base import Result
 from calib.host.calibrate import settings as implied
 from calib.host.calibrate.imu_run import in_command_terms
 from calib.host.calibrate.outcome import Outcome, require
@@ -19,9 +20,8 @@ from calib.host.live.port import blocks_from, opening
 from calib.host.live.session import Session
 from calib.host.logs import Columns, Log, LogError, motioncal
 from calib.host.logs.text import TextTable
-from calib.results import Result
-from calib.results.inertial import SAME_AXES
-from calib.sensors.imu import LOWEST_RATE
+from calib.imu.calibrator import LOWEST_RATE
+from calib.sensors.results import SAME_AXES
 
 _WHOLE_IMU = 9  # Columns.
 _SHORTEST_PERIOD, _USUAL_RATE = 1e-3, 100  # Seconds; and Hz, as MotionCal assumes.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import calib
-from calib.sensors import Status
-from calib.sensors.imu.parts import ImuMagnetometer
+from calib.calibrator import Status
+from calib.imu.parts import ImuMagnetometer
 
 GOOD_COVERAGE, GOOD_ERROR = 0.75, 0.01  # For a tumble: of the sphere, and of the radius.
 # With a gyroscope, this error of the offset in radii will do, after this many seconds, unless

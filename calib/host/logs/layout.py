@@ -8,14 +8,7 @@ from dataclasses import dataclass
 from dataclasses import field as _field
 from itertools import pairwise
 
-from calib.host.logs.fields import (
-    MISSING,
-    SEPARATORS,
-    SUMMARIES,
-    Field,
-    printable,
-    split,
-)
+from calib.host.logs.fields import MISSING, SEPARATORS, SUMMARIES, Field, printable, split
 from calib.host.logs.table import LogError
 
 # The nine fields of the `Raw:` and `Uni:` lines that MotionCal's sketches print.

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
+from calib import text
 from calib.host.kinds import Array
 from calib.host.plots.canvas import BAD, FAINT, FIT, RAW, dots, picture
-from calib.results import text
 
 if TYPE_CHECKING:
     from calib.host.calibrate.imu_run import ImuRun, Snapshot

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from calib.host.kinds import Array
 from calib.host.plots.canvas import FIT, dots, residuals
-from calib.results.inertial import AccelResult, GyroResult
+from calib.sensors.results import AccelResult, GyroResult
 
 
 def draw_sweep(

@@ -27,7 +27,7 @@ _OPERATORS = {
 }  # fmt: skip
 _ENTRIES = {"add", "update", "learn", "correct", "predict", "predict_error", "solve"}
 # Viper wraps past 32 bits; elsewhere an integer past 31 bits is a new object on the heap.
-_INTEGER_BITS = {"calib.sums.kernel_viper": 32, "calib.sums.kernel": 31}
+_INTEGER_BITS = {"calib.counts.kernel_viper": 32, "calib.counts.kernel": 31}
 
 
 def rounder(bits: int) -> Callable[[float], float]:

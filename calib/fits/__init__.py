@@ -1,1 +1,0 @@
-"""Accumulators, which take samples into sums, and the solvers that turn sums into results."""

@@ -1,0 +1,153 @@
+"""Beginning from a known calibration, or from the state of an earlier release.
+
+Rates are in rad/s, and offsets are shares of the field.
+"""
+
+from math import sqrt
+
+from calib import _loaded
+from calib.base import const
+from calib.calibrator import check_result
+from calib.imu.field import BIAS, OFFSET
+from calib.imu.parts import FEWEST_PAIRS, LEAST_ERROR, in_frame, sizes
+from calib.numerics import backward, forward
+from calib.numerics.regression import Estimate
+from calib.numerics.vectors import times
+from calib.sensors.results import AccelResult, GyroResult, ImuResult, arranged
+from calib.sensors.sphere import IRON_SD, fits_field, stretch_of
+from calib.shapes import ShapeResult
+
+TYPE_CHECKING = const(False)
+if TYPE_CHECKING:
+    from typing import Any
+
+    from calib.imu.learner import Learner
+
+
+# How far each may have moved since, as after a power-on.
+_BIAS_DOUBT = const(0.01)
+_OFFSET_DOUBT = const(0.05)
+_IRON_DOUBT = const(0.005)
+_SAME_UNIT = const(1e-4)  # Units closer than this share differ only by rounding.
+
+
+def as_whole(start: "Any", degrees: float) -> ImuResult:
+    """A result as an IMU's, for a gyroscope whose unit is so many `degrees` a second."""
+    if isinstance(start, AccelResult):
+        return ImuResult(accel=start, gyro_unit=degrees)
+    if isinstance(start, GyroResult):
+        return ImuResult(gyro=start, gyro_unit=degrees)
+    if isinstance(start, ShapeResult) and len(start.center) == 3:
+        return ImuResult(mag=start, gyro_unit=degrees)
+    check_result(start, ImuResult, "an IMU, or of one of its three sensors")
+    whole: ImuResult = start
+    gyro, factor = whole.gyro, (whole.gyro_unit or degrees) / degrees
+    if not gyro or abs(factor - 1) < _SAME_UNIT:
+        return whole
+    gyro = gyro.replaced(
+        bias=times(factor, gyro.bias),
+        bias_error=times(factor, gyro.bias_error),
+        residual_sd=factor * gyro.residual_sd,
+        coefficients=tuple([tuple([factor * part for part in axis]) for axis in gyro.coefficients]),
+    )
+    return whole.replaced(gyro=gyro, gyro_unit=degrees)
+
+
+def begin_from(imu: "Learner", start: ImuResult) -> None:
+    """Correct with its gyroscope's and magnetometer's results, and take them as the prior."""
+    if start.gyro:
+        imu.gyro.result = start.gyro
+        imu.tracker.estimate.put(BIAS, times(imu.gyro.unit, start.gyro.bias), [_BIAS_DOUBT] * 3)
+    if start.mag:
+        shape = imu.mag.result = start.mag
+        axes, estimate, radius = imu.mag.axes, imu.tracker.estimate, shape.radius
+        doubt = (LEAST_ERROR + _OFFSET_DOUBT) * radius
+        errors = [min(error, radius) + doubt for error in sizes(arranged(axes, shape.center_error))]
+        estimate.put(OFFSET, arranged(axes, shape.center), errors)
+        if not shape.is_round:
+            error = min(max(map(max, shape.matrix_error)), IRON_SD) + _IRON_DOUBT
+            estimate.put(0, stretch_of(in_frame(axes, shape.matrix)), [error] * 5)
+        field = imu.tracker.field
+        field.strength, field.noise.count, imu.tracker.is_sure = radius, FEWEST_PAIRS, True
+        imu.tracker.guess = radius
+        imu.tracker.spread = 0.0  # It rests on no movement of this device, so any may overturn it.
+    imu.tracker.after_loading()
+
+
+def take_results(imu: "Any", old: "Any", changed: "list[str]") -> bool:
+    """Begin from those of a calibrator with other settings. False if none holds under these.
+
+    Each result is in its sensor's own axes and unit. The estimate is in the frame, and goes.
+    """
+    results = old.result or ImuResult()
+    # A new unit may be a new range or a mended mistake, which need opposite changes to the bias.
+    gyro = None if "gyro_unit" in changed else results.gyro
+    mag = results.mag
+    if mag and not fits_field(mag.radius, imu.options["field"]):
+        mag = None
+    is_same = _loaded("calib.state").is_same
+    is_same_accel = "gravity" not in changed and is_same(old.accel.start, imu.accel.start)
+    if not (gyro or mag or (is_same_accel and results.accel)):
+        return False
+    imu.reset()
+    begin_from(imu.learner, results.replaced(gyro=gyro, mag=mag))
+    if is_same_accel:
+        imu.learner.accel = old.accel
+    imu.learner.after_loading()
+    imu.after_loading()
+    return True
+
+
+# Where format 2 had each of an IMU's parameters, in today's order. The first two were x's and y's
+# gains.
+_IMU_PLACES = (8, 9, 10, 11, 12, 13, 14, 15, 7, 6, 3, 4, 5, 0, 1, 2)
+
+
+def _imu_estimate(estimate: "Any", values: "Any", covariance: "Any") -> None:
+    """Today's estimate keeps the inverse of the covariance."""
+
+    def today(old: "Any") -> "list[float]":
+        new = [old[place] for place in _IMU_PLACES]
+        return [(new[0] - new[1]) / 2, (new[0] + new[1]) * sqrt(3) / 2] + new[2:]
+
+    size, inverse = len(_IMU_PLACES), Estimate([1] * len(_IMU_PLACES))
+    for row, line in zip(inverse.information, map(today, zip(*map(today, covariance)))):
+        for at in range(len(row)):
+            row[at] = line[at]
+    estimate.put(0, today(values), [sqrt(abs(row[-1])) for row in inverse.information])
+    root = inverse.factor()
+    for index, row in enumerate(estimate.information):
+        unit = [at == index for at in range(size)]
+        for at, value in enumerate(backward(root, forward(root, unit))[: index + 1]):
+            row[at] = value
+
+
+def migrate(imu: "Any", version: int, state: "Any") -> None:
+    """Fill a new calibrator in from format 2."""
+    from calib.sensors.older import accelerometer, bands_of, result_or_none
+
+    _, (values, covariance), _, imu.count, imu.skipped, accel, gyro, mag = state[:8]
+    learner, tracker, rests = imu.learner, imu.learner.tracker, gyro[1]
+    accelerometer(imu.accel, 2, accel)
+    imu.gyro.result, imu.mag.result, imu.mag.seen = (
+        result_or_none(gyro[0]),
+        result_or_none(mag[0]),
+        mag[11],
+    )
+    learner.gravity.noise.count = gyro[5]
+    if rests[0]:
+        imu.gyro.rests, imu.gyro.noise = int(rests[0]["count"]), rests[0]["residual_sd"]
+    if rests[13] and rests[4][0]:
+        curve = imu.gyro.curve = imu.gyro.new_curve()
+        bands, curve.width = bands_of(2, rests)
+        for band in bands:
+            curve.add(band)
+    field, (strength, usual, last), pairs = tracker.field, mag[3][:3], mag[3][7]
+    if strength:
+        _imu_estimate(tracker.estimate, values, covariance)
+        field.strength, field.noise.usual, field.noise.last = mag[4][0] or strength, usual, last
+        tracker.guess = field.strength
+        field.noise.count, tracker.is_sure = pairs, mag[16] or bool(imu.mag.result)
+    else:
+        tracker.estimate.put(10, values[3:6], [sqrt(abs(covariance[at][at])) for at in (3, 4, 5)])
+    imu.mag.wiring.is_cleared, tracker.age = mag[2][3], pairs / 3
