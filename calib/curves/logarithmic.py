@@ -39,7 +39,7 @@ class LogarithmicResult(RegressionResult):
     first_format = 3
 
     def _terms(self, x: "Inputs") -> "list[float]":
-        return super()._terms([log(as_list(x)[0])])
+        return super()._terms([log(value) for value in as_list(x)])
 
     def _value(self, fitted: float) -> float:
         raise NotImplementedError

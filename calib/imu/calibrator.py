@@ -54,6 +54,8 @@ class ImuCalibrator(Calibrator):
     KIND = "ImuCalibrator"
     SAVED = "count skipped learner"
 
+    first_format = 4
+
     result: "ImuResult | None"
 
     def __init__(
@@ -94,7 +96,7 @@ class ImuCalibrator(Calibrator):
     def reset(self) -> None:
         super().reset()
         self.learner, self.count = Learner(self.options, self._degrees * pi / 180), 0
-        self._trial: Slices[None] | None = None  # What is left of one that is under way.
+        self._round: Slices[None] | None = None  # What is left of the filter's, if under way.
         self.after_loading()
 
     def after_loading(self) -> None:
@@ -150,16 +152,16 @@ class ImuCalibrator(Calibrator):
         self.count += 1
         if temperature is not None and is_finite(temperature, 0, 0):
             self.learner.temperature = temperature
-        if steps.is_over or self.solve_due or self._trial:
+        if steps.is_over or self.solve_due or self._round:
             self._work()
         return True
 
     def _work(self) -> None:
-        """A slice of what is most pressing. A step goes on until any trial is over."""
+        """A slice of what is most pressing. A step goes on until any round is over."""
         learner = self.learner
-        if learner.steps.is_over and not self._trial:
+        if learner.steps.is_over and not self._round:
             if learner.learn_step():
-                self._trial = learner.try_batch()
+                self._round = learner.try_batch()
             if learner.is_changed:
                 self.status = describe(learner)
             self.solve_due = self.solve_due or (
@@ -167,19 +169,19 @@ class ImuCalibrator(Calibrator):
             )
             return
         for _ in range(self._slices_per_reading):
-            if self._trial:
-                self._try_slice()
+            if self._round:
+                self._round_slice()
             elif self._auto_solve:
                 self.step()
 
-    def _try_slice(self) -> None:
-        for _ in self._trial or ():
+    def _round_slice(self) -> None:
+        for _ in self._round or ():
             return
-        self._trial, self.solve_due = None, True
+        self._round, self.solve_due = None, True
 
     def finish_solve(self) -> None:
-        while self._trial:
-            self._try_slice()
+        while self._round:
+            self._round_slice()
         super().finish_solve()
 
     def extend(self, rows: "Iterable[Any]", width: int = 9, order: "str | None" = None) -> None:
@@ -211,7 +213,7 @@ class ImuCalibrator(Calibrator):
         """Bring every result up to date, and return `result`."""
         self.finish_solve()
         if self.learner.tracker.batch.seconds or self.learner.is_stale():
-            self._trial = self.learner.try_batch()
+            self._round = self.learner.try_batch()
         self._solved()
         return self.result
 
@@ -222,13 +224,13 @@ class ImuCalibrator(Calibrator):
         if self.learner.tracker.batch.seconds > _AT_RISK * self.learner.uptime or accel.is_due:
             self.solve()
         self.finish_solve()
-        if accel.is_firm() and not accel.rests.strays():  # Their trial is over, and room is short.
+        if accel.is_firm() and not accel.rests.outliers():  # They agree, and room is short.
             for _ in accel.rests.retire(accel.sphere, _SAVED_POSES):
                 pass
 
     def dispensable(self) -> "list[Any]":
         learner = self.learner
-        parts = learner.tracker.rival, learner.mag.wiring.sums, learner.gyro.unfinished_gains
+        parts = learner.tracker.alternative, learner.mag.wiring.sums, learner.gyro.unfinished_gains
         return [part for part in parts if part]
 
     def _solve(self) -> "Slices[None]":
@@ -268,7 +270,7 @@ class ImuCalibrator(Calibrator):
             or (
                 learner.resting > 0
                 and learner.gyro.result
-                and not learner.tracker.is_doubted(False)
+                and not learner.tracker.is_doubted(of_offset=False)
             )
         )
 
@@ -284,5 +286,5 @@ class ImuCalibrator(Calibrator):
         is_resumed, learner = super().resume(saved), self.learner
         if is_resumed:
             learner.elapsed = float(_ASLEEP)
-            learner.dozing = learner.dozing - _ASLEEP / 10 * (learner.dozing > 0)
+            learner.dozing = max(learner.dozing - _ASLEEP / 10, 0.0)
         return is_resumed

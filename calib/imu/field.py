@@ -1,4 +1,4 @@
-"""The field in two steps, one after the other, as three rows of the regression.
+"""The field in two steps, one after the other, as a measurement for the filter.
 
 With γ the turn between them, h₁ - h₀ + γ × (h₀ + h₁)/2 = 0, where h = W(m - b) for the soft iron W
 and the offset b. The field has hardly changed in that time, even where it is uneven. Lengths here
@@ -8,9 +8,10 @@ are shares of its strength.
 from math import sqrt
 
 from calib.base import Stateful, const
+from calib.imu.movement import TURNING
 from calib.numerics.regression import student_weight
 from calib.numerics.vectors import cross, crossed_with_axes, joined, minus, plus, squared, times
-from calib.sensors.sphere import DISTURBANCE, ROOT_THIRD, stretch_matrix
+from calib.sensors.sphere import DISTURBANCE, ROOT_THIRD, soft_iron_matrix
 from calib.shapes import transform
 
 TYPE_CHECKING = const(False)
@@ -19,34 +20,35 @@ if TYPE_CHECKING:
     from calib.numerics.regression import Estimate, Sums
     from calib.numerics.vectors import Vector
 
-# The parameters' places, after the five of the soft iron's stretch.
-TWIST = const(5)  # Radians about each axis between the magnetometer and the gyroscope.
+# The state vector's indices, after the five terms of the soft iron.
+MISALIGNMENT = const(5)  # Radians about each axis between the magnetometer and the gyroscope.
 LAG = const(8)  # Seconds by which the magnetometer is behind the gyroscope.
 SCALE = const(9)  # The share by which the gyroscope reads too little.
 BIAS = const(10)  # The gyroscope's, in rad/s.
 OFFSET = const(13)  # The hard iron, in the magnetometer's unit.
 PARAMETERS = const(16)
 
-SCALE_SD = const(0.016)
+# Measurement noise. All of these were tuned on the phone walks.
 # A pair's variance is the noise's, times the sum of these: alone, per second and per rad².
 _VARIANCE_ALONE = const(0.14)
 _VARIANCE_PER_SECOND = const(0.23)
 _VARIANCE_PER_ANGLE = const(1.7)
-# The slopes are only as good as the offset. These shares of what that leaves out count as noise.
+# The Jacobian is only as good as the offset. These shares of what that leaves out count as noise.
 _BIAS_COUPLING = const(1.9)
 _IRON_COUPLING = const(0.0084)
 _FIRST_NOISE = const(0.087)
 _LEAST_NOISE = const(0.003)
 _TAILS = const(1.3)  # Student's degrees of freedom.
 _NOISE_MEMORY = const(45)  # Rows.
-_NOISE_CAP = const(4)  # Variances: the most that one row counts as,
-_NOISE_MAKEUP = const(1.15)  # and the mean is raised to match.
-TURNING = const(0.0009)  # rad². A pair that turns less says next to nothing of the offset.
+_NOISE_CAP = const(4)  # Variances: the most that one row counts as.
+_NOISE_MAKEUP = const(1.15)  # What makes up for that cap in the mean.
 _OLDEST_ANCHOR = const(1.5)  # Seconds.
+
+# The strength, a running median.
 _KNOWN_OFFSET = const(0.5)  # With a larger error, a reading says nothing of the strength.
-_LEVEL_SPEED = const(0.0082)  # How far the running median moves in a second of movement,
-_LEVEL_SETTLING = const(0.95)  # and at first: this over the pairs so far.
-_LEVEL_PER_ERROR = const(0.3)  # Or this share of the offset's error, which is also its own.
+_LEVEL_SPEED = const(0.0082)  # How far it moves in a second of movement.
+_LEVEL_SETTLING = const(0.95)  # At first, it moves by this over the pairs so far.
+_LEVEL_PER_ERROR = const(0.3)  # It also moves by this share of the offset's error in a second.
 _HOLD = const(0.69)  # Seconds that a disturbance outlasts its cause.
 
 
@@ -62,11 +64,11 @@ class Noise(Stateful):
     def expected(self) -> float:
         return (self.usual + self.last) / 2 + self.least  # Disturbances come in runs.
 
-    def trust(self, surprise: float) -> float:
-        return student_weight(surprise, 3, self.tails)
+    def weight(self, chi_square: float) -> float:
+        return student_weight(chi_square, 3, self.tails)
 
-    def note(self, surprise: float) -> None:
-        self.last, self.count = self.expected() * surprise / 3, self.count + 1
+    def note(self, chi_square: float) -> None:
+        self.last, self.count = self.expected() * chi_square / 3, self.count + 1
         seen = _NOISE_MAKEUP * min(self.last, _NOISE_CAP * self.usual + self.least)
         self.usual += (seen - self.usual) / min(self.count + 2, _NOISE_MEMORY)
 
@@ -88,8 +90,8 @@ class Sample(Stateful):
         self.turn = plus(turn, speeding, -steps.cubes / steps.length**2 / steps.rate / 12)
 
 
-def _stretches(vector: "Vector") -> "list[Vector]":
-    """How a corrected vector changes with each term of the stretch, and then of the twist."""
+def _soft_iron_jacobian(vector: "Vector") -> "list[Vector]":
+    """How a corrected vector changes with each term of soft iron, and then of misalignment."""
     x, y, z = vector
     along = times(ROOT_THIRD, (x, y, -2 * z))
     return [(x, -y, 0), along, (0, z, y), (z, 0, x), (y, x, 0), (0, -z, y), (z, 0, -x), (-y, x, 0)]
@@ -98,7 +100,7 @@ def _stretches(vector: "Vector") -> "list[Vector]":
 class Field(Stateful):
     """`strength` is a running median of the corrected readings' length, and zero until the device
     first turns. A reading far from it is a disturbance, which lasts for `uneven_for` more seconds.
-    The strength `is_stale` after the offset has moved along an open direction.
+    The strength `is_stale` after the offset has moved along an unobservable direction.
     """
 
     SAVED = "strength noise"
@@ -111,14 +113,14 @@ class Field(Stateful):
 
     def use(self, estimate: "Estimate") -> None:
         values, errors = estimate.values, estimate.errors
-        twists = crossed_with_axes(values[TWIST:LAG])
-        self._iron = list(map(minus, stretch_matrix(values), twists))
+        misalignments = crossed_with_axes(values[MISALIGNMENT:LAG])
+        self._soft_iron = list(map(minus, soft_iron_matrix(values), misalignments))
         self.offset = tuple(values[OFFSET:])
         self._offset_variance = squared(errors[OFFSET:]) / 3
         self.bias_variance = squared(errors[BIAS:OFFSET]) / 3
 
     def correct(self, reading: "Vector") -> "Vector":
-        return transform(self._iron, self.offset, reading[0], reading[1], reading[2])
+        return transform(self._soft_iron, self.offset, reading[0], reading[1], reading[2])
 
     def pair_with(self, sample: "Sample | None", steps: "Steps") -> "Sample | None":
         """The sample before this one, if any. A slow magnetometer's waits through empty steps."""
@@ -134,26 +136,26 @@ class Field(Stateful):
 
     def watch(self, reading: "Vector", seconds: float, is_moving: bool) -> None:
         strength = self.strength
-        miss = sqrt(squared(self.correct(reading))) - strength
+        residual = sqrt(squared(self.correct(reading))) - strength
         if self.is_stale:
-            self.strength, self.is_stale = strength + miss, False
+            self.strength, self.is_stale = strength + residual, False
             return
         if (
             self._offset_variance > _KNOWN_OFFSET * _KNOWN_OFFSET * strength * strength
             and not is_moving
         ):
             return
-        is_far = abs(miss) > DISTURBANCE * strength
+        is_far = abs(residual) > DISTURBANCE * strength
         self.uneven_for = _HOLD if is_far else self.uneven_for - seconds
         if is_moving:  # A magnet that the device lies beside is not the room's field.
             most = strength * max(_LEVEL_SPEED * seconds, _LEVEL_SETTLING / (self.noise.count + 2))
             most = max(most, _LEVEL_PER_ERROR * sqrt(self._offset_variance) * seconds)
-            self.strength += max(-most, min(most, miss))
+            self.strength += max(-most, min(most, residual))
 
-    def add(self, sums: "Sums", start: Sample, end: Sample, turn: "Vector") -> "Vector":
-        """Add a pair's rows, and return its field."""
+    def add(self, sums: "Sums", start: Sample, end: Sample, turn: "Vector") -> None:
+        """Add a pair's measurement."""
         before, after = self.correct(start.reading), self.correct(end.reading)
-        # The slopes use the mean, which unlike either reading shares no noise with the residual.
+        # The Jacobian uses the mean, which unlike either reading shares no noise with the residual.
         field, angle2 = times(0.5, plus(before, after, 1)), squared(turn)
         moved, seconds = cross(turn, field), end.seconds - start.seconds
         residual, strength2 = plus(minus(after, before), moved, 1), self.strength * self.strength
@@ -161,13 +163,13 @@ class Field(Stateful):
         noise = _VARIANCE_ALONE + _VARIANCE_PER_SECOND * seconds + _VARIANCE_PER_ANGLE * angle2
         noise *= self.noise.expected() * strength2
         noise += offset2 * (_BIAS_COUPLING * drift2 + _IRON_COUPLING * angle2)
-        surprise = squared(residual) / (noise + (offset2 * angle2 + drift2 * strength2) * 2 / 3)
-        slopes: list[Vector] = [
-            minus(cross(turn, a), b) for a, b in zip(_stretches(field), _stretches(moved))
+        chi_square = squared(residual) / (noise + (offset2 * angle2 + drift2 * strength2) * 2 / 3)
+        jacobian: list[Vector] = [
+            minus(cross(turn, a), b)
+            for a, b in zip(_soft_iron_jacobian(field), _soft_iron_jacobian(moved))
         ]
-        slopes += [cross(field, minus(end.drift, start.drift)), moved]
-        slopes += crossed_with_axes(times(seconds, field)) + crossed_with_axes(times(-1, turn))
-        sums.add(0, slopes, residual, self.noise.trust(surprise) / noise)
+        jacobian += [cross(field, minus(end.drift, start.drift)), moved]
+        jacobian += crossed_with_axes(times(seconds, field)) + crossed_with_axes(times(-1, turn))
+        sums.add(0, jacobian, residual, self.noise.weight(chi_square) / noise)
         if angle2 > TURNING:
-            self.noise.note(surprise)
-        return field
+            self.noise.note(chi_square)

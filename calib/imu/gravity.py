@@ -25,7 +25,7 @@ _LENGTH_TOLERANCE = const(0.3)  # A mean further from 1 g is not gravity.
 _HARDEST_SHAKING = const(9)  # The most that the force's mean square can be, even in a run.
 _WILD = const(0.2)  # rad² from where the gyroscope puts it.
 _MEMORY = const(6)  # Windows.
-# What a length is in doubt by: these shares of the RMS acceleration, and of the RMS rate in rad/s.
+# A length's standard error: these shares of the RMS acceleration, and of the RMS rate in rad/s.
 _SHAKE_SHARE = const(0.055)
 _SPIN_SHARE = const(0.0015)
 
@@ -116,15 +116,16 @@ class Gravity(Stateful):
             up, before = unit(window.force), unit(last.force)
             change, up = minus(up, before), times(0.5, plus(up, before, 1))
             self.note_agreement(squared(change) < _WILD)
-            slopes = []
+            jacobian = []
             stale = plus(bias, plus(window.mean(window.bias), last.mean(last.bias), 1), -0.5)
             for axis, (a, b) in enumerate(zip(zip(*window.exposure), zip(*last.exposure))):
-                slopes.append(cross(up, times(0.5, plus(a, b, 1))))
-                change = plus(change, slopes[-1], stale[axis])  # As if with today's bias all along.
+                jacobian.append(cross(up, times(0.5, plus(a, b, 1))))
+                # As if with today's bias all along.
+                change = plus(change, jacobian[-1], stale[axis])
             noise = self.noise.expected()
-            surprise = squared(change) / (noise + bias_variance * _WINDOW * _WINDOW)
-            sums.add(BIAS, slopes, change, self.noise.trust(surprise) / noise)
-            self.noise.note(surprise)
+            chi_square = squared(change) / (noise + bias_variance * _WINDOW * _WINDOW)
+            sums.add(BIAS, jacobian, change, self.noise.weight(chi_square) / noise)
+            self.noise.note(chi_square)
             if window.row:
                 self._learn_length(last, window, accel)
 

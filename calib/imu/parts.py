@@ -9,10 +9,11 @@ from calib import _loaded
 from calib.base import INFINITY, Stateful, const
 from calib.calibrator import check_result
 from calib.imu.field import BIAS, LAG, OFFSET
+from calib.imu.filter import NARROW_ERROR, NARROW_MOVEMENT
 from calib.imu.wiring import Wiring
-from calib.numerics.vectors import ZERO, minus, times
+from calib.numerics.vectors import ZERO, minus, squared, times
 from calib.sensors.results import GyroResult, arranged
-from calib.sensors.sphere import clear_share, fits_field, iron_result
+from calib.sensors.sphere import clear_share, ellipsoid_result, fits_field
 from calib.shapes import ShapeResult
 
 TYPE_CHECKING = const(False)
@@ -21,30 +22,33 @@ if TYPE_CHECKING:
 
     from calib.base import Slices
     from calib.calibrator import Status
+    from calib.imu.filter import Tracker
     from calib.imu.steps import Steps
-    from calib.imu.trial import Tracker
     from calib.imu.wiring import Axes
     from calib.numerics.vectors import Matrix, Vector
     from calib.sensors.bias_curve import BiasCurve
 
+# The gyroscope's result. Tuned on the phone walks and the other bodies.
 _OFFERED_BIAS = const(0.017)  # Its error, across all but the least known direction.
 _MOVING_ERROR = const(0.005)  # What movement adds to a bias, and no averaging takes out.
 _BIAS_LIKELIER = const(4)  # A gyroscope is seldom free of bias, so its evidence counts this much.
 _MOST_BANDS = const(6)
 _PER_DEGREE = const(1e-3)  # How far a bias may move for each °C, with no curve.
 
+# The magnetometer's result. Tuned on the phone walks.
 FEWEST_PAIRS = const(12)
 _OFFERED_ERROR = const(0.08)  # The offset's, at which there is a result.
 _RELENTING = const(0.5)  # The share by which that grows, as the early guesses stop mattering.
-OPEN_ERROR = const(0.3)  # With more along one direction, the device only turns about that.
-_OPEN_PAIRS = const(80)  # Before that is believed,
-_LATER_PAIRS = const(200)  # and before the least known direction is no longer waited for.
+UNOBSERVABLE_ERROR = const(0.3)  # With more along one direction, the device only turns about that.
+_UNOBSERVABLE_PAIRS = const(80)  # Before that is believed.
+_LATER_PAIRS = const(200)  # Before the least known direction is no longer waited for.
 # Part of the field's change goes with the movement, and never averages out. So this many pairs are
 # worth half as many, up to the count that the estimate remembers.
 _CORRELATED_PAIRS = const(550)
 _REMEMBERED_PAIRS = const(2000)
 LEAST_ERROR = const(0.004)  # What the model leaves out of any real sensor.
-_SHEAR = const(0.03)
+_SHEAR = const(0.03)  # The share of an unobservable error that soft iron spreads to other axes.
+_HIDDEN_STRENGTH = const(3)  # How much stronger the field may be than the part that is seen.
 _CALM = const(0.07)  # With more noise than this, a first result waits for those pairs too.
 # A sensor with no offset has been calibrated, and seldom has soft iron.
 _IRON_UNLIKELIER = const(3)
@@ -53,6 +57,23 @@ _LONGEST_LAG = const(0.11)  # Seconds. A longer one is not modelled well.
 
 def _evidence(values: "Vector", errors: "Vector") -> float:
     return sum([(value / error) ** 2 for value, error in zip(values, errors)])
+
+
+class Shrinkage(Stateful):
+    """The `share` of an estimate that goes into a result, so that a good sensor is left alone.
+
+    Only a smaller `variance` can lower it, since time without evidence must not move a result.
+    """
+
+    SAVED = "share variance"
+
+    def __init__(self) -> None:
+        self.share = self.variance = 0.0
+
+    def revise(self, share: float, errors: "Vector") -> float:
+        if share >= self.share or squared(errors) < self.variance:
+            self.share, self.variance = share, squared(errors)
+        return self.share
 
 
 class ImuGyroscope(Stateful):
@@ -64,7 +85,7 @@ class ImuGyroscope(Stateful):
     part of the gains that is put down to the sampling rate, and left out of the result.
     """
 
-    SAVED = "result rests noise hidden curve clock unfinished_gains"
+    SAVED = "result rests noise hidden curve clock unfinished_gains shrinkage"
 
     status: "Status"
 
@@ -75,7 +96,7 @@ class ImuGyroscope(Stateful):
         self.curve: BiasCurve | None = None
         self.gains: Any = None
         self.temperature: float | None = None
-        self.clock = 1.0
+        self.clock, self.shrinkage = 1.0, Shrinkage()
 
     def new_curve(self) -> "Any":
         return _loaded("calib.sensors.bias_curve").BiasCurve(_MOST_BANDS)
@@ -113,9 +134,11 @@ class ImuGyroscope(Stateful):
         ):
             return
         bias, errors = tracker.bias, list(tracker.estimate.errors[BIAS:OFFSET])
+        share = 1.0
         if not tracker.has_rested:
             errors = [error + min(2 * error, _MOVING_ERROR + error) for error in errors]
-            bias = times(clear_share(_evidence(bias, errors) * _BIAS_LIKELIER), bias)
+            share = clear_share(_evidence(bias, errors) * _BIAS_LIKELIER)
+        bias = times(self.shrinkage.revise(share, errors), bias)
         errors = [
             error + min(hidden, abs(value))
             for error, hidden, value in zip(errors, self.hidden, bias)
@@ -160,53 +183,77 @@ class ImuMagnetometer(Stateful):
     `seen` is whether there is one at all. `obstacle` is "lag" or "field" while that bars a result.
     """
 
-    SAVED = "result seen wiring"
+    SAVED = "result seen wiring shrinkage"
 
     status: "Status"
 
     def __init__(self, axes: "Axes", field: "float | None") -> None:
         self.axes, self._field, self.seen = axes, field, False
         self.result: ShapeResult | None = None
-        self.wiring, self.obstacle, self.progress = Wiring(), "", 0.0
+        self.wiring, self.shrinkage = Wiring(), Shrinkage()
+        self.obstacle, self.progress = "", 0.0
 
     def after_loading(self) -> None:
         check_result(self.result, ShapeResult, "a magnetometer")
 
     def offer(self, tracker: "Tracker") -> None:
-        field, values, errors = tracker.field, tracker.estimate.values, tracker.estimate.errors
-        strength, pairs = field.strength, field.noise.count
-        if not strength:
+        field = tracker.field
+        if not field.strength:
             return
-        widening = sqrt(1 + min(pairs, _REMEMBERED_PAIRS) / _CORRELATED_PAIRS)
-        least, middle, most = times(1 / strength / strength, tracker.offset_variances)
-        is_open = pairs > _OPEN_PAIRS and (
-            widening * sqrt(most) > OPEN_ERROR or pairs > _LATER_PAIRS
-        )
-        error = sqrt(least + middle + most * (not is_open))
-        error /= 1 + _RELENTING * min(pairs / _OPEN_PAIRS, 1)
-        self.progress = min(_OFFERED_ERROR / error, 1)
-        self.obstacle = "lag" if abs(values[LAG]) > _LONGEST_LAG + errors[LAG] else ""
-        is_calm = field.noise.usual < _CALM * _CALM or pairs > _LATER_PAIRS
-        is_ready = tracker.is_sure or (is_calm and pairs >= FEWEST_PAIRS and error < _OFFERED_ERROR)
-        if self.obstacle or not (self.wiring.is_cleared and is_ready):
+        variances = times(1 / field.strength / field.strength, tracker.offset_variances)
+        widening = sqrt(1 + min(field.noise.count, _REMEMBERED_PAIRS) / _CORRELATED_PAIRS)
+        if not self._is_earned(tracker, variances, widening):
             return
-        # Across an open direction, only a part of the field is seen, and the rest may be far more.
-        if most < OPEN_ERROR * OPEN_ERROR and not fits_field(strength, self._field):
+        # Across an unobservable direction only a part of the field is seen, however strong it is.
+        is_partial = variances[2] > UNOBSERVABLE_ERROR * UNOBSERVABLE_ERROR
+        if not (is_partial or fits_field(field.strength, self._field)):
             self.obstacle = "field"
             return
-        # Soft iron carries a share of the field along an open direction into the others.
-        lasting = LEAST_ERROR + self.wiring.doubt / 2 + _SHEAR * min(sqrt(most), 1)
+        if not tracker.is_sure:
+            self.shrinkage = Shrinkage()
+        self.result = self._fitted(tracker, sqrt(variances[2]), widening)
+        if is_partial:
+            tracker.guess = _HIDDEN_STRENGTH * field.strength
+        elif not tracker.is_sure:
+            tracker.guess = field.strength
+        field.is_stale, tracker.is_sure = is_partial, True
+
+    def _is_earned(self, tracker: "Tracker", variances: "Vector", widening: float) -> bool:
+        noise, estimate, (least, middle, most) = tracker.field.noise, tracker.estimate, variances
+        pairs = noise.count
+        is_unobservable = pairs > _LATER_PAIRS or (
+            pairs > _UNOBSERVABLE_PAIRS and widening * sqrt(most) > UNOBSERVABLE_ERROR
+        )
+        error = sqrt(least + middle + (0 if is_unobservable else most))
+        error /= 1 + _RELENTING * min(pairs / _UNOBSERVABLE_PAIRS, 1)
+        self.progress = min(_OFFERED_ERROR / error, 1)
+        is_late = abs(estimate.values[LAG]) > _LONGEST_LAG + estimate.errors[LAG]
+        self.obstacle = "lag" if is_late and tracker.basis != NARROW_MOVEMENT else ""
+        is_calm = noise.usual < _CALM * _CALM or pairs > _LATER_PAIRS
+        is_close = is_calm and pairs >= FEWEST_PAIRS and error < _OFFERED_ERROR
+        return self.wiring.is_cleared and not is_late and (tracker.is_sure or is_close)
+
+    def _fitted(self, tracker: "Tracker", worst_error: float, widening: float) -> ShapeResult:
+        field, values, errors = tracker.field, tracker.estimate.values, tracker.estimate.errors
+        strength = field.strength
+        # Soft iron carries a share of the field along an unobservable direction into the others.
+        lasting = LEAST_ERROR + _SHEAR * min(worst_error, 1)
         center_error = [widening * error + lasting * strength for error in errors[OFFSET:]]
         share = clear_share(_evidence(field.offset, center_error))
+        share = self.shrinkage.revise(share, center_error)
+        # What may be wrong with the model widens the error, but is no reason to prefer zero.
+        lasting = tracker.scale_excess() / 2
+        if tracker.basis == NARROW_MOVEMENT:
+            lasting += NARROW_ERROR
+        center_error = [error + lasting * strength for error in center_error]
         iron_share = clear_share(_evidence(values[:5], errors) / widening**2 / _IRON_UNLIKELIER)
-        stretch = [max(share, iron_share) * value for value in values[:5]]
-        result = iron_result(
-            pairs,
+        result = ellipsoid_result(
+            field.noise.count,
             sqrt(field.noise.usual) * strength,
             strength,
             times(share, field.offset),
             center_error,
-            stretch,
+            [max(share, iron_share) * value for value in values[:5]],
             errors,
         )
         own = self.axes[:]  # From the frame back to the sensor's axes.
@@ -215,10 +262,7 @@ class ImuMagnetometer(Stateful):
         result.center, result.matrix = arranged(own, result.center), in_frame(own, result.matrix)
         result.center_error = sizes(arranged(own, center_error))
         result.matrix_error = tuple(map(sizes, in_frame(own, result.matrix_error)))
-        field.is_stale = most > OPEN_ERROR * OPEN_ERROR
-        if field.is_stale or not tracker.is_sure:
-            tracker.guess = strength * (1 + 2 * field.is_stale)  # An open axis hides part of it.
-        self.result, tracker.is_sure = result, True
+        return result
 
     def correct(self, x: float, y: float, z: float) -> "tuple[float, ...]":
         """The corrected x, y, z in the sensor's own axes; unchanged while there is no result."""

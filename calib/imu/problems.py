@@ -1,6 +1,8 @@
 """The wording of what is wrong with an IMU's settings. It is loaded only when something is."""
 
 from calib.base import const
+from calib.imu.field import SCALE
+from calib.imu.movement import ACCEL, GYRO, MAG
 from calib.imu.wiring import arrangement
 from calib.sensors.results import axes_text
 from calib.sensors.sphere import WRONG_FIELD
@@ -63,9 +65,10 @@ def _both_hands(given: "Any", best: "Any") -> "tuple[str, str]":
 
 def _stuck_axes(stuck: "list[int]") -> str:
     sensors = []
-    for first, name in ((0, "gyroscope"), (3, "magnetometer")):
+    for first, name in ((GYRO, "gyroscope"), (MAG, "magnetometer"), (ACCEL, "accelerometer")):
         axes = ["xyz"[axis - first] for axis in stuck if first <= axis < first + 3]
-        sensors += ["%s is stuck on %s" % (name, ", ".join(axes))] * bool(axes)
+        if axes:
+            sensors.append("%s is stuck on %s" % (name, ", ".join(axes)))
     return ", and the ".join(sensors)
 
 
@@ -74,27 +77,24 @@ def _message(problem: str, imu: "Learner") -> str:
     if problem == "mag_axes":
         return text % _both_hands(imu.mag.axes, arrangement(wiring.best))
     if problem == "stuck":
-        return text % _stuck_axes(imu.stuck)
+        return text % _stuck_axes(imu.stuck.axes)
     if problem != "scale":
         return text
-    if wiring.scale > 1:
-        return text % ("about %.2g times further" % wiring.scale)
-    return text % (
-        "about %.2g times less" % (1 / wiring.scale) if wiring.scale > _FAR_LESS else "far less"
-    )
+    scale = wiring.scale if wiring.is_mistaken() else 1 + imu.tracker.estimate.values[SCALE]
+    if scale > 1:
+        return text % ("about %.2g times further" % scale)
+    return text % ("about %.2g times less" % (1 / scale) if scale > _FAR_LESS else "far less")
 
 
 def explain(problem: str, imu: "Learner", whole: "Status") -> None:
     """Put the problem into the IMU's status and the sensors'."""
     gyro, mag = imu.gyro.status, imu.mag.status
-    if (
-        problem == "mag_axes" and imu.gravity_disagrees()
-    ):  # It is the gyroscope that is the odd one.
+    if problem == "mag_axes" and imu.gravity_disagrees():  # The gyroscope is the odd one.
         problem = "gyro_axes"
     touched = [gyro, mag]
     if problem == "stuck":
-        touched = [gyro] * (imu.stuck[0] < 3) + [mag] * (imu.stuck[-1] >= 3)
+        touched = [status for at, status in ((GYRO, gyro), (MAG, mag)) if at in imu.stuck.silenced]
     for status in touched + [whole]:
         status.mistake, status.message = _HINTS.get(problem, problem), _message(problem, imu)
-        status.ready = status.ready and not (imu.is_mistaken() or imu.stuck)
+        status.ready = status.ready and not (imu.is_mistaken() or imu.stuck.axes)
         status.disturbed = status.disturbed or problem == "stuck"

@@ -14,15 +14,16 @@ TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from calib.imu.learner import Learner
 
-_KNOWN_REST = const(0.002)  # From a known bias: no turn that slow is worth a doubt,
-_KNOWN_VARIANCES = const(9)  # nor one within so many of the window's own variances.
+# Tuned on the simulated bad days and the recorded multi-pose log.
+_KNOWN_REST = const(0.002)  # From a known bias: no turn that slow matters.
+_KNOWN_VARIANCES = const(9)  # Nor does one within so many of the window's own variances.
 _SLOW = const(0.05)  # An accelerometer's pose may turn this fast.
-_REST_WANDER = const(2e-4)  # Of the bias, between one window and the next.
+_REST_WALK = const(2e-4)  # Of the bias, between one window and the next.
 _HIDDEN_TURN = const(0.01)  # Radians that a rest may turn by unseen.
 
 # These are in seconds.
-_KNOWN_WORTH = const(0.15)  # What a window at a known rest adds to its batch's length,
-_NEW_WORTH = const(3)  # and one that has news.
+_KNOWN_WORTH = const(0.15)  # What a window at a known rest adds to its batch's length.
+_NEW_WORTH = const(3)  # What one that has news adds.
 _REST_HOLDS = const(600.0)  # With the gyroscope off, before it is wanted again.
 
 
@@ -39,29 +40,50 @@ def _note_hidden_turn(imu: "Learner", is_confirmed: bool) -> None:
 
 def learn(imu: "Learner", was_blind: bool) -> None:
     """`was_blind` is whether the gyroscope was off for any of the window."""
-    still, gyro, accel, batch = imu.stillness, imu.gyro, imu.accel, imu.tracker.batch
-    miss = minus(imu.tracker.bias, still.rate)
-    if still.proof > 0 if was_blind or not gyro.result else squared(miss) < _SLOW * _SLOW:
-        accel.learn_rest(still.force, imu.temperature)
+    still, gyro = imu.stillness, imu.gyro
+    residual = minus(imu.tracker.bias, still.rate)
+    is_bias_usable = gyro.result and not was_blind
+    if squared(residual) < _SLOW * _SLOW if is_bias_usable else still.proof > 0:
+        imu.accel.learn_rest(still.force, imu.temperature)
     if was_blind:
         return
-    variance, is_first = still.variance + _REST_WANDER * _REST_WANDER, not imu.resting > 0
+    variance = still.variance + _REST_WALK * _REST_WALK
     limit = _KNOWN_REST * _KNOWN_REST + _KNOWN_VARIANCES * variance
-    is_known = gyro.result is not None and squared(miss) < limit
-    imu.resting = _REST_HOLDS * (is_known or still.is_proven())
-    if not imu.resting:
+    is_known = gyro.result is not None and squared(residual) < limit
+    if not (is_known or still.is_proven()):
+        imu.resting = 0.0
         return
-    batch.add(BIAS, IDENTITY, miss, 1 / variance)
+    imu.tracker.batch.add(BIAS, IDENTITY, residual, 1 / variance)
+    _note_rest(imu, is_known)
+    if is_known or not gyro.result:
+        _learn_temperature(imu)
+    _learn_gains(imu)
+    imu.gravity.start_again()
+
+
+def _note_rest(imu: "Learner", is_known: bool) -> None:
+    """A rest that is new, or not at the known bias, brings the next update forward."""
+    gyro, batch, is_first = imu.gyro, imu.tracker.batch, not imu.resting
     batch.seconds += _KNOWN_WORTH if is_known and not is_first else _NEW_WORTH
-    batch.has_rested, imu.dozing = True, imu.dozing * is_known
-    _note_hidden_turn(imu, is_known and is_first)
-    gyro.rests, gyro.noise = gyro.rests + 1, sqrt(still.variance * imu.steps.rate) / gyro.unit
-    if imu.temperature is not None and not imu.tracker.rival and (is_known or not gyro.result):
+    batch.has_rested, imu.resting = True, _REST_HOLDS
+    if not is_known:
+        imu.dozing = 0.0
+    _note_hidden_turn(imu, is_confirmed=is_known and is_first)
+    gyro.rests += 1
+    gyro.noise = sqrt(imu.stillness.variance * imu.steps.rate) / gyro.unit
+
+
+def _learn_temperature(imu: "Learner") -> None:
+    gyro = imu.gyro
+    if imu.temperature is not None and not imu.tracker.alternative:
         gyro.curve = gyro.curve or gyro.new_curve()
-        gyro.curve.add(times(1 / gyro.unit, still.rate) + (imu.temperature, 1, 0))
-    if accel.is_firm() and not gyro.gains:
+        gyro.curve.add(times(1 / gyro.unit, imu.stillness.rate) + (imu.temperature, 1, 0))
+
+
+def _learn_gains(imu: "Learner") -> None:
+    gyro = imu.gyro
+    if imu.accel.is_firm() and not gyro.gains:
         gyro.gains = gyro.new_unfinished_gains()
         imu.after_loading()
     if gyro.gains:
-        gyro.gains.rest(still.force, imu)
-    imu.gravity.start_again()
+        gyro.gains.rest(imu.stillness.force, imu)

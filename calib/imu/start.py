@@ -6,15 +6,16 @@ Rates are in rad/s, and offsets are shares of the field.
 from math import sqrt
 
 from calib import _loaded
-from calib.base import const
+from calib.base import INFINITY, const
 from calib.calibrator import check_result
 from calib.imu.field import BIAS, OFFSET
+from calib.imu.filter import NARROW_MOVEMENT, START, WIDE_MOVEMENT
 from calib.imu.parts import FEWEST_PAIRS, LEAST_ERROR, in_frame, sizes
 from calib.numerics import backward, forward
 from calib.numerics.regression import Estimate
 from calib.numerics.vectors import times
 from calib.sensors.results import AccelResult, GyroResult, ImuResult, arranged
-from calib.sensors.sphere import IRON_SD, fits_field, stretch_of
+from calib.sensors.sphere import SOFT_IRON_SD, fits_field, soft_iron_of
 from calib.shapes import ShapeResult
 
 TYPE_CHECKING = const(False)
@@ -25,9 +26,10 @@ if TYPE_CHECKING:
 
 
 # How far each may have moved since, as after a power-on.
-_BIAS_DOUBT = const(0.01)
-_OFFSET_DOUBT = const(0.05)
-_IRON_DOUBT = const(0.005)
+_BIAS_MARGIN = const(0.01)
+_OFFSET_MARGIN = const(0.05)
+_IRON_MARGIN = const(0.005)
+_NARROW_SPREAD = const(0.0375)  # Format 3's, of narrow movement.
 _SAME_UNIT = const(1e-4)  # Units closer than this share differ only by rounding.
 
 
@@ -57,20 +59,22 @@ def begin_from(imu: "Learner", start: ImuResult) -> None:
     """Correct with its gyroscope's and magnetometer's results, and take them as the prior."""
     if start.gyro:
         imu.gyro.result = start.gyro
-        imu.tracker.estimate.put(BIAS, times(imu.gyro.unit, start.gyro.bias), [_BIAS_DOUBT] * 3)
+        imu.tracker.estimate.put(BIAS, times(imu.gyro.unit, start.gyro.bias), [_BIAS_MARGIN] * 3)
     if start.mag:
         shape = imu.mag.result = start.mag
         axes, estimate, radius = imu.mag.axes, imu.tracker.estimate, shape.radius
-        doubt = (LEAST_ERROR + _OFFSET_DOUBT) * radius
-        errors = [min(error, radius) + doubt for error in sizes(arranged(axes, shape.center_error))]
+        margin = (LEAST_ERROR + _OFFSET_MARGIN) * radius
+        errors = [
+            min(error, radius) + margin for error in sizes(arranged(axes, shape.center_error))
+        ]
         estimate.put(OFFSET, arranged(axes, shape.center), errors)
         if not shape.is_round:
-            error = min(max(map(max, shape.matrix_error)), IRON_SD) + _IRON_DOUBT
-            estimate.put(0, stretch_of(in_frame(axes, shape.matrix)), [error] * 5)
+            error = min(max(map(max, shape.matrix_error)), SOFT_IRON_SD) + _IRON_MARGIN
+            estimate.put(0, soft_iron_of(in_frame(axes, shape.matrix)), [error] * 5)
         field = imu.tracker.field
         field.strength, field.noise.count, imu.tracker.is_sure = radius, FEWEST_PAIRS, True
         imu.tracker.guess = radius
-        imu.tracker.spread = 0.0  # It rests on no movement of this device, so any may overturn it.
+        imu.tracker.basis = START
     imu.tracker.after_loading()
 
 
@@ -123,7 +127,40 @@ def _imu_estimate(estimate: "Any", values: "Any", covariance: "Any") -> None:
 
 
 def migrate(imu: "Any", version: int, state: "Any") -> None:
-    """Fill a new calibrator in from format 2."""
+    """Fill a new calibrator in from format 2 or 3."""
+    if version == 2:
+        _from_format_2(imu, state)
+    else:
+        _from_format_3(imu, state)
+    # A result that was not shrunk to zero stays so, until there is more evidence.
+    gyro, mag, errors = imu.gyro, imu.mag, imu.learner.tracker.estimate.errors
+    if gyro.result and any(gyro.result.bias):
+        gyro.shrinkage.revise(1.0, errors[BIAS:OFFSET])
+    if mag.result and any(mag.result.center):
+        mag.shrinkage.revise(1.0, mag.result.center_error)
+
+
+def _from_format_3(imu: "Any", state: "Any") -> None:
+    """It judged movement by the variance of the field's direction, and kept no span."""
+    from calib.state.reading import filled
+    from calib.state.writing import saved
+
+    learner = state[2]
+    tracker, _, gyro, mag, _, _, dozing, _ = learner
+    spread, alternative = tracker[4], tracker[2]
+    tracker[4] = WIDE_MOVEMENT if spread > _NARROW_SPREAD else NARROW_MOVEMENT if spread else START
+    tracker.append(saved(imu.learner.tracker.span))
+    if alternative:
+        del alternative[2:4]
+    gyro.append(saved(imu.gyro.shrinkage))
+    del mag[2][1]  # What the check on the wiring added to the offset's error.
+    mag.append(saved(imu.mag.shrinkage))
+    learner[6] = max(dozing, 0.0)  # It counted on below zero while awake.
+    learner.append(max(-dozing, 0.0))
+    filled(imu, state)
+
+
+def _from_format_2(imu: "Any", state: "Any") -> None:
     from calib.sensors.older import accelerometer, bands_of, result_or_none
 
     _, (values, covariance), _, imu.count, imu.skipped, accel, gyro, mag = state[:8]
@@ -136,7 +173,9 @@ def migrate(imu: "Any", version: int, state: "Any") -> None:
     )
     learner.gravity.noise.count = gyro[5]
     if rests[0]:
-        imu.gyro.rests, imu.gyro.noise = int(rests[0]["count"]), rests[0]["residual_sd"]
+        imu.gyro.rests = int(rests[0]["count"])
+        if rests[0]["residual_sd"] < INFINITY:  # That of a `start` may be unknown.
+            imu.gyro.noise = rests[0]["residual_sd"]
     if rests[13] and rests[4][0]:
         curve = imu.gyro.curve = imu.gyro.new_curve()
         bands, curve.width = bands_of(2, rests)
@@ -146,7 +185,7 @@ def migrate(imu: "Any", version: int, state: "Any") -> None:
     if strength:
         _imu_estimate(tracker.estimate, values, covariance)
         field.strength, field.noise.usual, field.noise.last = mag[4][0] or strength, usual, last
-        tracker.guess = field.strength
+        tracker.guess, tracker.basis = field.strength, WIDE_MOVEMENT
         field.noise.count, tracker.is_sure = pairs, mag[16] or bool(imu.mag.result)
     else:
         tracker.estimate.put(10, values[3:6], [sqrt(abs(covariance[at][at])) for at in (3, 4, 5)])

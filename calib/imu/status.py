@@ -3,14 +3,15 @@
 from calib import _loaded
 from calib.base import const
 from calib.calibrator import Status
-from calib.imu.parts import OPEN_ERROR
+from calib.imu.filter import NARROW_ERROR
+from calib.imu.parts import UNOBSERVABLE_ERROR
 from calib.sensors.sphere import DISTURBED
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from calib.imu.learner import Learner
 
-_OPEN_BIAS = const(0.02)  # rad/s. With a larger error, an axis is named as not known.
+_UNOBSERVABLE_BIAS = const(0.02)  # rad/s. With a larger error, an axis is named as not known.
 _FULL_ERROR = const(0.016)  # Of each entry of the soft iron, for the state "full".
 _PARTLY = const(0.8)  # The progress of a result that has more to learn.
 _OFTEN_CLIPPED = const(0.1)  # Of the time.
@@ -23,7 +24,10 @@ def _worst_axis(errors: "tuple[float, ...]") -> str:
 
 def _of_mag(imu: "Learner") -> Status:
     mag, tracker = imu.mag, imu.tracker
-    result, is_disturbed = mag.result, tracker.field.uneven_for > 0 or tracker.is_doubted(True)
+    result, is_disturbed = (
+        mag.result,
+        tracker.field.uneven_for > 0 or tracker.is_doubted(of_offset=True),
+    )
     if not result:
         status = Status(
             "none",
@@ -38,14 +42,19 @@ def _of_mag(imu: "Learner") -> Status:
     status = Status(
         "offset", _PARTLY, "Calibrated. To refine the soft iron, turn the device every way."
     )
+    error = max(result.center_error) / result.radius
     if not result.is_round and max(map(max, result.matrix_error)) < _FULL_ERROR:
         status = Status("full", 1.0, _CALIBRATED)
-    elif max(result.center_error) > OPEN_ERROR * result.radius:
+    if error - min(result.center_error) / result.radius > UNOBSERVABLE_ERROR:
         advice = (
             "Calibrated for level use only: the offset along %s is not known. To learn it, "
             "tilt the device."
         )
         status.advise("tilt", advice % _worst_axis(result.center_error))
+    elif error > NARROW_ERROR:
+        status.advise("walk", "The offset is only rough. Walk elsewhere, facing several ways.")
+    if error > NARROW_ERROR:
+        status.ready, status.progress = False, _PARTLY / 2
     if not tracker.is_sure:
         status.ready = False
         status.advise(
@@ -71,11 +80,11 @@ def _of_gyro(imu: "Learner") -> Status:
     status = Status(
         "full" if result.follows_temperature or result.has_gains else "bias", 1.0, _CALIBRATED
     )
-    if imu.tracker.is_doubted(False):
+    if imu.tracker.is_doubted(of_offset=False):
         status.advise(
             "disturbed", "The bias seems to have changed: keep the device still for a minute."
         )
-    elif max(result.bias_error) * imu.gyro.unit > _OPEN_BIAS:
+    elif max(result.bias_error) * imu.gyro.unit > _UNOBSERVABLE_BIAS:
         advice = (
             "Calibrated, but for the bias about %s. To learn that, tilt the device or keep "
             "it still."
@@ -89,10 +98,11 @@ def _problem(imu: "Learner") -> str:
     """What is wrong with the sensors or the settings, the one that explains the most first."""
     wiring = imu.mag.wiring
     for problem, holds in (
-        ("stuck", imu.stuck),
+        ("stuck", imu.stuck.axes),
         ("clipped", imu.clipped > _OFTEN_CLIPPED),
         (wiring.verdict, wiring.is_mistaken()),
         ("gyro_unit", imu.gravity_disagrees()),
+        ("scale", imu.scale_is_wrong()),
         (imu.mag.obstacle, imu.mag.obstacle),
         ("unrelated", wiring.verdict == "unrelated"),
         ("gravity", imu.gravity.is_wrong_size and not imu.accel.result),
@@ -106,10 +116,9 @@ def describe(imu: "Learner") -> Status:
     """Give each sensor its status, and return the IMU's, whose advice is the most pressing."""
     mag = imu.mag.status = _of_mag(imu)
     gyro = imu.gyro.status = _of_gyro(imu)
-    parts = [(mag, "magnetometer")] * imu.mag.seen + [
-        (gyro, "gyroscope"),
-        (imu.accel.status, "accelerometer"),
-    ]
+    parts = [(gyro, "gyroscope"), (imu.accel.status, "accelerometer")]
+    if imu.mag.seen:
+        parts.insert(0, (mag, "magnetometer"))
     has_result = imu.accel.result or imu.gyro.result or imu.mag.result
     least: float = 2
     status = Status("full" if has_result else "none", 0.0, "")

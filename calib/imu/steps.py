@@ -37,7 +37,7 @@ class Steps(Stateful):
 
     `swing` is what turning each of the `forces` into the step's first frame adds to their sum.
     `poses` is the sum of the turns at which the `fields` were read, and `times` that of their
-    times. `gyro` and `mag` are the last readings. A step `is_whole` if all of its turn was seen,
+    times. `accel`, `gyro` and `mag` are late readings. A step `is_whole` if all its turn was seen,
     and `is_blind` if the gyroscope was off. `is_timed` once a `dt` has been given.
 
     `cubes` is the sum of the blocks' cubed lengths. `bias`, `center` and `gains` are the
@@ -63,7 +63,7 @@ class Steps(Stateful):
     def __init__(self, rate: float, unit: float, counts: bool) -> None:
         """`unit` is the rad/s of one unit of the gyroscope's readings."""
         self.rate, self.unit, self.turn_unit = rate, unit, unit / rate
-        self.bias = self.center = self.gyro = self.mag = ZERO
+        self.bias = self.center = self.accel = self.gyro = self.mag = ZERO
         self.gains: Matrix | None = None
         self._full_scale = _LARGEST_COUNT * unit if counts else INFINITY
         self.is_timed, self._near_clip = False, 0.0
@@ -72,12 +72,11 @@ class Steps(Stateful):
 
     def clear(self, is_coarse: bool, is_idle: bool) -> None:
         """Begin a step. A coarse one is a single block, and an idle one skips most readings."""
-        self._stride, self._wait = int(self.rate / _IDLE_RATE) * is_idle, 0
+        self._stride, self._wait = int(self.rate / _IDLE_RATE) if is_idle else 0, 0
         self._block = round(self.rate * _STEP_SECONDS) if is_coarse else self._brisk()
         self.turn = self.swing = self.poses = self.rates = self.force = ZERO
-        self.mx = self.my = self.mz = self.length = self.times = self.cubes = self.forces = (
-            self.fields
-        ) = 0
+        self.mx = self.my = self.mz = self.length = self.times = self.cubes = 0
+        self.forces = self.fields = 0
         self.is_clipped = self.is_too_fast = self.is_over = self.is_blind = self.has_mag = False
         self.is_whole, self.is_coarse = True, is_coarse
         self._clear_block()
@@ -137,6 +136,8 @@ class Steps(Stateful):
         x, y, z = accel
         if not ((x or y or z) and is_finite(x, y, z)):
             return False
+        if not self._forces:
+            self.accel = x, y, z
         self.ax += x
         self.ay += y
         self.az += z
@@ -183,9 +184,9 @@ class Steps(Stateful):
         size = x * x + y * y + z * z
         self.is_clipped = self._meets_clip() or self.is_clipped
         speed = size * (self.rate / periods) ** 2
-        self._block = self._brisk() << (
-            speed < _GENTLE * _GENTLE and 2 * self.rate > 3 * _BLOCK_RATE
-        )
+        self._block = self._brisk()
+        if speed < _GENTLE * _GENTLE and 2 * self.rate > 3 * _BLOCK_RATE:
+            self._block *= 2
         if size < _WIDEST_BLOCK and not self.is_clipped:
             size = 1 + size / 12  # From an angle to a Gibbs vector.
             self.turn = joined(before, (x * size, y * size, z * size))

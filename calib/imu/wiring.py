@@ -6,10 +6,11 @@ all 24 follow from one set of sums. Small turns fit a wrong offset well under wr
 offered until this check has cleared them. Gaps between fits are in variances of a residual.
 """
 
+from collections import namedtuple
 from math import sqrt
 
-from calib.base import Stateful, const, float_array
-from calib.imu.field import TURNING
+from calib.base import Stateful, const
+from calib.imu.movement import TURNING
 from calib.numerics import backward, cholesky, dot, forward
 from calib.numerics.regression import Sums
 from calib.numerics.vectors import ZERO, apply, minus, plus, squared
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from calib.base import Slices
+    from calib.imu.filter import Tracker
     from calib.numerics.vectors import Vector
 
     Axes = list[tuple[int, int]]
@@ -26,15 +28,9 @@ if TYPE_CHECKING:
 # A pair's features are each axis of θ times each of x, y, z and 1; its change follows them.
 _ONE = const(3)
 _CHANGE = const(12)
-# A fit is an array: its offset and the squares that it leaves with k = 1; those with k at its best,
-# and that k; what the sums say of k; and which arrangement it is.
-_MISFIT = const(3)
-_LEAST = const(4)
-_SCALE = const(5)
-_LEVERAGE = const(6)
-_INDEX = const(7)
 _TINY = const(1e-30)
 
+# Weighting pairs. Tuned on the phone walks.
 _USUAL_TURN = const(0.0225)  # rad². Pairs that turn much more are weighted down to it.
 # A squared change for each radian is wild beyond this many times the usual one. That discounts the
 # pairs after it, whose trust recovers by this factor each. Only a far wilder pair discounts itself,
@@ -46,6 +42,8 @@ _HARMLESS_BIAS = const(0.013)  # rad/s. Pairs count for less while the bias is i
 _USUAL_STEP = const(0.1)  # The share by which that usual value, a running median, moves for a pair.
 _MEMORY = const(400)  # Pairs.
 _MISTAKE_MEMORY = const(100)
+
+# The verdict. Tuned on the phone walks and the other bodies, with right and wrong settings.
 _RIDGE = const(0.0024)  # Of the total turning. Along an axis with none, b stays at the readings.
 # Values of a residual that count as one: a field is uneven over many pairs.
 _DEPENDENCE = const(4.5)
@@ -60,10 +58,11 @@ _TIED_OFFSET = const(0.15)
 _EXPLAINED = const(0.7)  # The share of the change that a fit must explain for a close call,
 _LEAST_EXPLAINED = const(0.5)  # and for any.
 _CLEARED_SCALE = const(0.32)  # How far k may be from one, with its error added.
-_SETTLED_SCALE = const(0.25)  # And with twice its error, for the check to end.
-_NARROW = const(0.012)  # Of the change: the share that says anything of k.
-_NARROW_PAIRS = const(15)
-_NARROW_ERRORS = const(1.4)
+_LEAST_LEVERAGE = const(0.012)  # Of the change. With less, the turns cannot show k.
+_PATIENT_PAIRS = const(15)  # Such turns are waited on for only so many pairs.
+_SETTLED_SCALE = const(
+    0.25
+)  # How far k may be from one with twice its error, for the check to end.
 _WRONG_SCALE = const(0.25)
 _GROSS_SCALE = const(0.75)  # No uneven field puts k this far from one.
 _WRONG_ERRORS = const(3.5)
@@ -77,14 +76,19 @@ def arrangement(index: int) -> "Axes":
     return [(first, x), ((first + step) % 3, y), ((first - step) % 3, x * y * (3 - 2 * step))]
 
 
-def _fit(products: "Any", index: int, turning: "list[list[float]]") -> "Any":
-    """The regression for one arrangement."""
+# The regression for the arrangement with this `index`. With k = 1 it gives the `offset`, and leaves
+# the squares `misfit`. With k at its best, `scale`, it leaves `least`. `leverage` is what the sums
+# say of k.
+Fit = namedtuple("Fit", "least index offset misfit scale leverage")
+
+
+def _fit(products: "Any", index: int, turning: "list[list[float]]") -> Fit:
     axes = arrangement(index)
 
     def product(i: int, j: int) -> float:
         return products[i][j] if i > j else products[j][i]  # type: ignore[no-any-return]
 
-    # Sums of products of the change d, of the prediction p = u × θ, and of the slopes θ × b.
+    # Sums of products of the change d, of the prediction p = u × θ, and of the Jacobian θ × b.
     dd = dp = pp = 0.0
     db, pb = [0.0] * 3, [0.0] * 3
     for a in range(3):
@@ -106,11 +110,29 @@ def _fit(products: "Any", index: int, turning: "list[list[float]]") -> "Any":
     for (place, sign), value in zip(axes, backward(turning, minus(db, pb))):
         offset[place] = sign * value
     least = abs(dd - dp * dp / leverage)
-    return float_array(offset + [dd - 2 * dp + leverage, least, dp / leverage, leverage, index])
+    return Fit(least, index, offset, dd - 2 * dp + leverage, dp / leverage, leverage)
 
 
-def _least(fit: "Any") -> "Any":
-    return fit[_LEAST]
+def _has_wrong_axes(given: Fit, best: Fit, variance: float) -> bool:
+    """Whether another arrangement fits clearly better, or the field turns backwards."""
+    if given.least > max(best.least + _CLEAR_GAP * variance, _CLEAR_RATIO * best.least):
+        return True
+    error = sqrt(variance / given.leverage)
+    return bool(given.scale < min(-_WRONG_SCALE, 1 - _WRONG_ERRORS * error))
+
+
+def _axes_verdict(best: Fit, second: Fit, variance: float) -> str:
+    if second.least < best.least + _TIED_GAP * variance:
+        return "unknown axes"
+    return "mag_axes" if best.scale > 0 else "gyro_axes"
+
+
+def _is_apart(fit: Fit, other: Fit, turning: "Any", strength: float) -> bool:
+    """Whether two fits' offsets differ, as far as the turns show an offset at all."""
+    (a,), (b, c), (d, e, f) = turning
+    limit = (_TIED_OFFSET * strength) ** 2 * (a * a + b * b + c * c + squared((d, e, f))) / 3
+    gap = apply(((a, b, d), (0, c, e), (0, 0, f)), minus(fit.offset, other.offset))
+    return bool(squared(gap) >= limit)
 
 
 class Wiring(Stateful):
@@ -121,13 +143,13 @@ class Wiring(Stateful):
     that fits best.
     """
 
-    SAVED = "is_cleared doubt pairs turns origin usual sums"
+    SAVED = "is_cleared pairs turns origin usual sums"
 
     def __init__(self) -> None:
         self.sums: Sums | None = None
         self.is_cleared, self.verdict = False, ""
         self.pairs = self.turns = self._checked = 0
-        self.origin, self.usual, self.doubt, self._trust = ZERO, 0.0, 0.0, 1.0
+        self.origin, self.usual, self._trust = ZERO, 0.0, 1.0
 
     def new_sums(self) -> Sums:
         return Sums(_CHANGE + 3)
@@ -162,10 +184,10 @@ class Wiring(Stateful):
         """The offset has moved, so the sums no longer fit any one."""
         if self.sums:
             self.sums.merge(self.sums, -1)
-            self.pairs = self._checked = 0
+            self.pairs = self.turns = self._checked = 0
 
-    def check(self, strength: float) -> "Slices[None]":
-        """Give a verdict, if there are enough new pairs. `strength` is the field's, or zero."""
+    def check(self, tracker: "Tracker") -> "Slices[None]":
+        """Give a verdict, if there are enough new pairs. Narrow movement blames nothing."""
         sums, fresh = self.sums, self.pairs - self._checked
         if not sums or self.pairs < _FIRST_CHECK or fresh < self._checked // _CHECK_SHARE:
             return
@@ -178,56 +200,48 @@ class Wiring(Stateful):
             if index % 8 == 0:
                 yield
             fits.append(_fit(products, index, root))
-        verdict = self._judge(fits, strength, root)
+        verdict = self._judge(fits, tracker.field.strength, root)
+        best = min(fits)
+        # The filter has no strength if the gyroscope has hardly turned, but the pairs imply one.
+        implied = sqrt(sum([row[-1] for row in products[_CHANGE:]]) / total)
+        width = tracker.width() if tracker.field.strength else tracker.span.width(implied or 1)
+        # Too small a unit makes the field seem strong, and so the movement narrow.
+        unit_error = max(abs(best.scale), 1)
+        if verdict not in ("", "cleared") and not (width * unit_error >= 1 or self.is_mistaken()):
+            verdict = None
         # A mistake stays named through a disturbance, which hides it.
         if verdict is not None and (verdict, self.verdict) != ("unknown axes", "mag_axes"):
             self.verdict, self.is_cleared = verdict, verdict == "cleared"
-            self.best, self.scale = int(min(fits, key=_least)[_INDEX]), fits[0][_SCALE]
-        if not (self.verdict or self.is_cleared) and self.turns > _UNRELATED_PAIRS:
+            self.best, self.scale = best.index, fits[0].scale
+        if not (self.verdict or self.is_cleared) and self.turns > _UNRELATED_PAIRS and width >= 1:
             self.verdict = "unrelated"
         if self.pairs > (_MEMORY if self.verdict in ("", "cleared") else _MISTAKE_MEMORY):
             sums.merge(sums, -0.5)
             self.pairs //= 2
         self._checked = self.pairs
 
-    def _judge(self, fits: "list[Any]", strength: float, turning: "Any") -> "str | None":
+    def _judge(self, fits: "list[Fit]", strength: float, turning: "Any") -> "str | None":
         """None if the sums cannot say."""
         assert self.sums
-        given, (best, second), rows = fits[0], sorted(fits, key=_least)[:2], self.sums.information
+        given, (best, second), rows = fits[0], sorted(fits)[:2], self.sums.information
         total = rows[-1][-1] + rows[-2][-1] + rows[-3][-1]
-        explained, scatter = 1 - best[_LEAST] / total, best[_LEAST] * _DEPENDENCE / 3 / self.pairs
-        variance, off_scale = scatter + _UNMODELLED * total, abs(given[_SCALE] - 1)
-        error = sqrt(scatter / given[_LEVERAGE])
+        explained, scatter = 1 - best.least / total, best.least * _DEPENDENCE / 3 / self.pairs
         if explained < _LEAST_EXPLAINED:
             return None
-        if given[_LEAST] > max(best[_LEAST] + _CLEAR_GAP * variance, _CLEAR_RATIO * best[_LEAST]):
-            if second[_LEAST] < best[_LEAST] + _TIED_GAP * variance:
-                return "unknown axes"
-            return "mag_axes" if best[_SCALE] > 0 else "gyro_axes"
-        if off_scale > max(_WRONG_SCALE, _WRONG_ERRORS * sqrt(variance / given[_LEVERAGE])):
-            if given[_SCALE] < -_WRONG_SCALE:
-                return (
-                    "gyro_axes"
-                    if second[_LEAST] > best[_LEAST] + _TIED_GAP * variance
-                    else "unknown axes"
-                )
+        variance = scatter + _UNMODELLED * total
+        if _has_wrong_axes(given, best, variance):
+            return _axes_verdict(best, second, variance)
+        off_scale, error = abs(given.scale - 1), sqrt(scatter / given.leverage)
+        if off_scale > max(_WRONG_SCALE, _WRONG_ERRORS * sqrt(variance / given.leverage)):
             return "scale" if explained > _EXPLAINED or off_scale > _GROSS_SCALE else None
-        if explained < _EXPLAINED * self.is_mistaken():
+        if self.is_mistaken() and explained < _EXPLAINED:
             return None
-        # Narrow movement cannot show k for long. The offset's error then has to allow for that.
-        self.doubt = max(off_scale + error - _CLEARED_SCALE, 0)
-        if self.doubt and (
-            self.turns < _NARROW_PAIRS
-            or off_scale > _NARROW_ERRORS * error
-            or given[_LEVERAGE] > _NARROW * total
-        ):
+        can_show_scale = given.leverage > _LEAST_LEVERAGE * total or self.turns < _PATIENT_PAIRS
+        if can_show_scale and off_scale + error > _CLEARED_SCALE:
             return "" if self.is_mistaken() else None
-        (a,), (b, c), (d, e, f) = turning  # A gap counts as far as the turns show it.
-        limit = (_TIED_OFFSET * strength) ** 2 * (a * a + b * b + c * c + squared((d, e, f))) / 3
-        tied = [fit for fit in fits[1:] if fit[_MISFIT] - given[_MISFIT] < _TIED_GAP * variance]
-        for fit in tied:
-            if squared(apply(((a, b, d), (0, c, e), (0, 0, f)), minus(fit, given))) >= limit:
-                return None
+        tied = [fit for fit in fits[1:] if fit.misfit - given.misfit < _TIED_GAP * variance]
+        if any(_is_apart(fit, given, turning, strength) for fit in tied):
+            return None
         if not tied and off_scale + 2 * error < _SETTLED_SCALE:
             self.sums = None
         return "cleared"

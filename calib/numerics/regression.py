@@ -1,6 +1,6 @@
 """Least squares on running sums. Every calibrator's model only makes rows for these.
 
-A row is a residual, and its slopes: how it changes with each parameter.
+A row is a residual, and its Jacobian: how it changes with each parameter.
 """
 
 from array import array
@@ -36,27 +36,27 @@ class Sums(Stateful):
         self.gradient = float_array([0] * size)
         self.information = [self.gradient[: i + 1] for i in range(size)]
 
-    def add(self, first: int, slopes: "Matrix", residual: "Vector", weight: float) -> None:
-        """Three rows at once: a vector's residual, and its slopes from the `first` parameter on."""
+    def add(self, first: int, jacobian: "Matrix", residual: "Vector", weight: float) -> None:
+        """Three rows: a vector's residual, and its Jacobian from the `first` parameter on."""
         gradient, information, i = self.gradient, self.information, first
-        for x, y, z in slopes:
+        for x, y, z in jacobian:
             x, y, z = x * weight, y * weight, z * weight
             gradient[i] += x * residual[0] + y * residual[1] + z * residual[2]
             row, j = information[i], first
-            for a, b, c in slopes:
+            for a, b, c in jacobian:
                 row[j] += x * a + y * b + z * c
                 if j == i:
                     break
                 j += 1
             i += 1
 
-    def add_row(self, slopes: "Sequence[float]", residual: float, weight: float) -> None:
+    def add_row(self, jacobian: "Sequence[float]", residual: float, weight: float) -> None:
         for i, row in enumerate(self.information):
-            weighted = slopes[i] * weight
+            weighted = jacobian[i] * weight
             if weighted:
                 self.gradient[i] += weighted * residual
                 for j in range(i + 1):
-                    row[j] += weighted * slopes[j]
+                    row[j] += weighted * jacobian[j]
 
     def merge(self, other: "Sums", share: float = 1) -> None:
         """Take in a share of the sums of as many of the last parameters as both have."""
@@ -104,7 +104,7 @@ class Sums(Stateful):
                 raise ValueError("some sums are too large for these floats")
         return root
 
-    def loosen(self, first: int, variance: float, way: "Sequence[float]" = (1,)) -> None:
+    def add_process_noise(self, first: int, variance: float, way: "Sequence[float]" = (1,)) -> None:
         """Allow a parameter to have moved by this variance. It is all the forgetting there is.
 
         With a `way`, those from the `first` on have moved together, in those proportions.

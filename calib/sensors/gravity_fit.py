@@ -9,7 +9,7 @@ from calib.numerics import dot
 from calib.numerics.regression import student_weight
 from calib.numerics.vectors import ZERO, plus, times
 from calib.sensors.results import AccelResult
-from calib.sensors.sphere import CENTER, RADIUS, SLOPE, Sphere, clear_share, stretch_matrix
+from calib.sensors.sphere import CENTER, RADIUS, SLOPE, Sphere, clear_share, soft_iron_matrix
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class GravityFit(Stateful):
     def after_loading(self) -> None:
         check_result(self.result, AccelResult, "an accelerometer")
 
-    def _warmth(self, celsius: "float | None") -> float:
+    def _above_first(self, celsius: "float | None") -> float:
         if celsius is None:
             return 0.0
         first, low, high = self.temperatures or (celsius,) * 3
@@ -82,32 +82,35 @@ class GravityFit(Stateful):
     def learn_rest(self, reading: "Vector", celsius: "float | None") -> None:
         """Take the mean of about a second at rest."""
         self.rests = self.rests or self.new_rests()
-        if self.rests.take(self, self._from_start(reading, celsius), self._warmth(celsius)):
+        if self.rests.take(self, self._from_start(reading, celsius), self._above_first(celsius)):
             self.is_due = True
 
     def row(self, reading: "Vector", up: "Vector", celsius: "float | None") -> "list[float]":
-        """For a reading's part along the unit `up`: the slopes, and then the residual of the older
-        values.
-        """
+        """For a reading's part along the unit `up`: the Jacobian, then the prior's residual."""
         sphere = self.sphere
-        slopes, miss = sphere.row(self._from_start(reading, celsius), self._warmth(celsius), up)
-        return slopes + [miss - dot(sphere.moved(), slopes)]
+        jacobian, residual = sphere.row(
+            self._from_start(reading, celsius), self._above_first(celsius), up
+        )
+        return jacobian + [residual - dot(sphere.moved(), jacobian)]
 
     def learn_movement(self, row: "list[float]", variance: float) -> None:
         """Take the mean row of some seconds, as far as it adds to what movement has shown."""
         sphere, unit = self.sphere, self.gravity * self.gravity
-        doubt, variance = sphere.doubt(row) / unit, variance + _MOVING_ERROR * _MOVING_ERROR
-        miss = (row[-1] + dot(sphere.moved(), row)) / self.gravity
+        predicted, variance = (
+            sphere.prediction_variance(row) / unit,
+            variance + _MOVING_ERROR * _MOVING_ERROR,
+        )
+        residual = (row[-1] + dot(sphere.moved(), row)) / self.gravity
         if (
-            not self.windows and miss * miss > _FAR_OFF * doubt
+            not self.windows and residual * residual > _FAR_OFF * predicted
         ):  # `gravity` may be only a rough value.
             for index in range(RADIUS, SLOPE):
-                sphere.older.loosen(
-                    index, unit * miss * miss / (1 if index == RADIUS else _FAR_OFF)
+                sphere.older.add_process_noise(
+                    index, unit * residual * residual / (1 if index == RADIUS else _FAR_OFF)
                 )
-            doubt += miss * miss
-        weight = student_weight(miss * miss / (variance + doubt), 1, _TAILS) / variance
-        weight *= 1 - _LASTING_ERROR * _LASTING_ERROR / doubt
+            predicted += residual * residual
+        weight = student_weight(residual * residual / (variance + predicted), 1, _TAILS) / variance
+        weight *= 1 - _LASTING_ERROR * _LASTING_ERROR / predicted
         self.windows += 1
         self.is_due = self.is_due or weight > 0 or not self.result
         if weight > 0:
@@ -119,7 +122,7 @@ class GravityFit(Stateful):
 
     def solve(self) -> "Slices[None]":
         self.is_due = False
-        if self.rests:
+        if self.rests and self.rests.recent:
             yield from self.rests.solve(self)
         else:
             yield from self.sphere.solve(self.sphere.older.copy())
@@ -136,10 +139,10 @@ class GravityFit(Stateful):
     def has_cross_terms(self) -> bool:
         return self.is_firm() and max(self.sphere.errors[2:RADIUS]) < _KNOWN_CROSS
 
-    def _center_variance(self, sphere: Sphere, axis: int, warmth: float) -> float:
-        slopes = [0.0] * len(sphere.values)
-        slopes[CENTER + axis], slopes[SLOPE + axis] = 1, warmth
-        return sphere.doubt(slopes)
+    def _center_variance(self, sphere: Sphere, axis: int, temperature: float) -> float:
+        jacobian = [0.0] * len(sphere.values)
+        jacobian[CENTER + axis], jacobian[SLOPE + axis] = 1, temperature
+        return sphere.prediction_variance(jacobian)
 
     def center_errors(self, sphere: Sphere) -> "tuple[float, ...]":
         """At the middle of the temperatures seen."""
@@ -180,7 +183,7 @@ class GravityFit(Stateful):
             center_error=self.center_errors(self.sphere),
             radius=float(self.gravity),
             matrix=tuple(
-                [times(self.gravity / values[RADIUS], row) for row in stretch_matrix(values)]
+                [times(self.gravity / values[RADIUS], row) for row in soft_iron_matrix(values)]
             ),
             temperature_slope=times(followed > 0, values[SLOPE:]),
             temperatures=(middle - followed, middle, middle + followed),

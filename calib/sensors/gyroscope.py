@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # and on the recorded temperature sweep.
 _SHORTEST_WINDOW = const(16)  # Readings. Otherwise a window is one second.
 _QUIET_WINDOWS = const(3)  # That agree, in one rest or several. The middle one is learnt from.
+_CONFIRMING_RESTS = const(2)  # One may be a steady turn, but hardly two that agree.
 _THERMAL_SHARE = const(0.002)  # Of the squared bias: how far, squared, one °C may move it.
 _ROUNDING = 16 * EPSILON  # Of a window's mean.
 # Two steady means differ, squared, by under this share of the noise, plus this many times the
@@ -36,8 +37,10 @@ _DRIFTING = const(4)  # Times that squared limit: how far such a rate may stray 
 _WIDEST_SENSOR = const(60000)  # Counts. No gyroscope's zero is above this.
 _NEAR_SEAM, _NARROWEST_WORD = 0.03, 128  # Of the range of counts that wrap; and that range.
 _MOST_BANDS = const(16)
-_PROGRESS_PER_QUIET_WINDOW, _PROGRESS_AT_ONE_TEMPERATURE = 0.1, 0.6
-_UNCHECKED = " A steady turn would look the same: to check, move the device and rest it again."
+_PROGRESS_PER_QUIET_WINDOW = const(0.1)
+_PROGRESS_AT_ONE_REST = const(0.5)
+_PROGRESS_AT_ONE_TEMPERATURE = const(0.6)
+_UNCHECKED = "A steady turn would look like this bias: to check, move the device and rest it again."
 
 
 def _wrapped_axis(window: WindowSummary) -> "int | None":
@@ -60,7 +63,8 @@ class GyroCalibrator(Calibrator):
     """
 
     KIND = "GyroCalibrator"
-    SAVED = "result skipped curve noise latest has_temperature temperature"
+    SAVED = "result skipped curve noise latest has_temperature temperature rests"
+    first_format = 4
 
     result: "GyroResult | None"
 
@@ -81,7 +85,7 @@ class GyroCalibrator(Calibrator):
         self.suspect = [0.0] * 6  # The mean of the unexpected ones.
         # Quiet windows that agree; those of them in a row; and those at an unexpected rate.
         self.quiet = self.in_a_row = self.unexpected = 0
-        self.rests = 0  # Separate ones that agree. The first may have been a steady turn.
+        self.rests = 0  # Separate ones that agree.
         self.has_temperature = False
         self.temperature = 0.0  # Of the last window.
         self.wrapped_axis: int | None = None
@@ -118,6 +122,11 @@ class GyroCalibrator(Calibrator):
         self.quiet = 0
         self._end_rest()
         self.noise.interrupt()
+
+    def vouch_for_rest(self) -> None:
+        """Say that the device is not in a steady turn, so that one rest is enough."""
+        self.rests = max(self.rests, _CONFIRMING_RESTS)
+        self.solve_due = bool(self.curve.bands)
 
     def _end_rest(self) -> None:
         self.in_a_row = 0
@@ -167,9 +176,12 @@ class GyroCalibrator(Calibrator):
         self.in_a_row = min(self.in_a_row + 1, self.quiet)
         if self.quiet < _QUIET_WINDOWS or self.noise.trial or not self._is_expected(previous):
             return False
-        self.latest, self.rests = previous, self.rests + (not was_resting)
+        self.latest = previous
         self.curve.add(previous)
-        self.solve_due = self.solve_due or self.curve.is_due
+        if not was_resting:
+            self.rests += 1
+        is_newly_confirmed = not was_resting and self.rests == _CONFIRMING_RESTS
+        self.solve_due = self.solve_due or self.curve.is_due or is_newly_confirmed
         return True
 
     def _trade_up(self, calm: "Rest", old_noise: float) -> None:
@@ -248,16 +260,23 @@ class GyroCalibrator(Calibrator):
     def _solve(self) -> "Slices[None]":
         if not self.curve.bands:
             return
-        noise, latest = self.noise, self.latest[TEMPERATURE]
+        noise = self.noise
         variances = noise.variance / 3, noise.of_mean(self.window_length) / 3, noise.rounding()
-        self.result = yield from self.curve.fit(
-            self.options["start"], latest if self.has_temperature else None, *variances
-        )
+        start = self.options["start"]
+        result = yield from self.curve.fit(start, self._celsius(), *variances)
+        # One rest may be a steady turn, so all that it adds to a known bias may be wrong.
+        if self.rests < _CONFIRMING_RESTS:
+            change = minus(result.bias, start.bias_at(self._celsius())) if start else result.bias
+            result.bias_error = plus(result.bias_error, list(map(abs, change)), 1)
+        self.result = result
+
+    def _celsius(self) -> "float | None":
+        return self.latest[TEMPERATURE] if self.has_temperature else None
 
     def after_loading(self) -> None:
         check_result(self.result, GyroResult, "a gyroscope")
         if self.curve.bands:
-            self.noise.trial, self.rests = None, 1
+            self.noise.trial = None
 
     def is_resting(self) -> bool:
         """Whether the last window was learnt from."""
@@ -273,6 +292,9 @@ class GyroCalibrator(Calibrator):
     def status(self) -> Status:
         """The state is "none", "bias", or "full" once the bias follows temperature."""
         status = self._progress()
+        is_unchecked = self.result and self.rests < _CONFIRMING_RESTS and not self.options["start"]
+        if is_unchecked:
+            status.ready, status.progress = False, _PROGRESS_AT_ONE_REST
         if self.wrapped_axis is not None:
             status.mistake, status.message = "wrapped", WRAPPED % "xyz"[self.wrapped_axis]
         elif self.unexpected:
@@ -281,8 +303,8 @@ class GyroCalibrator(Calibrator):
                 "The rate is steady, but is not the known bias. If the device is at rest, keep it "
                 "so for a minute.",
             )
-        elif self.rests == 1 and status.state == "bias":
-            status.message = status.advice = status.message + _UNCHECKED
+        elif is_unchecked:
+            status.advise("still", _UNCHECKED)
         return status
 
     def _progress(self) -> Status:

@@ -12,18 +12,18 @@ from calib.calibrator import Calibrator, Status, check_result, is_finite
 from calib.numerics import eigenvalues
 from calib.numerics.vectors import ZERO, minus, plus, squared, times
 from calib.sensors.poses import IS_USED, Poses, gap
-from calib.sensors.sieve import RING_POSES, Sieve, part_of
+from calib.sensors.selection import RING_POSES, Selection, part_of
 from calib.sensors.sphere import (
     CENTER,
     DISTURBANCE,
     DISTURBED,
-    IRON_SD,
     RADIUS,
+    SOFT_IRON_SD,
     WRONG_FIELD,
     Sphere,
+    ellipsoid_result,
     fits_field,
-    iron_result,
-    stretch_of,
+    soft_iron_of,
 )
 from calib.shapes import ShapeResult, SphereResult, transform
 
@@ -34,10 +34,10 @@ if TYPE_CHECKING:
     from calib.base import Slices
     from calib.numerics.vectors import Vector
 
-_HARMLESS_MISS = const(0.03)
+_HARMLESS_RESIDUAL = const(0.03)
 _NO_PRIOR = const(3)  # The standard deviation of the centre and the radius, before any pose.
 _FIXED = const(1e-4)  # That of a term that a plane does not have.
-_START_DOUBT = const(0.02)  # How far the centre may have moved since `start`.
+_START_MARGIN = const(0.02)  # How far the centre may have moved since `start`.
 _BATCH = const(16)  # Poses between solves,
 _SETTLED_BATCH = const(36)  # and once they all agree with a full result.
 _SPACING = const(0.15)  # Between poses. With no sphere yet, it is a share of their spread.
@@ -47,12 +47,13 @@ _LONGEST_IDLE = const(255)  # Readings with no pose and no result, before the sp
 # For a sphere to be believed. On a small patch, a few disturbed poses can bend the whole of it.
 _FEWEST_POSES = const(8)  # For each axis.
 _LARGEST_RESIDUAL = const(0.06)
-# It counts for more with each share of stretch, which can bend to disturbances.
+# It counts for more with each share of soft iron, which can bend to disturbances.
 _BENDING = const(8)
 _LEAST_SPREAD = const(0.75)
 _LEAST_COVERAGE = const(0.4)
 _LARGEST_ERROR = const(0.04)
 _SAME_SIZE = const(0.2)  # A disturbed walk can lie on some sphere, but hardly on the field's own.
+_CLEAR_CHANGE = const(10)  # Standard errors from the sphere before it, in any term.
 _TWO_TURNS = const(66)  # Poses, in a plane.
 _FULL_POSES = const(12)  # For each axis,
 _FULL_ERROR = const(0.025)  # and of each entry of the matrix.
@@ -60,8 +61,8 @@ _WIDENING = const(2)  # Neighbouring poses share their errors,
 _LASTING_SHARE = const(0.2)  # and this share of their scatter never averages out.
 
 _LEVEL_STEP = const(0.005)  # How far the field's running median moves for a pose.
-_LARGEST_MISS = const(0.1)  # The most that a stray counts for.
-_SHIFT_PER_MISS = const(2)  # An offset moves by about this many times the miss that it causes.
+_LARGEST_OUTLIER = const(0.1)  # The most that an outlier counts for.
+_SHIFT_PER_RESIDUAL = const(2)  # An offset moves by about so many times the residual it causes.
 _LEAST_DOUBT = const(0.04)
 _SHORT_OF_FULL = const(0.9)  # No coverage alone takes the progress to one.
 
@@ -77,7 +78,7 @@ class MagCalibrator(Calibrator):
     """
 
     KIND = "MagCalibrator"
-    SAVED = "result skipped sphere poses sieve coverage level doubt"
+    SAVED = "result skipped sphere poses selection coverage level doubt"
 
     result: "ShapeResult | None"
 
@@ -99,14 +100,14 @@ class MagCalibrator(Calibrator):
 
     def reset(self) -> None:
         super().reset()
-        self.sieve, self.poses = Sieve(self.counts), Poses(_HARMLESS_MISS)
+        self.selection, self.poses = Selection(self.counts), Poses(_HARMLESS_RESIDUAL)
         self.sphere: Sphere | None = None  # Once one has been believed.
         self.level = 1.0  # The field as it lately is.
         self.doubt = self.coverage = 0.0  # The first is how far the offset may have moved.
         self._batch, self._advice, self._is_wrong_size = _BATCH, "", False
         self.after_loading()
         if self.result:
-            self.seed(_START_DOUBT)
+            self.seed(_START_MARGIN)
 
     def after_loading(self) -> None:
         result = self.result
@@ -129,7 +130,9 @@ class MagCalibrator(Calibrator):
         _loaded("calib.sensors.older").magnetometer(self, version, state)
 
     def new_sphere(self, center: "Vector" = ZERO, radius: float = 1) -> Sphere:
-        sphere = Sphere([IRON_SD] + [_FIXED if self.planar else IRON_SD] * 3 + [IRON_SD] * 5)
+        sphere = Sphere(
+            [SOFT_IRON_SD] + [_FIXED if self.planar else SOFT_IRON_SD] * 3 + [SOFT_IRON_SD] * 5
+        )
         sphere.put(RADIUS, [radius] + list(center), [_NO_PRIOR * radius] * 4)
         return sphere
 
@@ -148,7 +151,7 @@ class MagCalibrator(Calibrator):
             error = (
                 min(max(map(max, shape.matrix_error)) / _WIDENING + doubt / 4, _FULL_ERROR) + _FIXED
             )
-            sphere.put(0, stretch_of(rows), [min(error, old) for old in sphere.errors[:RADIUS]])
+            sphere.put(0, soft_iron_of(rows), [min(error, old) for old in sphere.errors[:RADIUS]])
 
     def update(self, x: float, y: float, z: float = 0) -> bool:
         """Take one reading. True if that gave a new pose."""
@@ -160,19 +163,19 @@ class MagCalibrator(Calibrator):
         if self.counts and is_kept:
             is_kept = min(x, y, z) >= -32768 and max(x, y, z) <= 32767
             x, y, z = int(x), int(y), int(z)
-        is_kept = self.sieve.offer(x, y, z) if is_kept else self._skip()
+        is_kept = self.selection.offer(x, y, z) if is_kept else self._skip()
         if is_kept or self.solve_due or not self.result:
             self._work()
         return is_kept
 
     def _work(self) -> None:
-        sieve = self.sieve
+        selection = self.selection
         if self.solve_due and self._auto_solve:
             self.step()
-        elif sieve.fresh >= self._batch:
+        elif selection.fresh >= self._batch:
             self.solve_due = True
-        elif sieve.waited % _LONGEST_IDLE == _LONGEST_IDLE - 1:
-            sieve.spacing -= part_of(sieve.spacing, 4)
+        elif selection.waited % _LONGEST_IDLE == _LONGEST_IDLE - 1:
+            selection.spacing -= part_of(selection.spacing, 4)
 
     def solve(self) -> "ShapeResult | None":
         """Bring `result` up to date, and return it."""
@@ -181,11 +184,11 @@ class MagCalibrator(Calibrator):
 
     def before_saving(self) -> None:
         self.finish_solve()
-        if self.sieve.fresh:
+        if self.selection.fresh:
             self.solve()
 
     def _solve(self) -> "Slices[None]":
-        poses, sphere, fresh = self.poses, self.sphere, self.sieve.take()
+        poses, sphere, fresh = self.poses, self.sphere, self.selection.take()
         if sphere:
             yield from poses.retire(sphere, RING_POSES - len(fresh))
         for at, pose in enumerate(fresh):
@@ -196,39 +199,41 @@ class MagCalibrator(Calibrator):
             return
         if sphere:
             yield from poses.fit(sphere)
-        if not sphere or poses.calls_for_a_rival():
-            yield from self._try_rival()
+        if not sphere or poses.calls_for_an_alternative():
+            yield from self._try_alternative()
         if self.sphere:
             yield
-            self._note_misses(self.sphere, len(fresh))
+            self._note_residuals(self.sphere, len(fresh))
             yield
             # A passing magnet can trace one loop in a plane, but hardly the same one again.
             is_unproven = self.planar and not (self.result or self.options["field"])
-            if is_unproven and self.poses.strays() > _FEWEST_POSES // 2:
-                self.sphere, self.poses = None, Poses(_HARMLESS_MISS)
+            if is_unproven and self.poses.outliers() > _FEWEST_POSES // 2:
+                self.sphere, self.poses = None, Poses(_HARMLESS_RESIDUAL)
             elif is_unproven and self.poses.count() < _TWO_TURNS:
                 self._space(_SPACING * self.sphere.values[RADIUS])
             else:
                 self._publish(self.sphere)
 
-    def _try_rival(self) -> "Slices[None]":
+    def _try_alternative(self) -> "Slices[None]":
         """Fit the recent poses alone, and believe that if it is sound."""
-        rival = self.poses.afresh(with_strays=bool(self.sphere))
-        sphere = self.new_sphere(*(yield from rival.rough_sphere()))
-        yield from rival.fit(sphere, is_new=True)
+        alternative = self.poses.afresh(with_outliers=bool(self.sphere))
+        sphere = self.new_sphere(*(yield from alternative.rough_sphere()))
+        yield from alternative.fit(sphere, is_new=True)
         yield
-        used, radius, old = rival.used(), sphere.values[RADIUS], self.result
-        spread, coverage = self._survey(rival, radius)
-        stretch = max(map(abs, sphere.values[:RADIUS]))
+        used, radius, old = alternative.used(), sphere.values[RADIUS], self.result
+        spread, coverage = self._survey(alternative, radius)
+        soft_iron = max(map(abs, sphere.values[:RADIUS]))
         is_sound = (
             len(used) >= _FEWEST_POSES * (3 - self.planar)
-            and 4 * len(used) > 3 * len(rival.recent)
-            and rival.noise * (1 + _BENDING * stretch) < _LARGEST_RESIDUAL
+            and 4 * len(used) > 3 * len(alternative.recent)
+            and alternative.noise * (1 + _BENDING * soft_iron) < _LARGEST_RESIDUAL
             and spread > _LEAST_SPREAD * radius
             and coverage > _LEAST_COVERAGE
             and max(sphere.errors[CENTER : CENTER + 3 - self.planar]) < _LARGEST_ERROR * radius
             and (
-                not old or abs(radius / old.radius - 1) < _SAME_SIZE or self._is_full(sphere, rival)
+                not old
+                or abs(radius / old.radius - 1) < _SAME_SIZE
+                or self._is_full(sphere, alternative)
             )
         )
         if is_sound:
@@ -236,22 +241,30 @@ class MagCalibrator(Calibrator):
         if (
             is_sound
             and not self._is_wrong_size
-            and (not old or rival.strays() < self.poses.strays())
+            and (not old or self._is_overturned(sphere, alternative))
         ):
-            self.poses, self.sphere, self.level, self.coverage = rival, sphere, 1.0, coverage
+            self.poses, self.sphere, self.level, self.coverage = alternative, sphere, 1.0, coverage
         elif not self.sphere:
-            self.poses, spacing = rival, _SPACING * spread
-            del rival.recent[: len(rival.recent) // RING_POSES]  # No pose stays for ever.
-            self.coverage = coverage * (rival.noise < _LARGEST_RESIDUAL)
+            self.poses, spacing = alternative, _SPACING * spread
+            if len(alternative.recent) >= RING_POSES:  # No pose stays for ever.
+                del alternative.recent[0]
+            self.coverage = coverage * (alternative.noise < _LARGEST_RESIDUAL)
             step = sorted(list(map(gap, used, used[1:])) + [0])[len(used) // 2]
-            if 5 * rival.noise * radius > spread:  # They lie on no surface.
+            if 5 * alternative.noise * radius > spread:  # They lie on no surface.
                 spacing = min(spacing, step)
                 if step > _NOISE_STEP * spread:
-                    rival.recent, spacing = [], 2 * spread
+                    alternative.recent, spacing = [], 2 * spread
             self._space(spacing)
 
+    def _is_overturned(self, sphere: Sphere, poses: Poses) -> bool:
+        """Whether a new sphere fits more of the poses, and differs by more than chance."""
+        assert self.sphere
+        gaps = zip(sphere.values, self.sphere.values, sphere.errors)
+        differs = any(abs(new - old) > _CLEAR_CHANGE * error for new, old, error in gaps)
+        return differs and poses.outliers() < self.poses.outliers()
+
     def _space(self, spacing: float) -> None:
-        self.sieve.spacing = int(spacing) if self.counts else spacing
+        self.selection.spacing = int(spacing) if self.counts else spacing
 
     def _survey(self, poses: Poses, radius: float) -> "tuple[float, float]":
         """The poses' RMS distance from their mean, and their coverage. It names the axis to ask
@@ -272,8 +285,8 @@ class MagCalibrator(Calibrator):
         coverage = sqrt((3 - self.planar) * abs(variances[self.planar])) / abs(radius)
         return sqrt(sum(variances)), min(coverage, 1.0)
 
-    def _note_misses(self, sphere: Sphere, fresh: int) -> None:
-        """Follow the field's level, and doubt the offset while the latest poses stray."""
+    def _note_residuals(self, sphere: Sphere, fresh: int) -> None:
+        """Follow the field's level, and doubt the offset while the latest poses are outliers."""
         radius = sphere.values[RADIUS]
         squares = 0.0
         latest = self.poses.recent[-max(fresh, 2 * _BATCH) :]
@@ -283,8 +296,8 @@ class MagCalibrator(Calibrator):
             )
             if at >= 0:
                 self.level += max(-_LEVEL_STEP, min(_LEVEL_STEP, length - self.level))
-            squares += 0 if pose[IS_USED] else min(abs(length - 1), _LARGEST_MISS) ** 2
-        self.doubt = _SHIFT_PER_MISS * sqrt(squares / len(latest))
+            squares += 0 if pose[IS_USED] else min(abs(length - 1), _LARGEST_OUTLIER) ** 2
+        self.doubt = _SHIFT_PER_RESIDUAL * sqrt(squares / len(latest))
         self.doubt *= self.doubt > _LEAST_DOUBT
 
     def _is_full(self, sphere: Sphere, poses: Poses) -> bool:
@@ -299,22 +312,22 @@ class MagCalibrator(Calibrator):
         if not self.doubt:
             self.coverage = max(self.coverage, self._survey(poses, radius)[1])
             self._space(_SPACING * radius)
-            self.sieve.is_fitted = True
+            self.selection.is_fitted = True
         self._batch = _SETTLED_BATCH if is_full and not self.doubt else _BATCH
         errors = [_WIDENING * error for error in sphere.errors]
         center_error = [
             error + (self.doubt + _LASTING_SHARE * poses.noise) * radius
             for error in errors[CENTER:]
         ]
-        stretch = sphere.values if is_full else [0.0] * RADIUS
-        result: ShapeResult = iron_result(
+        soft_iron = sphere.values if is_full else [0.0] * RADIUS
+        result: ShapeResult = ellipsoid_result(
             poses.count(),
             poses.noise * radius,
             radius,
             sphere.values[CENTER:],
             center_error,
-            stretch,
-            errors if is_full else stretch,
+            soft_iron,
+            errors if is_full else soft_iron,
         )
         if self.planar:
             from calib.sensors.planar import in_plane
@@ -358,7 +371,7 @@ class MagCalibrator(Calibrator):
         status.progress = (1 + _SHORT_OF_FULL * self.coverage) / 2
         if not result.is_round:
             status = Status("full", 1.0, "Calibrated.")
-        x, y, z = self.sieve.latest
+        x, y, z = self.selection.latest
         length = sqrt(squared(self.correct(x, y, z))) / result.radius
         if (x or y or z) and abs(length - self.level) > DISTURBANCE * self.level:
             status.advise("disturbed", DISTURBED)

@@ -1,13 +1,14 @@
-"""A calibrator's state in formats 1 and 2, which are released. It is loaded only to read those.
+"""A calibrator's state in the formats of earlier releases. It is loaded only to read those.
 
-They held its every attribute, by position. Its options, its results and what they rest on carry
-over. A half-finished window does not, nor does a verdict on the settings.
+Formats 1 and 2 held its every attribute, by position. Its options, its results and what they rest
+on carry over. A half-finished window does not, nor does a verdict on the settings.
 """
 
 from math import sqrt
 
 from calib.base import const
-from calib.sensors.sphere import stretch_of
+from calib.sensors.sphere import soft_iron_of
+from calib.state.reading import filled
 from calib.state.results import result_from
 
 TYPE_CHECKING = const(False)
@@ -23,18 +24,18 @@ def result_or_none(fields: "Any") -> "Any":
 
 
 def magnetometer(compass: "Any", version: int, state: "Any") -> None:
-    sieve, compass.coverage = (state[12], state[10]) if version == 1 else (state[3], state[16])
-    ring, (spacing, head, filled) = sieve[0], sieve[3:6] if version == 1 else sieve[4:7]
+    selection, compass.coverage = (state[12], state[10]) if version == 1 else (state[3], state[16])
+    ring, (spacing, head, held) = selection[0], selection[3:6] if version == 1 else selection[4:7]
     result, poses, compass.skipped = result_or_none(state[0]), compass.poses, state[2]
-    compass.sieve.spacing = spacing
+    compass.selection.spacing = spacing
     if result:
         doubt, earned_error = (0, ()) if version == 1 else state[10][2:]
         compass.result = result.replaced(center_error=tuple(earned_error)) if doubt else result
         compass.seed(0)
         compass.result, compass.doubt = result, doubt
-        poses.retired = max(int(result.count) - filled, 0)
+        poses.retired = max(int(result.count) - held, 0)
         poses.noise = min(result.residual_sd / result.radius, poses.noise) or poses.noise
-    for back in range(min(filled, len(ring) // 3) - 1, -1, -1):
+    for back in range(min(held, len(ring) // 3) - 1, -1, -1):
         at = (head - 3 * back) % len(ring)
         poses.add(list(ring[at : at + 3]) + [0, 1], len(ring), is_new=not result)
 
@@ -44,9 +45,9 @@ def _seed_sphere(fit: "Any", fitted: "Any", has_cross_terms: bool) -> None:
     rests, sphere, gravity, matrix = fit.rests, fit.sphere, fit.gravity, fitted.matrix
     radius = 3 * fitted.radius / (matrix[0][0] + matrix[1][1] + matrix[2][2])
     low, reference, high = fitted.temperatures
-    warmth = reference - (fit.temperatures or [reference])[0]
+    temperature = reference - (fit.temperatures or [reference])[0]
     center = [
-        value - warmth * slope for value, slope in zip(fitted.center, fitted.temperature_slope)
+        value - temperature * slope for value, slope in zip(fitted.center, fitted.temperature_slope)
     ]
     sds = list(sphere.errors)
     if rests.retired:
@@ -54,7 +55,7 @@ def _seed_sphere(fit: "Any", fitted: "Any", has_cross_terms: bool) -> None:
         error *= sqrt(abs(fitted.count) / rests.retired)
         known = [error] * 2 + [error if has_cross_terms else 1] * 3 + [error * gravity] * 4
         sds = list(map(min, sds, known + [4 * error * gravity / ((high - low) or error)] * 3))
-    sphere.put(0, stretch_of(matrix) + [radius] + center + list(fitted.temperature_slope), sds)
+    sphere.put(0, soft_iron_of(matrix) + [radius] + center + list(fitted.temperature_slope), sds)
     rests.is_firm = True
     if has_cross_terms:  # The recent poses will show as much at the next solve.
         sphere.errors[2] = sphere.errors[3] = sphere.errors[4] = _LEAST_ERROR
@@ -66,7 +67,7 @@ def accelerometer(fit: "Any", version: int, state: "Any") -> None:
         fitted, celsius, has_cross_terms = state[0], origin[3], state[10]
     else:
         (poses, _, retired, coldest, warmest), fitted, origin, celsius = state[4:8]
-        poses = [list(point) + [warmth, seconds] for point, warmth, seconds in poses]
+        poses = [list(point) + [temperature, seconds] for point, temperature, seconds in poses]
         extremes, has_cross_terms = (coldest, warmest), state[13]
     fit.result, fitted = result_or_none(state[0]), result_or_none(fitted)
     if extremes[0] <= extremes[1]:
@@ -90,6 +91,11 @@ def bands_of(version: int, state: "Any") -> "tuple[list[Any], float]":
 
 
 def gyroscope(gyro: "Any", version: int, state: "Any") -> None:
+    if state[0]:  # It was ready when it was saved.
+        gyro.vouch_for_rest()
+    if version == 3:
+        filled(gyro, list(state) + [gyro.rests])
+        return
     gyro.result, gyro.skipped, noise = result_or_none(state[0]), state[2], gyro.noise
     gyro.curve.bands, gyro.curve.width = bands_of(version, state)
     if version == 1:

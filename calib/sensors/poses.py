@@ -1,8 +1,8 @@
-"""The latest poses of a sensor, on trial before they join its sphere for good.
+"""The latest poses of a sensor, which are gated before they join its sphere for good.
 
-A pose that the others do not foretell is a stray, and is left out. Strays that all point one way
-come from a vehicle or a magnet. If they lie all round, the sensor may have changed, and a rival
-sphere is fitted to the latest poses alone.
+A pose that the others do not predict is an outlier, and is left out. Outliers that all point one
+way come from a vehicle or a magnet. If they lie all round, the sensor may have changed, and an
+alternative sphere is fitted to the latest poses alone.
 """
 
 from math import sqrt
@@ -25,17 +25,17 @@ if TYPE_CHECKING:
 
     Pose = Any  # An array of x, y and z, and then these:
 
-WARMTH = const(3)  # °C above the sphere's reference.
+TEMPERATURE = const(3)  # °C above the sphere's reference.
 SECONDS = const(4)  # How long it was averaged.
-IS_USED = const(5)  # Zero for a stray.
+IS_USED = const(5)  # Zero for an outlier.
 
 SAME_POSE = const(0.025)  # Radii on each axis,
-SAME_WARMTH = const(2)  # and in °C.
+SAME_TEMPERATURE = const(2)  # and in °C.
 LONGEST_SECONDS = const(600)  # From then on, a pose's oldest seconds fade.
 SOLVE_AT_SECONDS = const((2, 4, 16, 64))  # A pose that lasts is worth another solve at these ages.
 
 _HALF_WEIGHT_SECONDS = const(150)  # More seconds average more noise, but a pose counts only once.
-_STRAY_SDS = const(4.5)
+_OUTLIER_SDS = const(4.5)
 _FEW_POSES = const(20)  # With no more, one can bend the sphere to itself.
 _MEDIAN_SQUARE = const(0.455)  # Of a normal deviate.
 _NOISE_MEMORY = const(8)  # Spare poses that the noise so far counts as.
@@ -59,10 +59,10 @@ def gap(a: "Sequence[float]", b: "Sequence[float]") -> float:
 
 
 class Poses(Stateful):
-    """`recent` are on trial, and `retired` have joined the sphere.
+    """`recent` may still be outliers, and `retired` have joined the sphere.
 
-    `noise` is the scatter of a pose of one second, in radii. No pose within `harmless` radii is a
-    stray.
+    `noise` is the scatter of a pose of one second, in radii. No pose within `harmless` radii is an
+    outlier.
     """
 
     SAVED = "recent retired noise"
@@ -70,7 +70,7 @@ class Poses(Stateful):
     def __init__(self, harmless: float) -> None:
         self.recent: list[Pose] = []
         self.retired, self.noise, self.harmless = 0, harmless / 2, harmless
-        self._strays_way = 1.0
+        self._outliers_way = 1.0
 
     def after_loading(self) -> None:
         for at, pose in enumerate(self.recent):
@@ -84,7 +84,7 @@ class Poses(Stateful):
     def count(self) -> int:
         return self.retired + len(self.used())
 
-    def strays(self) -> int:
+    def outliers(self) -> int:
         return len(self.recent) - len(self.used())
 
     def variance(self, pose: "Pose", sphere: "Sphere") -> float:
@@ -93,7 +93,7 @@ class Poses(Stateful):
         return variance
 
     def add(self, values: "Sequence[float]", most: int, is_new: bool = False) -> None:
-        """Take x, y, z, warmth and seconds. Past `most`, a stray or a crowded pose makes room."""
+        """Take x, y, z, temperature and seconds. Past `most`, the least useful pose goes."""
         recent = self.recent
         if len(recent) >= most:
             gaps = [
@@ -105,45 +105,49 @@ class Poses(Stateful):
 
     def retire(self, sphere: "Sphere", kept: int) -> "Slices[None]":
         """Move all but the latest into the sphere, which forgets a little for each."""
-        moved, wander, radius = sphere.moved(), 0.0, sphere.values[RADIUS]
+        moved, random_walk, radius = sphere.moved(), 0.0, sphere.values[RADIUS]
         while len(self.recent) > kept:
             pose = self.recent.pop(0)
             if pose[IS_USED]:
-                slopes, miss = sphere.row(pose, pose[WARMTH])
+                jacobian, residual = sphere.row(pose, pose[TEMPERATURE])
                 variance = self.variance(pose, sphere)
-                sphere.older.add_row(slopes, miss - dot(moved, slopes), 1 / variance)
-                wander += 3 * variance / _MEMORY / _MEMORY
+                sphere.older.add_row(jacobian, residual - dot(moved, jacobian), 1 / variance)
+                random_walk += 3 * variance / _MEMORY / _MEMORY
                 self.retired += 1
                 if not self.retired % _POSES_IN_SLICE:
                     yield
-        for index in range(SLOPE if wander else 0):
-            sphere.older.loosen(index, wander / radius / radius if index < RADIUS else wander)
+        for index in range(SLOPE if random_walk else 0):
+            sphere.older.add_process_noise(
+                index, random_walk / radius / radius if index < RADIUS else random_walk
+            )
             if index == RADIUS - 1:
                 yield
         yield
 
-    def _surprises(self, sphere: "Sphere", poses: "list[Pose]") -> "Slices[Any]":
-        """Each pose's squared miss over its variance, as all the others would foretell it."""
-        surprises, is_few = float_array([0] * len(poses)), len(poses) + self.retired <= _FEW_POSES
+    def _chi_squares(self, sphere: "Sphere", poses: "list[Pose]") -> "Slices[Any]":
+        """Each pose's squared residual over its variance, as all the others would predict it."""
+        chi_squares, is_few = float_array([0] * len(poses)), len(poses) + self.retired <= _FEW_POSES
         for at, pose in enumerate(poses):
-            slopes, miss = sphere.row(pose, pose[WARMTH])
+            jacobian, residual = sphere.row(pose, pose[TEMPERATURE])
             variance = self.variance(pose, sphere)
-            if is_few or miss * miss > _STRAY_SDS * variance:
-                doubt = sphere.doubt(slopes)
+            if is_few or residual * residual > _OUTLIER_SDS * variance:
+                predicted = sphere.prediction_variance(jacobian)
                 variance = (
-                    max(variance - doubt, variance / 100) if pose[IS_USED] else variance + doubt
+                    max(variance - predicted, variance / 100)
+                    if pose[IS_USED]
+                    else variance + predicted
                 )
-            surprises[at] = miss * miss / variance
+            chi_squares[at] = residual * residual / variance
             if not (at + 1) % (_POSES_IN_SLICE * (1 if is_few else 2)):
                 yield
-        return surprises
+        return chi_squares
 
-    def _note_noise(self, surprises: "list[float]", is_new: bool) -> float:
+    def _note_noise(self, chi_squares: "list[float]", is_new: bool) -> float:
         """Take those of the poses in use. Returns how many times the variance has grown."""
-        spare = min(len(surprises) + self.retired - SLOPE, len(surprises))
+        spare = min(len(chi_squares) + self.retired - SLOPE, len(chi_squares))
         if spare <= 0:
             return 1.0
-        ratio = _median(surprises) / _MEDIAN_SQUARE
+        ratio = _median(chi_squares) / _MEDIAN_SQUARE
         if not is_new:
             memory = _NOISE_MEMORY
             if ratio > 1:  # A disturbance must not pass for more noise, and so let itself in.
@@ -158,48 +162,52 @@ class Poses(Stateful):
             poses = self.recent[:]
             radius = abs(sphere.values[RADIUS])
             center = sphere.values[CENTER:]
-            surprises, limit = [0.0] * len(poses), 1.0
+            chi_squares, limit = [0.0] * len(poses), 1.0
             if rounds or not is_new:  # A rough sphere cannot judge.
-                surprises = yield from self._surprises(sphere, poses)
-                in_use = [surprise for surprise, pose in zip(surprises, poses) if pose[IS_USED]]
-                limit = _STRAY_SDS * _STRAY_SDS
+                chi_squares = yield from self._chi_squares(sphere, poses)
+                in_use = [
+                    chi_square for chi_square, pose in zip(chi_squares, poses) if pose[IS_USED]
+                ]
+                limit = _OUTLIER_SDS * _OUTLIER_SDS
                 if is_new or not rounds:
                     limit *= self._note_noise(in_use, is_new)
             estimate, moved, is_changed = sphere.older.copy(), sphere.moved(), is_new and rounds < 2
-            way, strays = ZERO, 0
+            way, outliers = ZERO, 0
             for at, pose in enumerate(poses):
                 if not at % _POSES_IN_SLICE:
                     yield
-                slopes, miss = sphere.row(pose, pose[WARMTH])
+                jacobian, residual = sphere.row(pose, pose[TEMPERATURE])
                 if rounds or not is_new:
-                    is_used = surprises[at] < limit or abs(miss) < self.harmless * radius
+                    is_used = chi_squares[at] < limit or abs(residual) < self.harmless * radius
                     is_changed, pose[IS_USED] = is_changed or pose[IS_USED] > is_used, is_used
                 if pose[IS_USED]:
                     estimate.add_row(
-                        slopes, miss - dot(moved, slopes), 1 / self.variance(pose, sphere)
+                        jacobian, residual - dot(moved, jacobian), 1 / self.variance(pose, sphere)
                     )
                 else:
-                    way, strays = plus(way, slopes[CENTER:], 1), strays + 1
-            self._strays_way = squared(way) / strays / strays if strays else 1.0
+                    way, outliers = plus(way, jacobian[CENTER:], 1), outliers + 1
+            self._outliers_way = squared(way) / outliers / outliers if outliers else 1.0
             yield
             yield from sphere.solve(estimate)
             yield
             if not is_changed and gap(center, sphere.values[CENTER:]) < _SETTLED * radius:
                 break
 
-    def calls_for_a_rival(self) -> bool:
-        strays, recent = self.strays(), len(self.recent)
-        is_all_round = self._strays_way < _ONE_WAY and strays > (recent // 3 if self.retired else 1)
-        return is_all_round or strays == recent
+    def calls_for_an_alternative(self) -> bool:
+        outliers, recent = self.outliers(), len(self.recent)
+        is_all_round = self._outliers_way < _ONE_WAY and outliers > (
+            recent // 3 if self.retired else 1
+        )
+        return is_all_round or outliers == recent
 
-    def afresh(self, with_strays: bool = True) -> "Self":
+    def afresh(self, with_outliers: bool = True) -> "Self":
         """The recent poses alone, but for those so far off that they would drag a sphere."""
         twin = self.copy()
         middle = [_median([pose[axis] for pose in twin.recent]) for axis in range(3)]
         gaps = [gap(pose, middle) for pose in twin.recent]
         limit, twin.retired, twin.noise = _FAR_POSE * _median(gaps), 0, self.harmless / 2
         for pose, distance in zip(twin.recent, gaps):
-            pose[IS_USED] = distance <= limit and (with_strays or pose[IS_USED])
+            pose[IS_USED] = distance <= limit and (with_outliers or pose[IS_USED])
         return twin
 
     def rough_sphere(self) -> "Slices[tuple[Sequence[float], float]]":

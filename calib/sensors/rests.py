@@ -9,10 +9,10 @@ from calib.base import INFINITY, const
 from calib.sensors.poses import (
     LONGEST_SECONDS,
     SAME_POSE,
-    SAME_WARMTH,
+    SAME_TEMPERATURE,
     SECONDS,
     SOLVE_AT_SECONDS,
-    WARMTH,
+    TEMPERATURE,
     Poses,
     gap,
 )
@@ -26,16 +26,16 @@ if TYPE_CHECKING:
     from calib.sensors.gravity_fit import GravityFit
     from calib.sensors.sphere import Sphere
 
-_HARMLESS_MISS = const(0.004)
+_HARMLESS_RESIDUAL = const(0.004)
 _POSES_FOR_EACH_NEW = const(8)  # A settled result waits until its poses have grown by one in these.
 _FEWEST_POSES = const(6)
 _FIRM_ERROR = const(0.004)  # Of each offset and gain.
 _LARGEST_RESIDUAL = const(0.015)
-_RIVAL_WIDENING = const(20)  # Of the usual prior. An offset may be many times gravity.
+_ALTERNATIVE_WIDENING = const(20)  # Of the usual prior. An offset may be many times gravity.
 _RADIUS_FACTOR = const(1.6)  # `gravity` is only roughly known, but not this roughly.
-_FEW_STRAYS = const(4)
+_FEW_OUTLIERS = const(4)
 _MOST_PROGRESS = const(0.85)  # With no result.
-_GROSS_MISS = const(0.05)
+_GROSS_RESIDUAL = const(0.05)
 _ENOUGH_SPAN = const(1.5)  # An axis that has pointed up and down spans 2.
 _FULL_SPANS = const(7)  # Over the three axes: a little more than they can reach.
 
@@ -46,8 +46,13 @@ class Rests(Poses):
     SAVED = "recent retired noise is_firm"
 
     def __init__(self, most: int) -> None:
-        super().__init__(_HARMLESS_MISS)
+        super().__init__(_HARMLESS_RESIDUAL)
         self.most, self.unsolved, self.is_firm = most, 0, False
+
+    def after_loading(self) -> None:
+        super().after_loading()
+        if not self.used():  # They came from an earlier format, and have yet to be judged.
+            self.unsolved = len(self.recent)
 
     def residual_sd(self, sphere: "Sphere") -> float:
         """A typical pose's. It is unknown with no pose to spare."""
@@ -56,22 +61,22 @@ class Rests(Poses):
             return INFINITY
         return sqrt(len(used) / sum([1 / self.variance(pose, sphere) for pose in used]))
 
-    def take(self, fit: "GravityFit", reading: "Vector", warmth: float) -> bool:
+    def take(self, fit: "GravityFit", reading: "Vector", temperature: float) -> bool:
         """One more second. True if that is worth a solve."""
         near, is_settled = SAME_POSE * fit.gravity, self.retired > 0
         for pose in reversed(self.recent):
             # The first test alone rules out most.
             if abs(pose[0] - reading[0]) < near > gap(pose, reading):  # noqa: SIM102
-                if abs(pose[WARMTH] - warmth) < SAME_WARMTH:
+                if abs(pose[TEMPERATURE] - temperature) < SAME_TEMPERATURE:
                     seconds = pose[SECONDS] = min(pose[SECONDS] + 1, LONGEST_SECONDS)
-                    for at, value in enumerate((reading[0], reading[1], reading[2], warmth)):
+                    for at, value in enumerate((reading[0], reading[1], reading[2], temperature)):
                         pose[at] += (value - pose[at]) / seconds
                     return seconds in SOLVE_AT_SECONDS and not is_settled
-        self.add(list(reading) + [warmth, 1], 2 * self.most if self.is_firm else self.most)
+        self.add(list(reading) + [temperature, 1], 2 * self.most if self.is_firm else self.most)
         self.unsolved += 1
-        miss = abs(fit.sphere.row(reading, warmth)[1]) / fit.gravity
+        residual = abs(fit.sphere.row(reading, temperature)[1]) / fit.gravity
         wait = min(self.retired // _POSES_FOR_EACH_NEW, self.most // 2)
-        return self.unsolved > wait or miss > _HARMLESS_MISS
+        return self.unsolved > wait or residual > _HARMLESS_RESIDUAL
 
     def _fixes(self, fit: "GravityFit", sphere: "Sphere") -> bool:
         gravity, radius = fit.gravity, sphere.values[RADIUS]
@@ -87,16 +92,24 @@ class Rests(Poses):
         self.unsolved = 0
         yield from self.fit(fit.sphere)
         self.is_firm = self.is_firm or self._fixes(fit, fit.sphere)
-        is_lost = not self.is_firm and self.strays() and len(self.recent) >= _FEWEST_POSES
-        if is_lost or self.calls_for_a_rival():
-            rival, sphere = self.afresh(), fit.new_sphere(_RIVAL_WIDENING)
-            center, radius = yield from rival.rough_sphere()
+        is_lost = not self.is_firm and self.outliers() and len(self.recent) >= _FEWEST_POSES
+        if is_lost or self.calls_for_an_alternative():
+            alternative, sphere = self.afresh(), fit.new_sphere(_ALTERNATIVE_WIDENING)
+            center, radius = yield from alternative.rough_sphere()
             sphere.put(RADIUS, [radius] + list(center), sphere.errors[RADIUS:])
-            yield from rival.fit(sphere, is_new=True)
-            is_better = rival.strays() < self.strays() and 4 * rival.strays() < len(rival.recent)
-            if is_better and rival._fixes(fit, sphere):
+            yield from alternative.fit(sphere, is_new=True)
+            is_better = (
+                alternative.outliers() < self.outliers()
+                and 4 * alternative.outliers() < len(alternative.recent)
+            )
+            if is_better and alternative._fixes(fit, sphere):
                 # Poses that came meanwhile go with the old ones.
-                fit.rests, fit.sphere, fit.windows, rival.is_firm = rival, sphere, 0, True
+                fit.rests, fit.sphere, fit.windows, alternative.is_firm = (
+                    alternative,
+                    sphere,
+                    0,
+                    True,
+                )
                 return
         if self.is_firm:
             yield from self.retire(fit.sphere, self.most)
@@ -116,16 +129,17 @@ class Rests(Poses):
                     "The poses do not lie at 1 g: check `gravity`, and rest on a steady surface."
                 )
             return
-        misses = [
-            sphere.row(pose, pose[WARMTH])[1] / sphere.values[RADIUS] for pose in self.recent[-2:]
+        residuals = [
+            sphere.row(pose, pose[TEMPERATURE])[1] / sphere.values[RADIUS]
+            for pose in self.recent[-2:]
         ]
-        if len(misses) == 2 and min(map(abs, misses)) > _GROSS_MISS:
+        if len(residuals) == 2 and min(map(abs, residuals)) > _GROSS_RESIDUAL:
             status.disturbed, status.mistake = True, "gravity"
             status.message = (
                 "The readings at rest are now %.2g times 1 g. If the sensor's range was changed, "
-                "start again with the new `gravity`." % (1 + misses[1])
+                "start again with the new `gravity`." % (1 + residuals[1])
             )
-        elif self.strays() - self.unsolved > _FEW_STRAYS:
+        elif self.outliers() - self.unsolved > _FEW_OUTLIERS:
             status.advise(
                 "disturbed",
                 "The latest poses disagree: rest the device in many poses, out of any vehicle.",

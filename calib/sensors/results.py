@@ -99,7 +99,7 @@ class AccelResult(InertialResult):
     @takes_columns
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
         """The corrected x, y, z. With no temperature, that at the reference."""
-        if temperature is not None:
+        if not (temperature is None or x is None or y is None or z is None):
             x, y, z = self._at_reference((x, y, z), temperature)
         return transform(self.matrix, self.center, x, y, z)
 
@@ -149,9 +149,9 @@ class GyroResult(InertialResult):
     def correct(self, x: float, y: float, z: float, temperature: "float | None" = None) -> "Vector":
         """The corrected x, y, z."""
         bias = self.bias if temperature is None else self.bias_at(temperature)
-        if self.matrix is IDENTITY or self.matrix == IDENTITY:
-            return x - bias[0], y - bias[1], z - bias[2]
-        return transform(self.matrix, bias, x, y, z)
+        if self.matrix != IDENTITY or x is None or y is None or z is None:
+            return transform(self.matrix, bias, x, y, z)
+        return x - bias[0], y - bias[1], z - bias[2]
 
 
 class ImuResult(Result):

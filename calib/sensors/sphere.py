@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 ROOT_THIRD = const(0.57735027)
-IRON_SD = const(0.04)  # Of each term of a magnetometer's, in phones and common parts.
+SOFT_IRON_SD = const(0.04)  # Of each term of a magnetometer's, in phones and common parts.
 _CHANCE = const(8)  # The χ² that a few terms reach by their errors alone.
 
 DISTURBANCE = const(0.14)  # Of the field as it lately is. Indoors, it varies nearly this much.
@@ -32,14 +32,14 @@ WRONG_FIELD = "The readings are far from the size of `field`: check its unit."
 DISTURBED = "The field is disturbed: move away from magnets and steel, and keep turning."
 
 
-def stretch_matrix(stretch: "Vector") -> "tuple[tuple[float, ...], ...]":
+def soft_iron_matrix(soft_iron: "Vector") -> "tuple[tuple[float, ...], ...]":
     """The correction, from the first five of some parameters."""
-    across, along, yz, zx, xy = stretch[:5]
+    across, along, yz, zx, xy = soft_iron[:5]
     along *= ROOT_THIRD
     return (1 + along + across, xy, zx), (xy, 1 + along - across, yz), (zx, yz, 1 - 2 * along)
 
 
-def stretch_of(matrix: "Matrix") -> "list[float]":
+def soft_iron_of(matrix: "Matrix") -> "list[float]":
     (xx, xy, zx), (_, yy, yz), (_, _, zz) = matrix
     unit = 3 / (xx + yy + zz)
     return [
@@ -47,20 +47,20 @@ def stretch_of(matrix: "Matrix") -> "list[float]":
     ]
 
 
-def iron_result(
+def ellipsoid_result(
     count: int,
     residual_sd: float,
     radius: float,
     center: "Vector",
     center_error: "Vector",
-    stretch: "Vector",
-    stretch_error: "Vector",
+    soft_iron: "Vector",
+    soft_iron_error: "Vector",
 ) -> EllipsoidResult:
     """`radius` is the readings' length once the stretch is applied."""
-    matrix = stretch_matrix(stretch)
+    matrix = soft_iron_matrix(soft_iron)
     gains = eigenvalues(matrix)
     unit = (gains[0] * gains[1] * gains[2]) ** (-1 / 3)
-    across, along, yz, zx, xy = stretch_error[:5]
+    across, along, yz, zx, xy = soft_iron_error[:5]
     gain = sqrt(across * across + along * along / 3)
     radius_error = min(max(center_error), radius)
     return EllipsoidResult(
@@ -87,7 +87,7 @@ def fits_field(radius: float, field: "float | None") -> bool:
     return not field or field / 2 < radius < field * 2
 
 
-# The parameters' places, after the five of the stretch. A magnetometer has no slope.
+# The parameters' indices, after five of soft iron. A magnetometer has no slope.
 RADIUS = const(5)
 CENTER = const(6)
 SLOPE = const(9)
@@ -106,7 +106,7 @@ class Sphere(Stateful):
         self.after_loading()
 
     def after_loading(self) -> None:
-        self.matrix = stretch_matrix(self.values)
+        self.matrix = soft_iron_matrix(self.values)
         self._root: list[Any] = []
 
     def put(self, first: int, values: "Sequence[float]", sds: "Sequence[float]") -> None:
@@ -116,34 +116,43 @@ class Sphere(Stateful):
         self.after_loading()
 
     def row(
-        self, point: "Vector", warmth: float, way: "Vector | None" = None
+        self, point: "Vector", temperature: float, way: "Vector | None" = None
     ) -> "tuple[list[float], float]":
-        """The slopes, and the point's distance outside the sphere: along a unit `way`, if given.
+        """The Jacobian, and the point's distance outside the sphere: along a unit `way`, if given.
 
-        `warmth` is t, in °C.
+        `temperature` is t, in °C.
         """
         values = self.values
         point = minus(point, values[CENTER:])
-        if warmth:
-            point = plus(point, values[SLOPE:], -warmth)
+        if temperature:
+            point = plus(point, values[SLOPE:], -temperature)
         corrected = apply(self.matrix, point)
         (x, y, z), (a, b, c) = point, way or unit(corrected)
         length = dot(corrected, (a, b, c))
         xx, yy = a * x, b * y
-        slopes = [xx - yy, (xx + yy - 2 * c * z) * ROOT_THIRD, b * z + c * y, c * x + a * z]
-        slopes += [a * y + b * x, -1.0, -a, -b, -c, -warmth * a, -warmth * b, -warmth * c]
-        return slopes, length - values[RADIUS]
+        jacobian = [xx - yy, (xx + yy - 2 * c * z) * ROOT_THIRD, b * z + c * y, c * x + a * z]
+        jacobian += [
+            a * y + b * x,
+            -1.0,
+            -a,
+            -b,
+            -c,
+            -temperature * a,
+            -temperature * b,
+            -temperature * c,
+        ]
+        return jacobian, length - values[RADIUS]
 
     def moved(self) -> "list[float]":
-        """From the older values to today's. A row's miss less this, times its slopes, is theirs."""
+        """From the older values to today's, which turns today's residuals into theirs."""
         return [new - old for new, old in zip(self.values, self.older.values)]
 
-    def doubt(self, slopes: "Sequence[float]") -> float:
+    def prediction_variance(self, jacobian: "Sequence[float]") -> float:
         """The variance of a row's prediction."""
         if self._root:
-            parts = forward(self._root, slopes)
+            parts = forward(self._root, jacobian)
         else:  # Near enough, until the next solve.
-            parts = [slope * error for slope, error in zip(slopes, self.errors)]
+            parts = [slope * error for slope, error in zip(jacobian, self.errors)]
         return dot(parts, parts)
 
     def evidence(self, change: "Sequence[float]") -> float:

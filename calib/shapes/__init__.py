@@ -19,6 +19,8 @@ def transform(
 
     Every corrected reading passes through here, so it is written out.
     """
+    if x is None or y is None or (z is None and len(center) == 3):  # A driver's missing value.
+        return (float("nan"),) * len(center)
     x, y = x - center[0], y - center[1]  # Not in place: on a host they may be a user's arrays.
     if len(center) == 2:
         return matrix[0][0] * x + matrix[0][1] * y, matrix[1][0] * x + matrix[1][1] * y

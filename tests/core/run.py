@@ -6,7 +6,7 @@ With FLOAT_BITS, on CPython, the core has a board's arithmetic.
 import sys
 
 # The modules that tests import from directly.
-PARTS = "base sensors.sieve sensors.window state state.results"
+PARTS = "base sensors.selection sensors.window state state.results"
 
 
 def use_board(bits):

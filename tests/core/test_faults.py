@@ -209,7 +209,9 @@ def test_a_filtered_polled_coarse_or_briefly_still_gyroscope_gets_its_bias():
         [(8, lambda at, reading: reading + [NAN])],
         [(20, still), (4, lambda at, reading: Random(at + 1).blur(BIAS, 0.02)), (5, still)],
     ):
-        result = gyro_after(*stretches).result
+        gyro = gyro_after(*stretches)
+        gyro.vouch_for_rest()
+        result = gyro.solve()
         near(result.bias, BIAS, 3 * result.bias_error[0])
         assert result.bias_error[0] < 0.05
     for size in (0.6, 1, 3.2):

@@ -149,7 +149,15 @@ def test_a_steady_turn_gives_way_to_a_rest_within_seconds():
 
 def test_a_first_rest_says_that_it_may_be_a_turn_until_another_agrees():
     gyro = hold(calib.GyroCalibrator(20), Random(), 20, (1, 1, 4))
-    assert gyro.status.ready and "steady turn" in gyro.status.message
+    assert not gyro.status.ready and "steady turn" in gyro.status.message
+    assert gyro.solve().bias_error[2] > 3 and not calib.from_bytes(gyro.to_bytes()).status.ready
     assert "steady turn" in hold(gyro, Random(2), 10, (1, 1, 1)).status.message
     hold(gyro, Random(3), 2, (30, 1, 1), moving=True)
     assert hold(gyro, Random(4), 6, (1, 1, 1)).status.message == "Calibrated."
+    assert max(gyro.solve().bias_error) < 0.1 and calib.from_bytes(gyro.to_bytes()).status.ready
+
+
+def test_one_rest_is_enough_if_it_is_vouched_for():
+    gyro = hold(calib.GyroCalibrator(20), Random(), 20, (1, 1, 4))
+    gyro.vouch_for_rest()
+    assert max(gyro.solve().bias_error) < 0.1 and gyro.status.ready

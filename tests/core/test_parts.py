@@ -3,7 +3,7 @@
 from kit import NAN, TIGHT, Random, fed, near, raised
 
 import calib
-from calib.sensors.sieve import Sieve
+from calib.sensors.selection import Selection
 from calib.sensors.window import Window, WindowSummary
 from calib.state.results import fields_of, result_from
 
@@ -20,8 +20,8 @@ def test_a_windows_summary():
     assert (summary.changes, summary.least_step, summary.temperature) == (2, 2, 25)
 
 
-def test_the_sieve_passes_over_a_spike_and_keeps_its_neighbours():
-    sieve = Sieve(counts=True)
+def test_the_selection_passes_over_a_spike_and_keeps_its_neighbours():
+    sieve = Selection(counts=True)
     sieve.spacing = 5
     rows = [(10 * at, 20 * at + 900 * (at == 4), -7 * at) for at in range(8)]
     for row in rows:

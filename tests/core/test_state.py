@@ -125,8 +125,8 @@ def test_a_boards_imu_state_fits_an_rtcs_memory_whatever_it_holds():
         gyro.curve.add(random.blur(BIAS, 0.1) + [at, 1, 0])
     gyro.result.coefficients = (tuple(random.blur((1, 0, 0, 0), 0.1)),) * 3
     imu.solve()
-    learner.tracker.rival, imu.mag.wiring.sums = (
-        learner.tracker.new_rival(),
+    learner.tracker.alternative, imu.mag.wiring.sums = (
+        learner.tracker.new_alternative(),
         imu.mag.wiring.new_sums(),
     )
     data = imu.to_bytes()

@@ -11,10 +11,10 @@ from calib.host.kinds import Array
 from calib.sensors.poses import (
     LONGEST_SECONDS,
     SAME_POSE,
-    SAME_WARMTH,
+    SAME_TEMPERATURE,
     SECONDS,
     SOLVE_AT_SECONDS,
-    WARMTH,
+    TEMPERATURE,
 )
 
 GravityFit = Any  # Its module imports this one.
@@ -32,7 +32,7 @@ class Runs:
 
     def __init__(self, table: Array, still: float) -> None:
         self._means, variances = table[:, :4], table[:, 4:]
-        scatter, has_celsius = variances.max(axis=1) / still**2, np.isfinite(table[:, WARMTH])
+        scatter, has_celsius = variances.max(axis=1) / still**2, np.isfinite(table[:, TEMPERATURE])
         # One that may be clipped, is on the very limit or lacks a temperature is not plain.
         is_plain = (
             variances.all(axis=1) & (scatter < 1 - _ROUNDING) & (has_celsius == has_celsius.any())
@@ -68,9 +68,9 @@ def _pose_of(
 def _join(fit: GravityFit, means: Array) -> int:
     """How many of the first it has added to their pose, as `Rests.take` would with no solve."""
     known = fit.temperatures
-    if fit.start or not fit.rests or np.isnan(means[0, WARMTH]) == bool(known):
+    if fit.start or not fit.rests or np.isnan(means[0, TEMPERATURE]) == bool(known):
         return 0
-    near = [SAME_POSE * fit.gravity] * 3 + [SAME_WARMTH]
+    near = [SAME_POSE * fit.gravity] * 3 + [SAME_TEMPERATURE]
     values = means - (0, 0, 0, known[0]) if known else np.nan_to_num(means)
     first = values[0].tolist()
     while True:
@@ -93,9 +93,9 @@ def _join(fit: GravityFit, means: Array) -> int:
             mean * _KEPT ** len(fading)
             + (1 - _KEPT) * _KEPT ** np.arange(len(fading))[::-1] @ fading
         )
-    pose[0], pose[1], pose[2], pose[WARMTH] = mean.tolist()
+    pose[0], pose[1], pose[2], pose[TEMPERATURE] = mean.tolist()
     if known and len(values):
-        celsius = means[: len(values), WARMTH]
+        celsius = means[: len(values), TEMPERATURE]
         fit.temperatures = [
             known[0],
             min(known[1], float(celsius.min())),

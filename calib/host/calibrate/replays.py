@@ -115,4 +115,6 @@ def accel(
 
 def gyro(outcome: Outcome, source: Source, notify: Notify, rate: float | None = None) -> None:
     shown = _shown(outcome, source, "gyro")
-    _replay(outcome, source, "gyro", shown, calib.GyroCalibrator(rate_of(source.log, rate, notify)))
+    calibrator = calib.GyroCalibrator(rate_of(source.log, rate, notify))
+    calibrator.vouch_for_rest()  # Whoever gives a log for its bias knows that the device rested.
+    _replay(outcome, source, "gyro", shown, calibrator)

@@ -48,7 +48,7 @@ class Extremes(Stateful):
         return is_clipped
 
 
-class Sieve(Stateful):
+class Selection(Stateful):
     """Passes over rests, repeats, spikes and clipped readings.
 
     A reading is judged one reading late, when its other neighbour, the `latest`, is known. A pose
