@@ -121,12 +121,6 @@ class Factor(Stateful):
             solution[i] = row[last] - sum(row[j] * solution[j] for j in range(i + 1, last))
         return solution
 
-    def subset(self, columns: "Sequence[int]") -> "Factor":
-        """The factor of the same rows, with only these columns and the response."""
-        smaller = Factor(len(columns) + 1)
-        smaller.absorb(self, list(columns) + [self.size - 1])
-        return smaller
-
     def whiten(self, features: "Sequence[float]") -> "list[float]":
         """A vector whose squared length is the leverage f'(X'WX)^-1 f."""
         rest = list(features[: self.size - 1])

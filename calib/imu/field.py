@@ -45,10 +45,8 @@ _NOISE_MAKEUP = const(1.15)  # What makes up for that cap in the mean.
 _OLDEST_ANCHOR = const(1.5)  # Seconds.
 
 # The strength, a running median.
-_KNOWN_OFFSET = const(0.5)  # With a larger error, a reading says nothing of the strength.
 _LEVEL_SPEED = const(0.0082)  # How far it moves in a second of movement.
 _LEVEL_SETTLING = const(0.95)  # At first, it moves by this over the pairs so far.
-_LEVEL_PER_ERROR = const(0.3)  # It also moves by this share of the offset's error in a second.
 _HOLD = const(0.69)  # Seconds that a disturbance outlasts its cause.
 
 
@@ -140,16 +138,10 @@ class Field(Stateful):
         if self.is_stale:
             self.strength, self.is_stale = strength + residual, False
             return
-        if (
-            self._offset_variance > _KNOWN_OFFSET * _KNOWN_OFFSET * strength * strength
-            and not is_moving
-        ):
-            return
         is_far = abs(residual) > DISTURBANCE * strength
         self.uneven_for = _HOLD if is_far else self.uneven_for - seconds
         if is_moving:  # A magnet that the device lies beside is not the room's field.
             most = strength * max(_LEVEL_SPEED * seconds, _LEVEL_SETTLING / (self.noise.count + 2))
-            most = max(most, _LEVEL_PER_ERROR * sqrt(self._offset_variance) * seconds)
             self.strength += max(-most, min(most, residual))
 
     def add(self, sums: "Sums", start: Sample, end: Sample, turn: "Vector") -> None:
