@@ -127,7 +127,7 @@ def spoilt(rows, how):
 def test_bad_data_a_dead_sensor_or_a_copy_fails_and_is_not_kept(command, model, columns):
     Path("logs").mkdir()
     for seed, how in enumerate(["good", "fine", "zeros", "clipped", "spikes", "dead", "first"]):
-        run = simulate.imu(seed, 1) if model == "imu" else simulate.tumble(seed, 1)
+        run = simulate.imu(seed, 2) if model == "imu" else simulate.tumble(seed, 1)
         run.rows[:, columns] = spoilt(run.rows[:, columns], how)
         pandas.DataFrame(run.rows, columns=run.names).to_csv(f"logs/{how}.csv", index=False)
     Path("logs/copy.csv").write_text("Unit 8\r\n" + Path("logs/first.csv").read_text())

@@ -89,11 +89,10 @@ class Factor(Stateful):
             weight *= kept
         return weight
 
-    def absorb(self, other: "Factor", columns: "Sequence[int] | None" = None) -> None:
-        """Take in all the rows of `other`, or only the given columns of them."""
+    def absorb(self, other: "Factor") -> None:
+        """Take in all the rows of `other`."""
         for index in range(other.size):
-            row = other.row(index)
-            self.update([row[j] for j in columns] if columns else row, other.pivot(index))
+            self.update(other.row(index), other.pivot(index))
 
     def forget(self, lost: float) -> None:
         for index in range(self.size):

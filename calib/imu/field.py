@@ -28,7 +28,7 @@ BIAS = const(10)  # The gyroscope's, in rad/s.
 OFFSET = const(13)  # The hard iron, in the magnetometer's unit.
 PARAMETERS = const(16)
 
-# Measurement noise. All of these were tuned on the phone walks.
+# Measurement noise. Tuned on the phone walks.
 # A pair's variance is the noise's, times the sum of these: alone, per second and per rad².
 _VARIANCE_ALONE = const(0.14)
 _VARIANCE_PER_SECOND = const(0.23)

@@ -354,6 +354,7 @@ class Tracker(Stateful):
         yield
         root = yield from estimate.solve()
         self.after_loading()
+        yield
         self.is_news, self.has_rested = True, batch.has_rested
         self.has_learnt = squared(estimate.errors[OFFSET:]) < _LEARNING * before
         self.offset_variances = eigenvalues(covariance(root, OFFSET))

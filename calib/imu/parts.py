@@ -24,9 +24,10 @@ if TYPE_CHECKING:
     from calib.calibrator import Status
     from calib.imu.filter import Tracker
     from calib.imu.steps import Steps
-    from calib.imu.wiring import Axes
     from calib.numerics.vectors import Matrix, Vector
     from calib.sensors.bias_curve import BiasCurve
+
+    Axes = list[tuple[int, int]]
 
 # The gyroscope's result. Tuned on the phone walks and the other bodies.
 _OFFERED_BIAS = const(0.017)  # Its error, across all but the least known direction.

@@ -3,8 +3,7 @@
 from calib.base import const
 from calib.imu.field import SCALE
 from calib.imu.movement import ACCEL, GYRO, MAG
-from calib.imu.wiring import arrangement
-from calib.sensors.results import axes_text
+from calib.sensors.results import arrangement, axes_text
 from calib.sensors.sphere import WRONG_FIELD
 
 TYPE_CHECKING = const(False)

@@ -13,7 +13,7 @@ from calib.imu.filter import NARROW_MOVEMENT, START, WIDE_MOVEMENT
 from calib.imu.parts import FEWEST_PAIRS, LEAST_ERROR, in_frame, sizes
 from calib.numerics import backward, forward
 from calib.numerics.regression import Estimate
-from calib.numerics.vectors import times
+from calib.numerics.vectors import ZERO, times
 from calib.sensors.results import AccelResult, GyroResult, ImuResult, arranged
 from calib.sensors.sphere import SOFT_IRON_SD, fits_field, soft_iron_of
 from calib.shapes import ShapeResult
@@ -127,12 +127,10 @@ def _imu_estimate(estimate: "Any", values: "Any", covariance: "Any") -> None:
 
 
 def migrate(imu: "Any", version: int, state: "Any") -> None:
-    """Fill a new calibrator in from format 2 or 3."""
-    if version == 2:
-        _from_format_2(imu, state)
-    else:
-        _from_format_3(imu, state)
-    # A result that was not shrunk to zero stays so, until there is more evidence.
+    """Fill a new IMU in from format 2 or 3."""
+    read = _from_format_2 if version == 2 else _from_format_3
+    read(imu, state)
+    # A result that was not shrunk to zero stays so, until new evidence.
     gyro, mag, errors = imu.gyro, imu.mag, imu.learner.tracker.estimate.errors
     if gyro.result and any(gyro.result.bias):
         gyro.shrinkage.revise(1.0, errors[BIAS:OFFSET])
@@ -141,23 +139,20 @@ def migrate(imu: "Any", version: int, state: "Any") -> None:
 
 
 def _from_format_3(imu: "Any", state: "Any") -> None:
-    """It judged movement by the variance of the field's direction, and kept no span."""
-    from calib.state.reading import filled
-    from calib.state.writing import saved
-
+    """It judged movement by the variance of the field's direction."""
     learner = state[2]
     tracker, _, gyro, mag, _, _, dozing, _ = learner
     spread, alternative = tracker[4], tracker[2]
     tracker[4] = WIDE_MOVEMENT if spread > _NARROW_SPREAD else NARROW_MOVEMENT if spread else START
-    tracker.append(saved(imu.learner.tracker.span))
+    tracker.append([0.0, ZERO, ZERO, ZERO])  # The span.
     if alternative:
         del alternative[2:4]
-    gyro.append(saved(imu.gyro.shrinkage))
-    del mag[2][1]  # What the check on the wiring added to the offset's error.
-    mag.append(saved(imu.mag.shrinkage))
-    learner[6] = max(dozing, 0.0)  # It counted on below zero while awake.
+    gyro.append([0.0, 0.0])  # The shrinkage.
+    del mag[2][1]  # The wiring's doubt of the scale.
+    mag.append([0.0, 0.0])
+    learner[6] = max(dozing, 0.0)  # It was negative if awake.
     learner.append(max(-dozing, 0.0))
-    filled(imu, state)
+    _loaded("calib.state.reading").filled(imu, state)
 
 
 def _from_format_2(imu: "Any", state: "Any") -> None:
@@ -166,12 +161,8 @@ def _from_format_2(imu: "Any", state: "Any") -> None:
     _, (values, covariance), _, imu.count, imu.skipped, accel, gyro, mag = state[:8]
     learner, tracker, rests = imu.learner, imu.learner.tracker, gyro[1]
     accelerometer(imu.accel, 2, accel)
-    imu.gyro.result, imu.mag.result, imu.mag.seen = (
-        result_or_none(gyro[0]),
-        result_or_none(mag[0]),
-        mag[11],
-    )
-    learner.gravity.noise.count = gyro[5]
+    imu.gyro.result, imu.mag.result = result_or_none(gyro[0]), result_or_none(mag[0])
+    imu.mag.seen, learner.gravity.noise.count = mag[11], gyro[5]
     if rests[0]:
         imu.gyro.rests = int(rests[0]["count"])
         if rests[0]["residual_sd"] < INFINITY:  # That of a `start` may be unknown.

@@ -9,11 +9,12 @@ offered until this check has cleared them. Gaps between fits are in variances of
 from collections import namedtuple
 from math import sqrt
 
-from calib.base import Stateful, const
+from calib.base import Stateful, const, float_array
 from calib.imu.movement import TURNING
 from calib.numerics import backward, cholesky, dot, forward
 from calib.numerics.regression import Sums
 from calib.numerics.vectors import ZERO, apply, minus, plus, squared
+from calib.sensors.results import arrangement
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from calib.base import Slices
     from calib.imu.filter import Tracker
     from calib.numerics.vectors import Vector
-
-    Axes = list[tuple[int, int]]
 
 # A pair's features are each axis of θ times each of x, y, z and 1; its change follows them.
 _ONE = const(3)
@@ -69,20 +68,14 @@ _WRONG_ERRORS = const(3.5)
 _UNRELATED_PAIRS = const(150)  # By then, a sound IMU has nearly always been cleared.
 
 
-def arrangement(index: int) -> "Axes":
-    """One of the 24 ways that right-handed axes can lie. The first leaves them as they are."""
-    first, step = index // 4 % 3, 1 + index // 12
-    x, y = 1 - (index & 2), 1 - 2 * (index & 1)
-    return [(first, x), ((first + step) % 3, y), ((first - step) % 3, x * y * (3 - 2 * step))]
+# The regression for the arrangement with this `number`. With k = 1 it gives the offset x, y, z,
+# and leaves the squares `misfit`. With k at its best, `scale`, it leaves `least`.
+# `leverage` is what the sums say of k.
+Fit = namedtuple("Fit", "x y z misfit least scale leverage number")
 
 
-# The regression for the arrangement with this `index`. With k = 1 it gives the `offset`, and leaves
-# the squares `misfit`. With k at its best, `scale`, it leaves `least`. `leverage` is what the sums
-# say of k.
-Fit = namedtuple("Fit", "least index offset misfit scale leverage")
-
-
-def _fit(products: "Any", index: int, turning: "list[list[float]]") -> Fit:
+def _fit(products: "Any", index: int, turning: "list[list[float]]") -> "Any":
+    """A `Fit` packed into an array, since a board has no room for 24 unpacked."""
     axes = arrangement(index)
 
     def product(i: int, j: int) -> float:
@@ -110,7 +103,7 @@ def _fit(products: "Any", index: int, turning: "list[list[float]]") -> Fit:
     for (place, sign), value in zip(axes, backward(turning, minus(db, pb))):
         offset[place] = sign * value
     least = abs(dd - dp * dp / leverage)
-    return Fit(least, index, offset, dd - 2 * dp + leverage, dp / leverage, leverage)
+    return float_array(offset + [dd - 2 * dp + leverage, least, dp / leverage, leverage, index])
 
 
 def _has_wrong_axes(given: Fit, best: Fit, variance: float) -> bool:
@@ -131,7 +124,7 @@ def _is_apart(fit: Fit, other: Fit, turning: "Any", strength: float) -> bool:
     """Whether two fits' offsets differ, as far as the turns show an offset at all."""
     (a,), (b, c), (d, e, f) = turning
     limit = (_TIED_OFFSET * strength) ** 2 * (a * a + b * b + c * c + squared((d, e, f))) / 3
-    gap = apply(((a, b, d), (0, c, e), (0, 0, f)), minus(fit.offset, other.offset))
+    gap = apply(((a, b, d), (0, c, e), (0, 0, f)), minus(fit, other))
     return bool(squared(gap) >= limit)
 
 
@@ -200,8 +193,11 @@ class Wiring(Stateful):
             if index % 8 == 0:
                 yield
             fits.append(_fit(products, index, root))
-        verdict = self._judge(fits, tracker.field.strength, root)
-        best = min(fits)
+        given = Fit(*fits[0])
+        order = sorted([(Fit(*fit).least, at) for at, fit in enumerate(fits)])
+        fits = [fits[at] for _, at in order]
+        best = Fit(*fits[0])
+        verdict = self._judge(given, fits, tracker.field.strength, root)
         # The filter has no strength if the gyroscope has hardly turned, but the pairs imply one.
         implied = sqrt(sum([row[-1] for row in products[_CHANGE:]]) / total)
         width = tracker.width() if tracker.field.strength else tracker.span.width(implied or 1)
@@ -212,7 +208,7 @@ class Wiring(Stateful):
         # A mistake stays named through a disturbance, which hides it.
         if verdict is not None and (verdict, self.verdict) != ("unknown axes", "mag_axes"):
             self.verdict, self.is_cleared = verdict, verdict == "cleared"
-            self.best, self.scale = best.index, fits[0].scale
+            self.best, self.scale = int(best.number), given.scale
         if not (self.verdict or self.is_cleared) and self.turns > _UNRELATED_PAIRS and width >= 1:
             self.verdict = "unrelated"
         if self.pairs > (_MEMORY if self.verdict in ("", "cleared") else _MISTAKE_MEMORY):
@@ -220,10 +216,12 @@ class Wiring(Stateful):
             self.pairs //= 2
         self._checked = self.pairs
 
-    def _judge(self, fits: "list[Fit]", strength: float, turning: "Any") -> "str | None":
-        """None if the sums cannot say."""
+    def _judge(
+        self, given: Fit, fits: "list[Any]", strength: float, turning: "Any"
+    ) -> "str | None":
+        """`fits` are packed, the best first. None if the sums cannot say."""
         assert self.sums
-        given, (best, second), rows = fits[0], sorted(fits)[:2], self.sums.information
+        best, second, rows = Fit(*fits[0]), Fit(*fits[1]), self.sums.information
         total = rows[-1][-1] + rows[-2][-1] + rows[-3][-1]
         explained, scatter = 1 - best.least / total, best.least * _DEPENDENCE / 3 / self.pairs
         if explained < _LEAST_EXPLAINED:
@@ -239,7 +237,8 @@ class Wiring(Stateful):
         can_show_scale = given.leverage > _LEAST_LEVERAGE * total or self.turns < _PATIENT_PAIRS
         if can_show_scale and off_scale + error > _CLEARED_SCALE:
             return "" if self.is_mistaken() else None
-        tied = [fit for fit in fits[1:] if fit.misfit - given.misfit < _TIED_GAP * variance]
+        limit = given.misfit + _TIED_GAP * variance
+        tied = [fit for fit in fits if Fit(*fit).misfit < limit and Fit(*fit) != given]
         if any(_is_apart(fit, given, turning, strength) for fit in tied):
             return None
         if not tied and off_scale + 2 * error < _SETTLED_SCALE:

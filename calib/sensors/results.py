@@ -34,6 +34,13 @@ def axes_text(axes: "Sequence[tuple[int, int]]") -> str:
     return ",".join("-" * (sign < 0) + "xyz"[place] for place, sign in axes)
 
 
+def arrangement(index: int) -> "list[tuple[int, int]]":
+    """One of the 24 ways that right-handed axes can lie. The first leaves them as they are."""
+    first, step = index // 4 % 3, 1 + index // 12
+    x, y = 1 - (index & 2), 1 - 2 * (index & 1)
+    return [(first, x), ((first + step) % 3, y), ((first - step) % 3, x * y * (3 - 2 * step))]
+
+
 def arranged(axes: "Sequence[tuple[int, int]]", reading: "Reading") -> "Vector":
     """A sensor's reading, in the frame that `axes` describe."""
     (i, x), (j, y), (k, z) = axes

@@ -138,7 +138,7 @@ def imu(_):
 
     near(use_calibrator(make, list(Device().readings(swinging, 20)), "imu").mag.center, OFFSET, 3)
     assert make(field=50).resume("state.cal")
-    rested = fed(make(), [(up, rate, None, celsius) for up, rate, celsius in rests(20, 5, RATE)])
+    rested = fed(make(), ((up, rate, None, celsius) for up, rate, celsius in rests(20, 5, RATE)))
     assert rested.solve().accel and rested.gyro.gains and rested.gyro.curve
     swapped = [(a, g, (y, x, -z)) for a, g, (x, y, z) in Device().readings(tumbling, 15)]
     assert "mag_axes" in fed(make(), swapped).problem()
