@@ -351,7 +351,6 @@ class Tracker(Stateful):
             _free_unobservable_axis(estimate, self.field)
         if self.basis == START and self.width() >= 1:
             self.basis = WIDE_MOVEMENT
-        yield
         root = yield from estimate.solve()
         self.after_loading()
         yield

@@ -221,7 +221,6 @@ class Learner(Stateful):
             self.elapsed = 0.0
             yield
         self.tracker = yield from old.try_batch()
-        yield
         yield from self._check_wiring(old)
         if self.tracker is not old:
             self.doze = 0.0
