@@ -244,11 +244,12 @@ class Tracker(Stateful):
             self.basis = WIDE_MOVEMENT
         if batch.pairs:
             self._allow_for_movement(batch)
-            yield
         alone = Alternative()
         alone.take(batch, self.estimate, self.field.strength or _UNKNOWN)
         verdict = self._gate(batch, alone)
         if verdict == _HOLD_OUT:
+            if batch.pairs:
+                yield
             return self
         if verdict == _ALTERNATIVE_WINS:
             return (yield from self._give_way(batch.has_rested))
@@ -351,9 +352,11 @@ class Tracker(Stateful):
             _free_unobservable_axis(estimate, self.field)
         if self.basis == START and self.width() >= 1:
             self.basis = WIDE_MOVEMENT
+        yield
         root = yield from estimate.solve()
         self.after_loading()
-        yield
+        if batch.pairs:
+            yield
         self.is_news, self.has_rested = True, batch.has_rested
         self.has_learnt = squared(estimate.errors[OFFSET:]) < _LEARNING * before
         self.offset_variances = eigenvalues(covariance(root, OFFSET))
