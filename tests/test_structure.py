@@ -99,11 +99,12 @@ def test_the_core_has_no_dependencies():
 
 
 def test_the_reference_shares_no_arithmetic_with_the_core():
+    arithmetic = ("calib.num", "calib.accumulator", "calib.counts", "calib.fading")
+    arithmetic += ("calib.curves.sums", "calib.curves.factor", "calib.shapes.sums")
+    arithmetic += ("calib.shapes.monomials", "calib.shapes.plane", "calib.shapes.space")
     for name, tree in TREES.items():
         if name.startswith("calib.reference"):
-            assert not [
-                one for one in imports(tree) if one.startswith(("calib.num", "calib.accumulator"))
-            ]
+            assert not [one for one in imports(tree) if one.startswith(arithmetic)]
 
 
 def test_no_function_of_the_core_has_a_bare_tuned_number():
