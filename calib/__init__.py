@@ -18,7 +18,7 @@ _HOMES = """\
 base line FitError StateError Result
 line line LineFit LineResult
 curves.fits curves PolynomialFit RegressionFit
-curves.results curves PolynomialResult RegressionResult
+curves curves PolynomialResult RegressionResult
 curves.logarithmic curves ThermistorFit PowerFit ThermistorResult PowerResult
 shapes.fits shapes CircleFit SphereFit EllipseFit EllipsoidFit circle_through
 shapes shapes ShapeResult CircleResult SphereResult EllipseResult EllipsoidResult
@@ -32,6 +32,7 @@ sensors.gyroscope gyroscope GyroCalibrator
 sensors.results imu AccelResult GyroResult ImuResult
 imu.calibrator imu ImuCalibrator
 state saving from_bytes load save"""
+_ON_HOST = "batch calibrate check read_log reference"  # They need NumPy, so `__all__` has none.
 
 
 def _loaded(module: str, part: str = "") -> "Any":
@@ -64,13 +65,10 @@ def __getattr__(name: str) -> object:
         return found
     if name == "__all__":
         return sorted(filter(_home_of, _HOMES.split()))
-    try:
-        if name == "reference":  # That one is not in `__all__`, since it needs SciPy.
-            return _loaded("calib.reference")
-    except ImportError as problem:  # A board's `dir` tries every name.
-        raise AttributeError("calib.reference is for a host: %s" % problem) from None
+    if name in _ON_HOST.split() and _loaded("calib.base").FOREIGN_NUMBERS:
+        return _loaded("calib.host").public(name)
     raise AttributeError("module 'calib' has no attribute '%s'" % name)
 
 
 def __dir__() -> object:
-    return __getattr__("__all__") + ["__version__", "reference"]  # type: ignore[operator]
+    return __getattr__("__all__") + ["__version__"] + _ON_HOST.split()  # type: ignore[operator]

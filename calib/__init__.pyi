@@ -5,14 +5,14 @@ from calib.base import FitError as FitError
 from calib.base import Result as Result
 from calib.base import StateError as StateError
 from calib.calibrator import Status as Status
+from calib.curves import PolynomialResult as PolynomialResult
+from calib.curves import RegressionResult as RegressionResult
 from calib.curves.fits import PolynomialFit as PolynomialFit
 from calib.curves.fits import RegressionFit as RegressionFit
 from calib.curves.logarithmic import PowerFit as PowerFit
 from calib.curves.logarithmic import PowerResult as PowerResult
 from calib.curves.logarithmic import ThermistorFit as ThermistorFit
 from calib.curves.logarithmic import ThermistorResult as ThermistorResult
-from calib.curves.results import PolynomialResult as PolynomialResult
-from calib.curves.results import RegressionResult as RegressionResult
 from calib.drift.corrector import DriftCorrector as DriftCorrector
 from calib.drift.result import DriftResult as DriftResult
 from calib.imu.calibrator import ImuCalibrator as ImuCalibrator

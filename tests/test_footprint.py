@@ -34,7 +34,7 @@ USES = {
     ),
     "compass": (113, "it = calib.MagCalibrator()", "it.update(*row[6:]); it.status", SAVE),
     "imu": (
-        188,
+        178,
         'it = calib.ImuCalibrator(25, "deg/s", 9.81)',
         "it.update_flat(row); it.correct(row[:3], row[3:6], row[6:]); it.status",
         SAVE,

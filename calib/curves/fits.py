@@ -5,7 +5,7 @@ from math import sqrt
 from calib.accumulator import Accumulator, PairAccumulator, check_method, independent_count
 from calib.base import EPSILON, FOREIGN_NUMBERS, INFINITY, FitError, const, plain
 from calib.curve_result import expanded, length
-from calib.curves.results import PolynomialResult, RegressionResult
+from calib.curves import PolynomialResult, RegressionResult
 from calib.curves.sums import CONSTANT, CurveSums, PowerSums
 from calib.polynomial import as_list, check_whole
 

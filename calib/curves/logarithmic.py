@@ -4,8 +4,8 @@ import math
 
 from calib.accumulator import PairAccumulator
 from calib.base import FOREIGN_NUMBERS, LARGEST, FitError, const, plain, takes_columns
+from calib.curves import RegressionResult
 from calib.curves.fits import solved_fields
-from calib.curves.results import RegressionResult
 from calib.curves.sums import CONSTANT, CurveSums
 from calib.polynomial import as_list, weighted_sum
 

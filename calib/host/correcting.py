@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from calib.base import INFINITY, LARGEST_SETTING, Result
-from calib.curves.results import PolynomialResult
+from calib.curves import PolynomialResult
 from calib.host.calibrate.outliers import lengths
 from calib.host.kinds import Array
 from calib.host.logs.columns import ROLES, choose

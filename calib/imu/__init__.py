@@ -5,3 +5,14 @@ stay as they were while the device turns, which makes measurements for one infor
 
 Inside, everything is in the gyroscope's frame, in radians and seconds.
 """
+
+import sys
+
+from calib.base import FOREIGN_NUMBERS
+
+
+def put_away(name: str) -> None:
+    """Let a board free a module of this folder whose work is done."""
+    if not FOREIGN_NUMBERS:
+        sys.modules.pop("calib.imu." + name, None)
+        globals().pop(name, None)

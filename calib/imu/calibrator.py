@@ -25,7 +25,7 @@ if FOREIGN_NUMBERS:
     from calib.host.arrays.foreign import plain_reading
 
 LOWEST_RATE = const(5)  # Hz. Slower readings cannot follow a turn.
-_ASLEEP = const(60)  # Seconds of drift that are allowed for on resuming. A tenth comes off a doze.
+_ASLEEP = const(60)  # Seconds of drift that are allowed for on resuming. A tenth comes off a pause.
 _AT_RISK = const(0.2)  # Of the time since boot: a shorter batch is not worth a solve before a save.
 _SAVED_POSES = const(3)
 _SLICE_RATE = const(50)  # Slices a second. Between slower readings there is time for several.
@@ -115,7 +115,9 @@ class ImuCalibrator(Calibrator):
         self.status = describe(learner)
         self.result = self._correction if accel or gyro or mag else None
         if self.options["counts"]:
-            self._fifo = _loaded("calib.sensors.fixed_point").Fifo(self._correction.as_affine())
+            self._fifo = _loaded("calib.sensors.fixed_point").Fifo(
+                self._correction, learner.mag.axes
+            )
 
     @property
     def accel(self) -> "GravityFit":
@@ -266,11 +268,11 @@ class ImuCalibrator(Calibrator):
         """Whether the gyroscope's readings would teach it something now."""
         learner = self.learner
         return not (
-            learner.dozing > 0
+            learner.paused > 0
             or (
                 learner.resting > 0
                 and learner.gyro.result
-                and not learner.tracker.is_doubted(of_offset=False)
+                and not learner.tracker.is_contested(of_offset=False)
             )
         )
 
@@ -286,5 +288,5 @@ class ImuCalibrator(Calibrator):
         is_resumed, learner = super().resume(saved), self.learner
         if is_resumed:
             learner.elapsed = float(_ASLEEP)
-            learner.dozing = max(learner.dozing - _ASLEEP / 10, 0.0)
+            learner.paused = max(learner.paused - _ASLEEP / 10, 0.0)
         return is_resumed

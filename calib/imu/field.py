@@ -47,7 +47,7 @@ _OLDEST_ANCHOR = const(1.5)  # Seconds.
 # The strength, a running median.
 _LEVEL_SPEED = const(0.0082)  # How far it moves in a second of movement.
 _LEVEL_SETTLING = const(0.95)  # At first, it moves by this over the pairs so far.
-_HOLD = const(0.69)  # Seconds that a disturbance outlasts its cause.
+_HOLD = const(0.7)  # Seconds that a disturbance outlasts its cause.
 
 
 class Noise(Stateful):

@@ -17,6 +17,8 @@ from calib.numerics.vectors import ZERO, apply, minus, plus, squared, unit
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
+    from typing import Any
+
     from calib.base import Slices
     from calib.numerics.vectors import Matrix, Vector
 
@@ -53,7 +55,7 @@ _BIAS_MARGIN = const(0.001)  # A difference of bias that never counts.
 _SUSPECT = const(6)  # The χ² at which a batch begins an alternative.
 _MOVED = const(14)  # The χ² at which wide movement is believed.
 _DISAGREES = const(25)  # The χ² at which a batch is held out.
-_DOUBTED = const(30)  # The χ² at which the user is told.
+_CONTESTED = const(30)  # The χ² at which the user is told.
 _REFUTED = const(2)  # The χ² by which a batch must favour the estimate, to end an alternative.
 _FEW_PAIRS = const(3)  # A batch with no more says nothing of the offset.
 _LEAST_LEFT = const(0.1)  # The least share of its misfit that an alternative counts as noise.
@@ -177,7 +179,7 @@ class Tracker(Stateful):
         self.span, self.basis = Span(), NARROW_MOVEMENT
         self.age = self.guess = 0.0
         self.is_sure = self.is_news = self.has_rested = False
-        self.has_learnt = True
+        self.has_learnt, self.offset_variances = True, [_UNKNOWN] * 3
         self.after_loading()
 
     def new_alternative(self) -> Alternative:
@@ -212,9 +214,9 @@ class Tracker(Stateful):
         shortest = _SHORTEST_BATCH if self.batch.pairs else _IDLE_BATCH
         return self.batch.seconds > max(min(_BATCH_SHARE * self.age, _LONGEST_BATCH), shortest)
 
-    def is_doubted(self, of_offset: bool) -> bool:
+    def is_contested(self, of_offset: bool) -> bool:
         other = self.alternative
-        return bool(other and other.is_of_offset == of_offset and other.chi_square > _DOUBTED)
+        return bool(other and other.is_of_offset == of_offset and other.chi_square > _CONTESTED)
 
     def scale_excess(self) -> float:
         """How far the gyroscope's scale is beyond that of a sensor with the right settings."""
@@ -240,23 +242,32 @@ class Tracker(Stateful):
             return fresh
         if self.has_outgrown():
             return self._restarted()
-        if self.basis == NARROW_MOVEMENT and self.width() >= 1:
-            self.basis = WIDE_MOVEMENT
-        if batch.pairs:
-            self._allow_for_movement(batch)
+        self._allow_for_movement(batch)
         alone = Alternative()
         alone.take(batch, self.estimate, self.field.strength or _UNKNOWN)
         verdict = self._gate(batch, alone)
         if verdict == _HOLD_OUT:
-            if batch.pairs:
+            if batch.pairs:  # Gating a batch of rests alone is too little work for a slice.
                 yield
             return self
         if verdict == _ALTERNATIVE_WINS:
-            return (yield from self._give_way(batch.has_rested))
-        if self._is_outweighed(batch, alone):
+            winner, self.alternative = self.alternative, None
+            assert winner
+            successor = self._give_way(winner)
+            if successor is not self:
+                return successor
+            winner.has_rested, batch = batch.has_rested, winner
+            yield
+        elif self._is_outweighed(batch, alone):
             _blur(batch, OFFSET, self.field.strength**2)
             yield
-        yield from self._update(batch)
+        self._merge(batch)
+        yield
+        root = yield from self.estimate.solve()
+        self.after_loading()
+        if batch.pairs:
+            yield
+        self._note_variances(root, batch)
         return self
 
     def _began_badly(self, batch: Batch) -> bool:
@@ -271,6 +282,10 @@ class Tracker(Stateful):
         return Tracker(self.bias, _BIAS_MARGIN if is_fixed else _BIAS_SD / 2)
 
     def _allow_for_movement(self, batch: Batch) -> None:
+        if self.basis == NARROW_MOVEMENT and self.width() >= 1:
+            self.basis = WIDE_MOVEMENT
+        if not batch.pairs:
+            return
         _free_unobservable_axis(batch, self.field)
         if self.is_sure:  # The narrower the movement, the less its repeats add.
             sd = min(_UNEVEN, sqrt(self.field.noise.usual)) * self.field.strength
@@ -279,24 +294,33 @@ class Tracker(Stateful):
 
     def _gate(self, batch: Batch, alone: Alternative) -> int:
         """Bring the alternative up to date with a batch, and give the verdict."""
-        other, strength = self.alternative, self.field.strength or _UNKNOWN
+        other = self.alternative
+        # A batch with hardly a turn says nothing about an alternative offset.
         is_relevant = batch.pairs > _FEW_PAIRS or not (other and other.is_of_offset)
-        if other and is_relevant:
-            is_refuted = other.is_refuted_by(alone)
-            other.take(batch, self.estimate, strength)
-            # Earlier batches that agreed better must not water this one down.
-            if is_refuted or other.chi_square < max(_SUSPECT, alone.chi_square / 2):
-                other = None
-        if not other and alone.chi_square > _SUSPECT and (self.is_sure or not alone.is_of_offset):
-            other = alone
-            if other.is_of_offset and self.basis == WIDE_MOVEMENT:
-                self.span = Span()  # The jump itself would pass for wide movement.
-        self.alternative = other
+        if other and is_relevant and not self._survives(other, batch, alone):
+            other = None
+        other = self.alternative = other or self._new_hypothesis(alone)
         if other and is_relevant and self._wins(other):
             return _ALTERNATIVE_WINS
         if other and other.chi_square > _DISAGREES and (self.is_sure or not batch.pairs):
             return _HOLD_OUT
         return _ACCEPT
+
+    def _survives(self, other: Alternative, batch: Batch, alone: Alternative) -> bool:
+        """Give the alternative the batch, and say whether it still stands."""
+        if other.is_refuted_by(alone):
+            return False
+        other.take(batch, self.estimate, self.field.strength or _UNKNOWN)
+        # Earlier batches that agreed better must not water this one down.
+        return other.chi_square >= max(_SUSPECT, alone.chi_square / 2)
+
+    def _new_hypothesis(self, alone: Alternative) -> "Alternative | None":
+        """A batch that disagrees begins one, unless it is with an offset that is still a guess."""
+        if alone.chi_square <= _SUSPECT or (alone.is_of_offset and not self.is_sure):
+            return None
+        if alone.is_of_offset and self.basis == WIDE_MOVEMENT:
+            self.span = Span()  # The jump itself would pass for wide movement.
+        return alone
 
     def _wins(self, other: Alternative) -> bool:
         if other.is_of_offset:
@@ -311,10 +335,8 @@ class Tracker(Stateful):
         patience = min(self.age, _PATIENCE) if other.pairs > _FEW_PAIRS else _PATIENCE
         return other.chi_square > _DISAGREES and (is_nearer_zero or other.seconds > patience)
 
-    def _give_way(self, has_rested: bool) -> "Slices[Tracker]":
-        """Follow the alternative that has won, from cold if it is far off."""
-        other, self.alternative = self.alternative, None
-        assert other
+    def _give_way(self, other: Alternative) -> "Tracker":
+        """Make room for the alternative that has won: in a new filter, if it is far off."""
         is_far = other.is_far(self.field.strength or _UNKNOWN)
         is_far = is_far or squared(other.changes[:3]) > _FAR_BIAS * _FAR_BIAS
         if other.is_of_offset:
@@ -325,9 +347,7 @@ class Tracker(Stateful):
             return Tracker(plus(self.bias, other.changes, 1))
         else:
             _blur(self.estimate, BIAS, squared(other.changes[:3]))
-        other.has_rested, self.age = has_rested, min(self.age, YOUNG / 2)
-        yield
-        yield from self._update(other)
+        self.age = min(self.age, YOUNG / 2)
         return self
 
     def _is_outweighed(self, batch: Batch, alone: Alternative) -> bool:
@@ -341,10 +361,9 @@ class Tracker(Stateful):
         errors = zip(alone.errors[3:], self.estimate.errors[OFFSET:])
         return all(new >= worth * old for new, old in errors)
 
-    def _update(self, batch: Batch) -> "Slices[None]":
-        """The measurement update: add the batch's information, and solve."""
+    def _merge(self, batch: Batch) -> None:
+        """The measurement update: add the batch's information."""
         estimate = self.estimate
-        before = squared(estimate.errors[OFFSET:])
         estimate.merge(batch, min((self.age + 1) / _EARLY, 1) if batch.pairs else 1)
         if batch.pairs and self.basis == WIDE_MOVEMENT and self.scale_excess():
             estimate.add_process_noise(SCALE, min(self.scale_excess(), _USUAL_SCALE) ** 2)
@@ -352,12 +371,11 @@ class Tracker(Stateful):
             _free_unobservable_axis(estimate, self.field)
         if self.basis == START and self.width() >= 1:
             self.basis = WIDE_MOVEMENT
-        yield
-        root = yield from estimate.solve()
-        self.after_loading()
-        if batch.pairs:
-            yield
-        self.is_news, self.has_rested = True, batch.has_rested
-        self.has_learnt = squared(estimate.errors[OFFSET:]) < _LEARNING * before
+
+    def _note_variances(self, root: "list[Any]", batch: Batch) -> None:
+        """From the Cholesky factor of a solve."""
+        before = sum(self.offset_variances)
         self.offset_variances = eigenvalues(covariance(root, OFFSET))
         self.bias_variances = eigenvalues(covariance(root, BIAS))
+        self.has_learnt = sum(self.offset_variances) < _LEARNING * before
+        self.is_news, self.has_rested = True, batch.has_rested

@@ -86,16 +86,11 @@ class Gains(Stateful):
             residual, mean = minus(after, self._up), times(0.5, plus(after, self._up, 1))
             jacobian = [cross(column, mean) for column in self._jacobian]
             variance = (_FULL_ACCEL_SD if accel.has_cross_terms() else _PLAIN_ACCEL_SD) ** 2
-            variance += (_SD_PER_RADIAN * self._radians) ** 2 + (
-                _SD_PER_SECOND * self._seconds
-            ) ** 2
+            variance += (_SD_PER_RADIAN * self._radians) ** 2
+            variance += (_SD_PER_SECOND * self._seconds) ** 2
             variance += (_CURVATURE * squared(residual)) ** 2
-            predicted = sum(
-                [
-                    squared(column) * error * error
-                    for column, error in zip(jacobian, estimate.errors)
-                ]
-            )
+            columns = zip(jacobian, estimate.errors)
+            predicted = sum([squared(column) * error * error for column, error in columns])
             weight = student_weight(squared(residual) / (variance + predicted / 2), 2, _TAILS)
             estimate.add(0, jacobian, residual, min(weight, 1) / variance)
             self.is_due = True
@@ -125,6 +120,10 @@ class Gains(Stateful):
         gain = self._mean_gain()
         clock = 1.0 if is_timed or abs(gain - 1) < _COMMON_GAIN else gain
         if max(errors) < _DETERMINED:
+            if not is_timed:  # What is left of the common gain may still be the rate's.
+                errors = errors[:]
+                for at in (0, 4, 8):
+                    errors[at] += abs(gain / clock - 1)
             result.matrix = tuple([times(1 / clock, row) for row in self.matrix()])
             result.matrix_error = tuple([tuple(errors[at : at + 3]) for at in (0, 3, 6)])
         return clock

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from calib.base import Slices
     from calib.numerics.vectors import Vector
 
-_MOST_POSES = const(10)  # Of the accelerometer, on trial. More would not fit 2 KB of saved state.
+_MOST_POSES = const(10)  # Of the accelerometer. More would not fit 2 KB of saved state.
 # rad/s. With no turn this fast, the unit may be too small by a factor of 57.
 _REAL_TURN = const(0.35)
 _FIRST_TURN = const(0.004)  # rad², to begin learning of the field.
@@ -28,26 +28,26 @@ _WRONG_SCALE = const(0.11)  # Beyond the usual. No sensor's gain or clock is so 
 _AGREEING_WINDOWS = const(3)  # Before a bias from gravity alone.
 _CLIPPED_MEMORY = const(30)  # Seconds.
 
-# Saving work, in seconds. A doze doubles for as long as batches teach little.
+# The duty cycle, in seconds. A pause in learning doubles for as long as batches teach little.
 _LONG_REST = const(10)  # By then a pose is well measured.
 _DRIFTING = const(9)  # Before a time update is worth its work.
 _STALE = const(120)  # Before the errors must be widened, even with no new measurement.
-_SHORTEST_DOZE = const(25.0)
-_LONGEST_DOZE = const(400.0)
-_AWAKE = const(9.0)  # Between dozes.
-_WIDER = const(1.5)  # Movement so many times wider ends a doze, if all so far was narrow.
-_ROUSING = const(10)  # What a second of disturbed movement takes off a doze.
+_SHORTEST_PAUSE = const(25.0)
+_LONGEST_PAUSE = const(400.0)
+_AWAKE = const(9.0)  # Between pauses.
+_WIDER = const(1.5)  # Movement so many times wider ends a pause, if all so far was narrow.
+_ROUSING = const(10)  # What a second of disturbed movement takes off a pause.
 
 
 class Learner(Stateful):
-    """While it is `dozing` or `resting`, for so many more seconds, steps are only watched.
+    """While it is `paused` or `resting`, for so many more seconds, steps are only watched.
 
-    `doze` is how long the last doze was, `awake` the time since, and `elapsed` how long the
+    `pause` is how long the last pause was, `awake` the time since, and `elapsed` how long the
     estimate has had to drift. `clipped` is the recent share of the time. `is_changed` if the last
     step has changed the status.
     """
 
-    SAVED = "tracker accel gyro mag gravity has_turned dozing doze awake"
+    SAVED = "tracker accel gyro mag gravity has_turned paused pause awake"
 
     def __init__(self, options: "dict[str, Any]", gyro_unit: float) -> None:
         """`gyro_unit` is the rad/s of one unit of the gyroscope's readings."""
@@ -61,7 +61,7 @@ class Learner(Stateful):
         self.gyro = ImuGyroscope(gyro_unit)
         self.mag = ImuMagnetometer(parse_axes(options["mag_axes"]), options["field"])
         self.temperature: float | None = None
-        self.dozing = self.doze = self.awake = self.resting = 0.0
+        self.paused = self.pause = self.awake = self.resting = 0.0
         self.elapsed = self.uptime = self.clipped = 0.0
         self.has_turned = self.is_changed = self._was_blind = False
         self._waking_width, self.stuck = 1.0, Stuck()
@@ -138,7 +138,7 @@ class Learner(Stateful):
         if is_moving:
             tracker.span.add(arranged(self.mag.axes, mean), seconds)
         if tracker.field.strength:
-            follows = is_moving and not tracker.is_doubted(of_offset=True)
+            follows = is_moving and not tracker.is_contested(of_offset=True)
             tracker.field.watch(arranged(self.mag.axes, steps.mag), seconds, follows)
 
     def _count_time(self, seconds: float) -> None:
@@ -147,18 +147,18 @@ class Learner(Stateful):
         self.uptime += seconds
         if squared(self.steps.turn) > TURNING:
             tracker.age += seconds
-        if not self.dozing:
+        if not self.paused:
             if not self.steps.is_coarse:
                 self.awake += seconds
         elif tracker.basis == NARROW_MOVEMENT and tracker.width() > min(self._waking_width, 1):
-            self.dozing = 0.0
+            self.paused = 0.0
         else:
             is_roused = tracker.field.uneven_for > 0 and not self.stillness.seconds
-            self.dozing = max(self.dozing - seconds * (_ROUSING if is_roused else 1), 0.0)
+            self.paused = max(self.paused - seconds * (_ROUSING if is_roused else 1), 0.0)
 
     def _is_idle(self) -> bool:
         """Whether no turn need be followed."""
-        return self.dozing > 0 and not (self.gyro.gains and self.gyro.gains.is_following())
+        return self.paused > 0 and not (self.gyro.gains and self.gyro.gains.is_following())
 
     def _begin_step(self) -> None:
         is_idle, still_for = self._is_idle(), self.stillness.seconds
@@ -223,32 +223,28 @@ class Learner(Stateful):
         self.tracker = yield from old.try_batch()
         yield from self._check_wiring(old)
         if self.tracker is not old:
-            self.doze = 0.0
+            self.pause = 0.0
             if gyro.curve:
                 gyro.curve.shift(times(1 / gyro.unit, minus(self.tracker.bias, old.bias)))
-        self._consider_dozing(has_turned)
+        self._consider_pausing(has_turned)
         self.after_loading()
 
     def _check_wiring(self, old: Tracker) -> "Slices[None]":
         """A new mistake, or a stuck sensor before any result, undoes what the field has taught."""
         tracker, wiring = self.tracker, self.mag.wiring
         was_mistaken, has_restarted = wiring.is_mistaken(), tracker is not old
-        has_moved = has_restarted or tracker.is_doubted(of_offset=True)
+        has_moved = has_restarted or tracker.is_contested(of_offset=True)
         if (wiring.is_cleared and has_moved) or old.has_outgrown():
             wiring.forget()
         yield from wiring.check(tracker)
+        is_stuck = self.stuck.axes and self.stuck.axes[0] < ACCEL
         if wiring.is_mistaken() and not was_mistaken:
             self.tracker, self.mag.result = Tracker(), None
-        elif (
-            self.stuck.axes
-            and self.stuck.axes[0] < ACCEL
-            and old.field.strength
-            and not old.is_sure
-        ):
+        elif is_stuck and old.field.strength and not old.is_sure:
             self.tracker = Tracker()
             wiring.forget()
 
-    def _consider_dozing(self, has_turned: bool) -> None:
+    def _consider_pausing(self, has_turned: bool) -> None:
         tracker = self.tracker
         is_known = self.gyro.result and (tracker.is_sure or not self.mag.seen)
         if not (is_known and tracker.age > YOUNG and self.awake >= _AWAKE):
@@ -256,11 +252,11 @@ class Learner(Stateful):
         self._waking_width = _WIDER * tracker.width()
         if not tracker.alternative:
             if not tracker.has_learnt:
-                self.doze = min(max(2 * self.doze, _SHORTEST_DOZE), _LONGEST_DOZE)
-            self.dozing, self.awake = self.doze, 0.0
+                self.pause = min(max(2 * self.pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+            self.paused, self.awake = self.pause, 0.0
         elif has_turned and tracker.alternative.seconds > _AWAKE * 2 and tracker.width() < 0.5:
             # Narrow movement will settle nothing soon.
-            self.dozing, self.awake = _SHORTEST_DOZE, 0.0
+            self.paused, self.awake = _SHORTEST_PAUSE, 0.0
 
     def offer_results(self) -> "Slices[None]":
         tracker, gyro, mag = self.tracker, self.gyro, self.mag

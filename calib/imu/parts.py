@@ -50,9 +50,6 @@ _REMEMBERED_PAIRS = const(2000)
 LEAST_ERROR = const(0.004)  # What the model leaves out of any real sensor.
 _SHEAR = const(0.03)  # The share of an unobservable error that soft iron spreads to other axes.
 _HIDDEN_STRENGTH = const(3)  # How much stronger the field may be than the part that is seen.
-_CALM = const(0.07)  # With more noise than this, a first result waits for those pairs too.
-# A sensor with no offset has been calibrated, and seldom has soft iron.
-_IRON_UNLIKELIER = const(3)
 _LONGEST_LAG = const(0.11)  # Seconds. A longer one is not modelled well.
 
 
@@ -220,8 +217,8 @@ class ImuMagnetometer(Stateful):
         field.is_stale, tracker.is_sure = is_partial, True
 
     def _is_earned(self, tracker: "Tracker", variances: "Vector", widening: float) -> bool:
-        noise, estimate, (least, middle, most) = tracker.field.noise, tracker.estimate, variances
-        pairs = noise.count
+        pairs, estimate = tracker.field.noise.count, tracker.estimate
+        least, middle, most = variances
         is_unobservable = pairs > _LATER_PAIRS or (
             pairs > _UNOBSERVABLE_PAIRS and widening * sqrt(most) > UNOBSERVABLE_ERROR
         )
@@ -230,8 +227,7 @@ class ImuMagnetometer(Stateful):
         self.progress = min(_OFFERED_ERROR / error, 1)
         is_late = abs(estimate.values[LAG]) > _LONGEST_LAG + estimate.errors[LAG]
         self.obstacle = "lag" if is_late and tracker.basis != NARROW_MOVEMENT else ""
-        is_calm = noise.usual < _CALM * _CALM or pairs > _LATER_PAIRS
-        is_close = is_calm and pairs >= FEWEST_PAIRS and error < _OFFERED_ERROR
+        is_close = pairs >= FEWEST_PAIRS and error < _OFFERED_ERROR
         return self.wiring.is_cleared and not is_late and (tracker.is_sure or is_close)
 
     def _fitted(self, tracker: "Tracker", worst_error: float, widening: float) -> ShapeResult:
@@ -247,7 +243,7 @@ class ImuMagnetometer(Stateful):
         if tracker.basis == NARROW_MOVEMENT:
             lasting += NARROW_ERROR
         center_error = [error + lasting * strength for error in center_error]
-        iron_share = clear_share(_evidence(values[:5], errors) / widening**2 / _IRON_UNLIKELIER)
+        iron_share = clear_share(_evidence(values[:5], errors) / widening**2)
         result = ellipsoid_result(
             field.noise.count,
             sqrt(field.noise.usual) * strength,

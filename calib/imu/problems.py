@@ -15,22 +15,22 @@ if TYPE_CHECKING:
 
 _MESSAGES = {
     "mag_axes": (
-        "The magnetometer's axes do not match the gyroscope's: pass mag_axes=\"%s\". A gyroscope "
+        "The magnetometer's axes do not match the gyroscope's: pass `mag_axes=\"%s\"`. A gyroscope "
         "cannot tell that from its mirror image, %s: use that one if the magnetometer's own axes "
         "are left-handed."
     ),
     "unknown axes": (
         "The magnetometer's axes do not match the gyroscope's. Tilt and turn the device, so that "
-        "the right mag_axes can be found."
+        "the right `mag_axes` can be found."
     ),
     "scale": (
-        "The field turns %s than the gyroscope says: check gyro_unit and rate, and pass dt if "
-        "samples are lost."
+        "The field turns %s than the gyroscope says: check `gyro_unit` and `rate`. If samples are "
+        "lost, give their times."
     ),
     "unrelated": (
         "The magnetometer has not been seen to follow the gyroscope. Turn the device further, away "
-        "from magnets. If this lasts, it may lag far behind, samples may be lost, or gyro_unit, "
-        "rate or mag_axes may be wrong."
+        "from magnets. If this lasts, it may lag far behind, samples may be lost, or "
+        "`gyro_unit`, `rate` or `mag_axes` may be wrong."
     ),
     "lag": (
         "The magnetometer lags the gyroscope by over 110 ms: read them together, or filter them "
@@ -43,7 +43,7 @@ _MESSAGES = {
     ),
     "stuck": "The %s: check the sensor and its driver.",
     "gyro_unit": (
-        "Gravity does not turn as the gyroscope says: check gyro_unit and rate, and that the "
+        "Gravity does not turn as the gyroscope says: check `gyro_unit` and `rate`, and that the "
         "accelerometer has the gyroscope's axes."
     ),
     "clipped": "The gyroscope is often clipped at the end of its range: choose a wider range.",

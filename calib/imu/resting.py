@@ -34,7 +34,7 @@ def _note_hidden_turn(imu: "Learner", is_confirmed: bool) -> None:
         gyro.hidden = ZERO
     elif still.is_proven() and (any(gyro.hidden) or not gyro.result):
         # The longer that nothing travels, the slower it is; but gravity shows no level turn.
-        unseen = [abs(up) / 2 * (not imu.mag.seen) for up in unit(still.force)]
+        unseen = ZERO if imu.mag.seen else [abs(up) / 2 for up in unit(still.force)]
         gyro.hidden = times(_HIDDEN_TURN, [max(1 / still.proof, share) for share in unseen])
 
 
@@ -67,7 +67,7 @@ def _note_rest(imu: "Learner", is_known: bool) -> None:
     batch.seconds += _KNOWN_WORTH if is_known and not is_first else _NEW_WORTH
     batch.has_rested, imu.resting = True, _REST_HOLDS
     if not is_known:
-        imu.dozing = 0.0
+        imu.paused = 0.0
     _note_hidden_turn(imu, is_confirmed=is_known and is_first)
     gyro.rests += 1
     gyro.noise = sqrt(imu.stillness.variance * imu.steps.rate) / gyro.unit

@@ -1,6 +1,6 @@
-"""Beginning from a known calibration, or from the state of an earlier release.
+"""Beginning from a known calibration, or from an earlier release's state.
 
-Rates are in rad/s, and offsets are shares of the field.
+Rates are in rad/s, and offsets shares of the field.
 """
 
 from math import sqrt
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from calib.imu.learner import Learner
-
 
 # How far each may have moved since, as after a power-on.
 _BIAS_MARGIN = const(0.01)
@@ -141,22 +140,22 @@ def migrate(imu: "Any", version: int, state: "Any") -> None:
 def _from_format_3(imu: "Any", state: "Any") -> None:
     """It judged movement by the variance of the field's direction."""
     learner = state[2]
-    tracker, _, gyro, mag, _, _, dozing, _ = learner
+    tracker, _, gyro, mag, _, _, paused, _ = learner
     spread, alternative = tracker[4], tracker[2]
     tracker[4] = WIDE_MOVEMENT if spread > _NARROW_SPREAD else NARROW_MOVEMENT if spread else START
     tracker.append([0.0, ZERO, ZERO, ZERO])  # The span.
     if alternative:
         del alternative[2:4]
     gyro.append([0.0, 0.0])  # The shrinkage.
-    del mag[2][1]  # The wiring's doubt of the scale.
+    del mag[2][1]  # The error that the wiring gave the scale.
     mag.append([0.0, 0.0])
-    learner[6] = max(dozing, 0.0)  # It was negative if awake.
-    learner.append(max(-dozing, 0.0))
+    learner[6] = max(paused, 0.0)  # It was negative if awake.
+    learner.append(max(-paused, 0.0))
     _loaded("calib.state.reading").filled(imu, state)
 
 
 def _from_format_2(imu: "Any", state: "Any") -> None:
-    from calib.sensors.older import accelerometer, bands_of, result_or_none
+    from calib.sensors.start import accelerometer, bands_of, result_or_none
 
     _, (values, covariance), _, imu.count, imu.skipped, accel, gyro, mag = state[:8]
     learner, tracker, rests = imu.learner, imu.learner.tracker, gyro[1]

@@ -24,10 +24,8 @@ def _worst_axis(errors: "tuple[float, ...]") -> str:
 
 def _of_mag(imu: "Learner") -> Status:
     mag, tracker = imu.mag, imu.tracker
-    result, is_disturbed = (
-        mag.result,
-        tracker.field.uneven_for > 0 or tracker.is_doubted(of_offset=True),
-    )
+    result = mag.result
+    is_disturbed = tracker.field.uneven_for > 0 or tracker.is_contested(of_offset=True)
     if not result:
         status = Status(
             "none",
@@ -39,17 +37,12 @@ def _of_mag(imu: "Learner") -> Status:
         if not mag.seen:
             status.message = "No magnetometer readings have arrived."
         return status
-    status = Status(
-        "offset", _PARTLY, "Calibrated. To refine the soft iron, turn the device every way."
-    )
+    status = Status("offset", _PARTLY, "To refine the soft iron, turn the device every way.")
     error = max(result.center_error) / result.radius
     if not result.is_round and max(map(max, result.matrix_error)) < _FULL_ERROR:
         status = Status("full", 1.0, _CALIBRATED)
     if error - min(result.center_error) / result.radius > UNOBSERVABLE_ERROR:
-        advice = (
-            "Calibrated for level use only: the offset along %s is not known. To learn it, "
-            "tilt the device."
-        )
+        advice = "Use it only on the level: the offset along %s is not known until it is tilted."
         status.advise("tilt", advice % _worst_axis(result.center_error))
     elif error > NARROW_ERROR:
         status.advise("walk", "The offset is only rough. Walk elsewhere, facing several ways.")
@@ -75,20 +68,17 @@ def _of_gyro(imu: "Learner") -> Status:
             need="still",
         )
         if not imu.has_turned:
-            status.message += " If it is turning already, check gyro_unit."
+            status.message += " If it is turning already, check `gyro_unit`."
         return status
     status = Status(
         "full" if result.follows_temperature or result.has_gains else "bias", 1.0, _CALIBRATED
     )
-    if imu.tracker.is_doubted(of_offset=False):
+    if imu.tracker.is_contested(of_offset=False):
         status.advise(
             "disturbed", "The bias seems to have changed: keep the device still for a minute."
         )
     elif max(result.bias_error) * imu.gyro.unit > _UNOBSERVABLE_BIAS:
-        advice = (
-            "Calibrated, but for the bias about %s. To learn that, tilt the device or keep "
-            "it still."
-        )
+        advice = "To learn the bias about %s, tilt the device or keep it still."
         status.progress = _PARTLY
         status.advise("tilt", advice % _worst_axis(result.bias_error))
     return status
@@ -112,31 +102,31 @@ def _problem(imu: "Learner") -> str:
     return ""
 
 
+def _urgency(status: Status) -> "tuple[bool, bool, float]":
+    """A disturbance is the most pressing, then a missing result, then the least progress."""
+    if status.disturbed or status.state == "none":
+        return status.disturbed, not status.disturbed, 0
+    return False, False, -status.progress
+
+
 def describe(imu: "Learner") -> Status:
     """Give each sensor its status, and return the IMU's, whose advice is the most pressing."""
     mag = imu.mag.status = _of_mag(imu)
     gyro = imu.gyro.status = _of_gyro(imu)
-    parts = [(gyro, "gyroscope"), (imu.accel.status, "accelerometer")]
-    if imu.mag.seen:
-        parts.insert(0, (mag, "magnetometer"))
-    has_result = imu.accel.result or imu.gyro.result or imu.mag.result
-    least: float = 2
-    status = Status("full" if has_result else "none", 0.0, "")
-    for part, name in parts:
-        rank = -2 if part.disturbed else -1 if part.state == "none" else part.progress
-        if part.state == "none" and has_result:
-            status.state = "partial"
-        if rank < least:
-            least, lead = rank, "The %s is not calibrated yet. " % name if rank == -1 else ""
-            status.advise(part.need, lead + part.advice)
-            status.mistake = part.mistake
-            status.message = lead + part.message
-            status.disturbed = part.disturbed
+    parts = ([mag] if imu.mag.seen else []) + [gyro, imu.accel.status]
+    part, lead = max(parts, key=_urgency), ""
+    if part.state == "none" and not part.disturbed:
+        name = "magnetometer" if part is mag else "gyroscope" if part is gyro else "accelerometer"
+        lead = "The %s is not calibrated yet. " % name
+    status = Status("none", 0.0, lead + part.advice, part.disturbed, part.need)
+    status.mistake, status.message = part.mistake, lead + part.message
+    if imu.accel.result or imu.gyro.result or imu.mag.result:
+        status.state = "partial" if any(one.state == "none" for one in parts) else "full"
     # An accelerometer is fit for an attitude filter as it is made.
     status.ready = gyro.ready and (mag.ready or not imu.mag.seen)
-    status.progress = (
-        1.0 if status.ready else (min(mag.progress, _PARTLY) + _PARTLY * gyro.ready) / 2
-    )
+    status.progress = 1.0
+    if not status.ready:
+        status.progress = (min(mag.progress, _PARTLY) + (_PARTLY if gyro.ready else 0)) / 2
     problem = _problem(imu)
     if problem:
         _loaded("calib.imu.problems").explain(problem, imu, status)

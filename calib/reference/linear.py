@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calib.base import FitError
-from calib.curves.results import PolynomialResult, RegressionResult
+from calib.curves import PolynomialResult, RegressionResult
 from calib.line import LineResult
 from calib.reference.samples import Array, clean, nested, require
 

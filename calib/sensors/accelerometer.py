@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _SHORTEST_WINDOW = const(5)  # Readings. Otherwise a window is one second.
 STILL = const(0.02)  # g: the most that an axis may scatter at rest.
 _GLITCH = const(0.15)  # g from the reading before.
-_MOST_POSES = const(24)  # On trial.
+_MOST_POSES = const(24)  # That are still at the gate.
 _WRONG_SIZE = const(1.4)  # Times `gravity`, either way.
 
 
@@ -65,7 +65,7 @@ class AccelCalibrator(Calibrator):
         return not ("gravity" in changed or "start" in changed) and super().take_over(old, changed)
 
     def migrate(self, version: int, state: "Any") -> None:
-        _loaded("calib.sensors.older").accelerometer(self.fit, version, state)
+        _loaded("calib.sensors.start").accelerometer(self.fit, version, state)
         self.skipped = state[2]
 
     def update(

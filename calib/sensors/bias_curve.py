@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 TEMPERATURE = const(3)  # °C.
 WINDOWS = const(4)
-SCATTER = const(5)  # The mean square by which they missed what was expected, on three axes.
+SCATTER = const(5)  # The mean square of their innovations, on three axes.
 
 _MEMORY = const(60)  # Windows that a band averages; older ones fade.
 _MEMORY_AFTER_A_SHIFT = const(4)  # The old rests then give the curve's shape, not its level.
@@ -27,8 +27,8 @@ _HALF_WEIGHT_WINDOWS = const(2)  # A band's weight in the curve is half its limi
 _HIGHEST_DEGREE = const(3)
 _BANDS_PER_DEGREE = const(3)
 _SIGNIFICANT = const(6)  # Variances that the highest power must explain.
-# A bias wanders, however long it is averaged: by about half the noise of a one-second mean.
-_LEAST_WANDER = const(0.25)
+# Bias instability, which no averaging takes out, is about half the noise of a one-second mean.
+_LEAST_INSTABILITY = const(0.25)
 _FOLLOWED = const(0.25)  # Of half the range seen: how far past each end the curve is followed.
 _SPAN_OVER_OLD = const(0.7)  # Of an old curve's range: a new one with less only moves its level.
 _SOLVED_SHARE = const(0.25)  # Of a band's windows: this many new ones are worth a solve.
@@ -139,8 +139,8 @@ class BiasCurve(Stateful):
         degree = min(_HIGHEST_DEGREE, len(seen) // _BANDS_PER_DEGREE) or int(
             high - low > 2 * self.width
         )
-        wander = self.nearest(temperature)[SCATTER] / 3 - window_noise
-        wander = max(wander, _LEAST_WANDER * window_noise) + rounding
+        instability = self.nearest(temperature)[SCATTER] / 3 - window_noise
+        instability = max(instability, _LEAST_INSTABILITY * window_noise) + rounding
         weights = [band[WINDOWS] / (band[WINDOWS] + _HALF_WEIGHT_WINDOWS) for band in bands]
         basis = _orthonormal([(one - middle) / unit for one in seen], weights, degree)
         least = window_noise * (1 - sum(weights) / len(bands)) / _HALF_WEIGHT_WINDOWS
@@ -163,7 +163,7 @@ class BiasCurve(Stateful):
                 terms = _less(terms, -part, one[len(bands) :])
                 leverage += evaluate(one[len(bands) :], (temperature - middle) / unit) ** 2
             coefficients.append(tuple([value / unit**at for at, value in enumerate(terms)]))
-            errors.append(sqrt(variance * leverage + wander))
+            errors.append(sqrt(variance * leverage + instability))
         scatter = sum([band[SCATTER] * band[WINDOWS] for band in bands]) / windows / 3
         beyond = _FOLLOWED * unit
         result = GyroResult(

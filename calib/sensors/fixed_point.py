@@ -80,9 +80,16 @@ def _layout(buffer: "Any", width: int, order: "str | None") -> "tuple[int, ...]"
 class Fifo:
     """An IMU's samples."""
 
-    def __init__(self, corrections: "Sequence[Any]") -> None:
-        """Each sensor has a matrix and a centre, or None."""
-        self._maps = [correction and FixedPointMap(*correction) for correction in corrections]
+    def __init__(self, result: "Any", mag_axes: "list[tuple[int, int]]") -> None:
+        """It corrects as an IMU's `result` does with no temperature."""
+        accel, gyro, mag = result.accel, result.gyro, result.mag
+        matrix = mag.matrix if mag else ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+        in_frame = [[sign * gain for gain in matrix[axis]] for axis, sign in mag_axes]
+        self._maps = [
+            accel and FixedPointMap(accel.matrix, accel.center),
+            gyro and FixedPointMap(gyro.matrix, gyro.bias),
+            FixedPointMap(in_frame, mag.center if mag else (0, 0, 0)),
+        ]
 
     def correct_into(self, buffer: "Any", width: int, order: "str | None") -> None:
         starts = _layout(buffer, width, order)

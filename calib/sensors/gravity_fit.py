@@ -50,7 +50,7 @@ class GravityFit(Stateful):
         self.rests: Any = None
         self.temperatures: list[float] | None = None
         self.is_due = False
-        self._refined: Any = start and _loaded("calib.sensors.refinement").refined
+        self._refined: Any = start and _loaded("calib.sensors.start").refined
 
     def new_sphere(self, widening: float = 1) -> Sphere:
         gravity = self.gravity
@@ -96,14 +96,11 @@ class GravityFit(Stateful):
     def learn_movement(self, row: "list[float]", variance: float) -> None:
         """Take the mean row of some seconds, as far as it adds to what movement has shown."""
         sphere, unit = self.sphere, self.gravity * self.gravity
-        predicted, variance = (
-            sphere.prediction_variance(row) / unit,
-            variance + _MOVING_ERROR * _MOVING_ERROR,
-        )
+        predicted = sphere.prediction_variance(row) / unit
+        variance += _MOVING_ERROR * _MOVING_ERROR
         residual = (row[-1] + dot(sphere.moved(), row)) / self.gravity
-        if (
-            not self.windows and residual * residual > _FAR_OFF * predicted
-        ):  # `gravity` may be only a rough value.
+        # `gravity` may be only a rough value.
+        if not self.windows and residual * residual > _FAR_OFF * predicted:
             for index in range(RADIUS, SLOPE):
                 sphere.older.add_process_noise(
                     index, unit * residual * residual / (1 if index == RADIUS else _FAR_OFF)
@@ -147,12 +144,8 @@ class GravityFit(Stateful):
     def center_errors(self, sphere: Sphere) -> "tuple[float, ...]":
         """At the middle of the temperatures seen."""
         first, low, high = self.temperatures or ZERO
-        return tuple(
-            [
-                sqrt(self._center_variance(sphere, axis, (low + high) / 2 - first))
-                for axis in range(3)
-            ]
-        )
+        middle = (low + high) / 2 - first
+        return tuple([sqrt(self._center_variance(sphere, axis, middle)) for axis in range(3)])
 
     def _drop_unclear_slopes(self, values: "list[float]") -> None:
         """Each offset keeps its value at the temperature where it is best known."""
@@ -166,7 +159,8 @@ class GravityFit(Stateful):
     def fitted(self) -> AccelResult:
         values, rests = list(self.sphere.values), self.rests
         first, low, high = self.temperatures or ZERO
-        middle, followed = (low + high) / 2, _FOLLOWED * (high - low) * (high - low > _LEAST_SPAN)
+        middle = (low + high) / 2
+        followed = _FOLLOWED * (high - low) if high - low > _LEAST_SPAN else 0.0
         if not self.has_cross_terms():
             values[2:RADIUS] = [0.0] * 3
         if high > low:
@@ -185,7 +179,7 @@ class GravityFit(Stateful):
             matrix=tuple(
                 [times(self.gravity / values[RADIUS], row) for row in soft_iron_matrix(values)]
             ),
-            temperature_slope=times(followed > 0, values[SLOPE:]),
+            temperature_slope=tuple(values[SLOPE:]) if followed else ZERO,
             temperatures=(middle - followed, middle, middle + followed),
         )
 
@@ -204,11 +198,8 @@ class GravityFit(Stateful):
         if self.has_cross_terms() or (self.start and self.start.matrix[0][1]):
             status = Status("full", 1.0, "Calibrated.")
         elif self.result:
-            status = Status(
-                "gains",
-                _WITHOUT_CROSS_TERMS,
-                "Calibrated. To refine it, rest the device in tilted poses.",
-            )
+            advice = "To refine the calibration, rest the device in tilted poses."
+            status = Status("gains", _WITHOUT_CROSS_TERMS, advice)
         if self.rests:
             self.rests.explain(self, status)
         return status

@@ -26,16 +26,17 @@ _QUIET_WINDOWS = const(3)  # That agree, in one rest or several. The middle one 
 _CONFIRMING_RESTS = const(2)  # One may be a steady turn, but hardly two that agree.
 _THERMAL_SHARE = const(0.002)  # Of the squared bias: how far, squared, one °C may move it.
 _ROUNDING = 16 * EPSILON  # Of a window's mean.
-# Two steady means differ, squared, by under this share of the noise, plus this many times the
-# variance of one. A rest may be as far from a known bias.
-_STEADY_WANDER, _STEADY_CHANCE = 0.1, 14
+# The squared gap between two steady means, or from a rest to a known bias, is under the sum of:
+_INSTABILITY = const(0.1)  # This share of a reading's variance.
+_STEADY_CHANCE = const(14)  # This many times a mean's variance.
 # Of the whole change of bias with temperature, from one rest to the next.
 _HYSTERESIS = const(0.15)
 _PATIENCE = const(60)  # Seconds of steady rate before a new bias is believed.
 _SMALLER = const(1.5)  # Times a rate's square: a known bias that it replaces within seconds.
 _DRIFTING = const(4)  # Times that squared limit: how far such a rate may stray from its own mean.
 _WIDEST_SENSOR = const(60000)  # Counts. No gyroscope's zero is above this.
-_NEAR_SEAM, _NARROWEST_WORD = 0.03, 128  # Of the range of counts that wrap; and that range.
+_NARROWEST_WORD = const(128)  # Counts: the smallest range that may wrap.
+_NEAR_SEAM = const(0.03)  # The share of that range which is near its end.
 _MOST_BANDS = const(16)
 _PROGRESS_PER_QUIET_WINDOW = const(0.1)
 _PROGRESS_AT_ONE_REST = const(0.5)
@@ -91,7 +92,7 @@ class GyroCalibrator(Calibrator):
         self.wrapped_axis: int | None = None
 
     def migrate(self, version: int, state: "Any") -> None:
-        _loaded("calib.sensors.older").gyroscope(self, version, state)
+        _loaded("calib.sensors.start").gyroscope(self, version, state)
 
     def update(
         self, x: float, y: float, z: float, temperature: "float | None" = None, moving: bool = False
@@ -174,7 +175,7 @@ class GyroCalibrator(Calibrator):
         steady = self.quiet and self._is_near(current, previous)
         self.quiet = min(self.quiet + 1, _QUIET_WINDOWS) if steady else 1
         self.in_a_row = min(self.in_a_row + 1, self.quiet)
-        if self.quiet < _QUIET_WINDOWS or self.noise.trial or not self._is_expected(previous):
+        if self.quiet < _QUIET_WINDOWS or self.noise.whiteness or not self._is_expected(previous):
             return False
         self.latest = previous
         self.curve.add(previous)
@@ -208,7 +209,7 @@ class GyroCalibrator(Calibrator):
 
     def _is_near(self, known: "Rest", other: "Rest", widening: float = 1) -> bool:
         noise, gap = self.noise, squared(minus(known, other))
-        limit = _STEADY_WANDER * noise.variance
+        limit = _INSTABILITY * noise.variance
         if gap <= limit:
             return True
         limit += _STEADY_CHANCE * noise.of_mean(self.window_length)
@@ -276,11 +277,11 @@ class GyroCalibrator(Calibrator):
     def after_loading(self) -> None:
         check_result(self.result, GyroResult, "a gyroscope")
         if self.curve.bands:
-            self.noise.trial = None
+            self.noise.whiteness = None
 
     def is_resting(self) -> bool:
         """Whether the last window was learnt from."""
-        return self.in_a_row == _QUIET_WINDOWS and not (self.unexpected or self.noise.trial)
+        return self.in_a_row == _QUIET_WINDOWS and not (self.unexpected or self.noise.whiteness)
 
     def correct(
         self, x: float, y: float, z: float, temperature: "float | None" = None
@@ -316,9 +317,6 @@ class GyroCalibrator(Calibrator):
         if self.result.follows_temperature:
             return Status("full", 1.0, "Calibrated.")
         if self.has_temperature:
-            message = (
-                "Calibrated at one temperature. To learn how the bias changes with temperature, "
-                "let the device rest while it is warmer or colder."
-            )
+            message = "To follow the bias with temperature, rest the device while warmer or colder."
             return Status("bias", _PROGRESS_AT_ONE_TEMPERATURE, message)
         return Status("bias", 1.0, "Calibrated.")

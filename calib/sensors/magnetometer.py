@@ -63,7 +63,7 @@ _LASTING_SHARE = const(0.2)  # and this share of their scatter never averages ou
 _LEVEL_STEP = const(0.005)  # How far the field's running median moves for a pose.
 _LARGEST_OUTLIER = const(0.1)  # The most that an outlier counts for.
 _SHIFT_PER_RESIDUAL = const(2)  # An offset moves by about so many times the residual it causes.
-_LEAST_DOUBT = const(0.04)
+_LEAST_MARGIN = const(0.04)
 _SHORT_OF_FULL = const(0.9)  # No coverage alone takes the progress to one.
 
 
@@ -78,7 +78,7 @@ class MagCalibrator(Calibrator):
     """
 
     KIND = "MagCalibrator"
-    SAVED = "result skipped sphere poses selection coverage level doubt"
+    SAVED = "result skipped sphere poses selection coverage level margin"
 
     result: "ShapeResult | None"
 
@@ -103,7 +103,7 @@ class MagCalibrator(Calibrator):
         self.selection, self.poses = Selection(self.counts), Poses(_HARMLESS_RESIDUAL)
         self.sphere: Sphere | None = None  # Once one has been believed.
         self.level = 1.0  # The field as it lately is.
-        self.doubt = self.coverage = 0.0  # The first is how far the offset may have moved.
+        self.margin = self.coverage = 0.0  # The margin is how far the offset may have moved.
         self._batch, self._advice, self._is_wrong_size = _BATCH, "", False
         self.after_loading()
         if self.result:
@@ -127,7 +127,7 @@ class MagCalibrator(Calibrator):
         return super().take_over(old, changed)
 
     def migrate(self, version: int, state: "Any") -> None:
-        _loaded("calib.sensors.older").magnetometer(self, version, state)
+        _loaded("calib.sensors.start").magnetometer(self, version, state)
 
     def new_sphere(self, center: "Vector" = ZERO, radius: float = 1) -> Sphere:
         sphere = Sphere(
@@ -136,20 +136,21 @@ class MagCalibrator(Calibrator):
         sphere.put(RADIUS, [radius] + list(center), [_NO_PRIOR * radius] * 4)
         return sphere
 
-    def seed(self, doubt: float) -> None:
-        """Start the sphere from the result, whose centre may have moved by `doubt`."""
+    def seed(self, margin: float) -> None:
+        """Start the sphere from the result, whose centre may have moved by `margin`."""
         shape: Any = self.result
         rows = [(tuple(row) + (0,))[:3] for row in shape.matrix + ((0, 0, 1),)][:3]
         radius = shape.radius * 3 / (rows[0][0] + rows[1][1] + rows[2][2])
         sphere = self.sphere = self.new_sphere(ZERO, radius)
         errors = [
-            min(error / _WIDENING, radius) + (doubt + _FIXED) * radius
+            min(error / _WIDENING, radius) + (margin + _FIXED) * radius
             for error in shape.center_error
         ]
         sphere.put(RADIUS, (radius,) + shape.center, errors[:1] + errors)
         if not shape.is_round:
             error = (
-                min(max(map(max, shape.matrix_error)) / _WIDENING + doubt / 4, _FULL_ERROR) + _FIXED
+                min(max(map(max, shape.matrix_error)) / _WIDENING + margin / 4, _FULL_ERROR)
+                + _FIXED
             )
             sphere.put(0, soft_iron_of(rows), [min(error, old) for old in sphere.errors[:RADIUS]])
 
@@ -248,7 +249,7 @@ class MagCalibrator(Calibrator):
             self.poses, spacing = alternative, _SPACING * spread
             if len(alternative.recent) >= RING_POSES:  # No pose stays for ever.
                 del alternative.recent[0]
-            self.coverage = coverage * (alternative.noise < _LARGEST_RESIDUAL)
+            self.coverage = coverage if alternative.noise < _LARGEST_RESIDUAL else 0.0
             step = sorted(list(map(gap, used, used[1:])) + [0])[len(used) // 2]
             if 5 * alternative.noise * radius > spread:  # They lie on no surface.
                 spacing = min(spacing, step)
@@ -286,7 +287,7 @@ class MagCalibrator(Calibrator):
         return sqrt(sum(variances)), min(coverage, 1.0)
 
     def _note_residuals(self, sphere: Sphere, fresh: int) -> None:
-        """Follow the field's level, and doubt the offset while the latest poses are outliers."""
+        """Follow the field's level, and widen the margin while the latest poses are outliers."""
         radius = sphere.values[RADIUS]
         squares = 0.0
         latest = self.poses.recent[-max(fresh, 2 * _BATCH) :]
@@ -297,8 +298,9 @@ class MagCalibrator(Calibrator):
             if at >= 0:
                 self.level += max(-_LEVEL_STEP, min(_LEVEL_STEP, length - self.level))
             squares += 0 if pose[IS_USED] else min(abs(length - 1), _LARGEST_OUTLIER) ** 2
-        self.doubt = _SHIFT_PER_RESIDUAL * sqrt(squares / len(latest))
-        self.doubt *= self.doubt > _LEAST_DOUBT
+        self.margin = _SHIFT_PER_RESIDUAL * sqrt(squares / len(latest))
+        if self.margin <= _LEAST_MARGIN:
+            self.margin = 0.0
 
     def _is_full(self, sphere: Sphere, poses: Poses) -> bool:
         is_known = _WIDENING * max(sphere.errors[:RADIUS]) < _FULL_ERROR
@@ -309,14 +311,14 @@ class MagCalibrator(Calibrator):
         poses = self.poses
         radius = sphere.values[RADIUS]
         is_full = self._is_full(sphere, self.poses)
-        if not self.doubt:
+        if not self.margin:
             self.coverage = max(self.coverage, self._survey(poses, radius)[1])
             self._space(_SPACING * radius)
             self.selection.is_fitted = True
-        self._batch = _SETTLED_BATCH if is_full and not self.doubt else _BATCH
+        self._batch = _SETTLED_BATCH if is_full and not self.margin else _BATCH
         errors = [_WIDENING * error for error in sphere.errors]
         center_error = [
-            error + (self.doubt + _LASTING_SHARE * poses.noise) * radius
+            error + (self.margin + _LASTING_SHARE * poses.noise) * radius
             for error in errors[CENTER:]
         ]
         soft_iron = sphere.values if is_full else [0.0] * RADIUS
@@ -375,7 +377,7 @@ class MagCalibrator(Calibrator):
         length = sqrt(squared(self.correct(x, y, z))) / result.radius
         if (x or y or z) and abs(length - self.level) > DISTURBANCE * self.level:
             status.advise("disturbed", DISTURBED)
-        elif self.doubt:
+        elif self.margin:
             status.advise(
                 "turn",
                 "The readings fit less well than they did: the field or the offset has changed. "

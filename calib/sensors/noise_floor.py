@@ -7,7 +7,7 @@ on the recorded rests, and against the recorded walks.
 from math import pi, sqrt
 
 from calib.base import EPSILON, Stateful, const
-from calib.sensors.noise_trial import NoiseTrial
+from calib.sensors.whiteness import WhitenessTest
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 # Roughness is the variance that the steps imply, over the scatter's. It is one for white noise,
 # near zero for movement, and two for readings that alternate.
-_LEAST_ROUGHNESS, _MOST_ROUGHNESS = 0.05, 1.65
+_LEAST_ROUGHNESS = const(0.05)
+_MOST_ROUGHNESS = const(1.65)
 _SLOWEST_NOISE = const(2.5)  # Hz. A sensor's own filter passes more than this.
-# No walk is as rough as this, or as this over the rate in Hz.
-_WHITE_ROUGHNESS, _WHITE_HERTZ = 0.7, 23
+_WHITE_ROUGHNESS = const(0.7)  # No walk is as rough as this.
+_WHITE_HERTZ = const(23)  # Nor is one as rough as this over the rate in Hz.
 _UNEVEN = const(60)  # Times: the most that one axis's noise may be of another's, in variance.
 # Noise spans more than this many standard deviations in this many readings. A swing spans 2.8.
 _LEAST_CREST, _CREST_READINGS = 3.0, 14
@@ -27,11 +28,13 @@ _FLICKER = const(0.75)  # Squared counts: the most that a last bit adds, on thre
 _LARGEST_CONSTANT = const(64)
 _FEWEST_INDEPENDENT = const(3)  # Readings in a window, however smooth it is.
 
-_NOISIER, _FAR_CALMER = 2.5, 9  # Times the noise: a window is moving; or that noise was vibration.
+# Following the noise.
+_NOISIER = const(2.5)  # Times the noise: a window that is moving.
+_FAR_CALMER = const(9)  # Times below the noise: a window that shows it was vibration.
 _NOISE_MEMORY = const(16)  # Windows.
 _MOST_GROWTH = const(25)  # Times: a sensor's noise can change with its settings, but by no more.
-# Windows in a row before a new noise is believed: a calmer one, and at most for a noisier one.
-_FEWEST_TO_CHANGE, _MOST_TO_CHANGE = 6, 60
+_FEWEST_TO_CHANGE = const(6)  # Windows in a row before a new noise is believed.
+_MOST_TO_CHANGE = const(60)  # A greater noise may need this many.
 
 
 def _is_rougher(window: "WindowSummary", variance: float, roughness: float) -> bool:
@@ -43,7 +46,7 @@ class NoiseFloor(Stateful):
     """The `variance` at rest, and the share of the readings that are `independent`.
 
     `count` is the smallest step seen, which is the size of a count if the sensor is coarse.
-    `unlike` windows in a row were noisier, or if it is negative, far calmer. The `trial`
+    The last so many windows were all `noisier`, or all far `calmer`. The `whiteness` test
     is None once the noise has proved to be the sensor's own.
     """
 
@@ -52,9 +55,10 @@ class NoiseFloor(Stateful):
     def __init__(self, rate: float) -> None:
         self._least_roughness = min(_LEAST_ROUGHNESS, (2 * pi * _SLOWEST_NOISE / rate) ** 2 / 2)
         self._white_roughness = min(_WHITE_ROUGHNESS, _WHITE_HERTZ / rate)
-        self.trial: NoiseTrial | None = NoiseTrial()
+        self.whiteness: WhitenessTest | None = WhitenessTest()
         self.variance = 0.0
-        self.independent, self.count, self.unlike = 1.0, 0.0, 0
+        self.independent, self.count = 1.0, 0.0
+        self.noisier = self.calmer = 0
 
     def of_mean(self, readings: int) -> float:
         """The variance of the mean of a window."""
@@ -75,22 +79,26 @@ class NoiseFloor(Stateful):
         """
         if window.least_step:
             self.count = min(self.count or window.least_step, window.least_step)
-        if self.trial:
-            self.trial.loudest = max(self.trial.loudest, variance)
+        if self.whiteness:
+            self.whiteness.loudest = max(self.whiteness.loudest, variance)
         is_alive = window.least_step or self._is_coarse(window.means)
         if not (is_alive and self._looks_like_noise(window, variance)):
-            self.unlike = 0
+            self.noisier = self.calmer = 0
             self.interrupt()
             return False
         is_white = _is_rougher(window, variance, self._white_roughness)
         self._learn(window, max(variance, self._flicker()), evidence)
-        if self.trial and not self.unlike and self.trial.passes(window, is_white):
-            self.trial = None
-        return self.unlike <= 0
+        if (
+            self.whiteness
+            and not (self.noisier or self.calmer)
+            and self.whiteness.passes(window, is_white)
+        ):
+            self.whiteness = None
+        return not self.noisier
 
     def is_plain(self) -> bool:
         """Whether the noise is so well known, and so fine, that its size alone can show a rest."""
-        return not (self.trial or self.unlike or self.rounding())
+        return not (self.whiteness or self.noisier or self.calmer or self.rounding())
 
     def is_unchanged(self, window: "WindowSummary") -> bool:
         """Whether a window with no texture has the scatter of the rest before it."""
@@ -101,26 +109,28 @@ class NoiseFloor(Stateful):
         return all(window.variances)
 
     def interrupt(self) -> None:
-        if self.trial:
-            self.trial.interrupt()
+        if self.whiteness:
+            self.whiteness.interrupt()
 
     def _learn(self, window: "WindowSummary", variance: float, evidence: float) -> None:
         known = self.variance or variance
-        side = (variance > _NOISIER * known) - (_FAR_CALMER * variance < known)
-        self.unlike = self.unlike + side if self.unlike * side > 0 else side
-        patience = min(max(evidence * (side > 0), _FEWEST_TO_CHANGE), _MOST_TO_CHANGE)
-        share = 0 if side else 1 / _NOISE_MEMORY
-        if not self.variance or (self.trial and side < 0):
-            share, self.unlike = 1, 0
-            if self.trial:
-                self.trial.interrupt()
-                self.trial.white = 0
-        elif abs(self.unlike) >= patience and variance < _MOST_GROWTH * known:
-            share, self.unlike = 1, 0
+        self.noisier = self.noisier + 1 if variance > _NOISIER * known else 0
+        self.calmer = self.calmer + 1 if _FAR_CALMER * variance < known else 0
+        patience = min(max(evidence, _FEWEST_TO_CHANGE), _MOST_TO_CHANGE)
+        is_new_level = self.calmer >= _FEWEST_TO_CHANGE or (
+            self.noisier >= patience and variance < _MOST_GROWTH * known
+        )
+        if self.whiteness and (self.calmer or not self.variance):
+            is_new_level = True  # Nothing has been proved yet, so the calmest window is the noise.
+            self.whiteness.interrupt()
+            self.whiteness.white = 0
+        share = 0 if self.noisier or self.calmer else 1 / _NOISE_MEMORY
+        if is_new_level or not self.variance:
+            share, self.noisier, self.calmer = 1, 0, 0
         roughness = min(window.step_variance / variance, 1) if window.least_step else 1
         self.variance = known + (variance - known) * share
         self.independent += (roughness / (2 - roughness) - self.independent) * share
-        if self.unlike > 0:
+        if self.noisier:
             self.interrupt()
 
     def _is_coarse(self, constant: "list[float]") -> bool:

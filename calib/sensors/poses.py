@@ -29,11 +29,12 @@ TEMPERATURE = const(3)  # °C above the sphere's reference.
 SECONDS = const(4)  # How long it was averaged.
 IS_USED = const(5)  # Zero for an outlier.
 
-SAME_POSE = const(0.025)  # Radii on each axis,
-SAME_TEMPERATURE = const(2)  # and in °C.
+SAME_POSE = const(0.025)  # Radii on each axis.
+SAME_TEMPERATURE = const(2)  # °C.
 LONGEST_SECONDS = const(600)  # From then on, a pose's oldest seconds fade.
 SOLVE_AT_SECONDS = const((2, 4, 16, 64))  # A pose that lasts is worth another solve at these ages.
 
+# The gate and the fit. Tuned on simulated wear, and on the recorded tumbles and poses.
 _HALF_WEIGHT_SECONDS = const(150)  # More seconds average more noise, but a pose counts only once.
 _OUTLIER_SDS = const(4.5)
 _FEW_POSES = const(20)  # With no more, one can bend the sphere to itself.

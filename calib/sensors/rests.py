@@ -66,12 +66,12 @@ class Rests(Poses):
         near, is_settled = SAME_POSE * fit.gravity, self.retired > 0
         for pose in reversed(self.recent):
             # The first test alone rules out most.
-            if abs(pose[0] - reading[0]) < near > gap(pose, reading):  # noqa: SIM102
-                if abs(pose[TEMPERATURE] - temperature) < SAME_TEMPERATURE:
-                    seconds = pose[SECONDS] = min(pose[SECONDS] + 1, LONGEST_SECONDS)
-                    for at, value in enumerate((reading[0], reading[1], reading[2], temperature)):
-                        pose[at] += (value - pose[at]) / seconds
-                    return seconds in SOLVE_AT_SECONDS and not is_settled
+            is_near = abs(pose[0] - reading[0]) < near and gap(pose, reading) < near
+            if is_near and abs(pose[TEMPERATURE] - temperature) < SAME_TEMPERATURE:
+                seconds = pose[SECONDS] = min(pose[SECONDS] + 1, LONGEST_SECONDS)
+                for at, value in enumerate((reading[0], reading[1], reading[2], temperature)):
+                    pose[at] += (value - pose[at]) / seconds
+                return seconds in SOLVE_AT_SECONDS and not is_settled
         self.add(list(reading) + [temperature, 1], 2 * self.most if self.is_firm else self.most)
         self.unsolved += 1
         residual = abs(fit.sphere.row(reading, temperature)[1]) / fit.gravity
@@ -104,12 +104,8 @@ class Rests(Poses):
             )
             if is_better and alternative._fixes(fit, sphere):
                 # Poses that came meanwhile go with the old ones.
-                fit.rests, fit.sphere, fit.windows, alternative.is_firm = (
-                    alternative,
-                    sphere,
-                    0,
-                    True,
-                )
+                fit.rests, fit.sphere, fit.windows = alternative, sphere, 0
+                alternative.is_firm = True
                 return
         if self.is_firm:
             yield from self.retire(fit.sphere, self.most)

@@ -188,16 +188,6 @@ class ImuResult(Result):
         """`mag_axes` in its one spelling. Raises `ValueError` if it is not three axes."""
         return axes_text(parse_axes(text))
 
-    def as_affine(self) -> "list[Any]":
-        """Each sensor's matrix and centre, in the frame and with no temperature; or else None."""
-        accel, gyro, mag, axes = self.accel, self.gyro, self.mag, parse_axes(self.mag_axes)
-        matrix, center = (mag.matrix, mag.center) if mag else (IDENTITY, (0, 0, 0))
-        return [
-            accel and (accel.matrix, accel.center),
-            gyro and (gyro.matrix, gyro.bias),
-            (list(zip(*[arranged(axes, column) for column in zip(*matrix)])), center),
-        ]
-
     @takes_columns
     def correct(
         self,

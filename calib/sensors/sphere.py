@@ -56,7 +56,7 @@ def ellipsoid_result(
     soft_iron: "Vector",
     soft_iron_error: "Vector",
 ) -> EllipsoidResult:
-    """`radius` is the readings' length once the stretch is applied."""
+    """`radius` is the readings' length once the soft iron is corrected."""
     matrix = soft_iron_matrix(soft_iron)
     gains = eigenvalues(matrix)
     unit = (gains[0] * gains[1] * gains[2]) ** (-1 / 3)
@@ -95,7 +95,7 @@ SLOPE = const(9)
 
 class Sphere(Stateful):
     """`older` has the prior, and the rows that are past recall. Every row is measured from its
-    values. `values` and `errors` are the whole estimate, with any rows that are still on trial.
+    values. `values` and `errors` are the whole estimate, with any rows that are still at the gate.
     """
 
     SAVED = "older values errors"
@@ -131,16 +131,8 @@ class Sphere(Stateful):
         length = dot(corrected, (a, b, c))
         xx, yy = a * x, b * y
         jacobian = [xx - yy, (xx + yy - 2 * c * z) * ROOT_THIRD, b * z + c * y, c * x + a * z]
-        jacobian += [
-            a * y + b * x,
-            -1.0,
-            -a,
-            -b,
-            -c,
-            -temperature * a,
-            -temperature * b,
-            -temperature * c,
-        ]
+        jacobian += [a * y + b * x, -1.0, -a, -b, -c]
+        jacobian += [-temperature * a, -temperature * b, -temperature * c]
         return jacobian, length - values[RADIUS]
 
     def moved(self) -> "list[float]":
@@ -164,7 +156,7 @@ class Sphere(Stateful):
         return dot(parts, parts)
 
     def solve(self, estimate: Estimate) -> "Slices[None]":
-        """Take the answer of a copy of `older`, to which the rows on trial have been added."""
+        """Take the answer of a copy of `older`, to which the rows at the gate have been added."""
         root = yield from estimate.solve()
         self.values, self.errors = estimate.values, estimate.errors
         self.after_loading()

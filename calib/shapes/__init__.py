@@ -1,6 +1,4 @@
-"""
-Here are the results, which the calibrators give too.
-"""
+"""Circles, ellipses, spheres and ellipsoids. Here are their results, which calibrators give too."""
 
 from calib.base import Result, const, takes_columns
 

@@ -96,7 +96,8 @@ def filled(fresh: "Any", value: "Any") -> "Any":
         names = fresh.SAVED.split()
         if len(value) >= len(names):
             fresh.unpack(*value[len(names) :])
-            for name, item in zip(names, value):
+            for at, name in enumerate(names):
+                item, value[at] = value[at], 0  # A board has no room for the state twice over.
                 part = getattr(fresh, name)
                 if part is None and item is not None and hasattr(fresh, "new_" + name):
                     part = getattr(fresh, "new_" + name)()  # A part that is made when it is needed.

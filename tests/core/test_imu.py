@@ -140,7 +140,7 @@ def test_a_wrong_unit_or_rate_is_named():
     rows = list(Device().readings(swinging, 26))
     for imu in (new(gyro_unit="rad/s"), new(gyro_unit=pi / 180), calib.ImuCalibrator(2 * RATE, 1)):
         assert fed(imu, rows).result is None
-        assert "gyro_unit and rate" in imu.status.message
+        assert "`gyro_unit` and `rate`" in imu.status.message
 
 
 def test_clipping_a_slow_magnetometer_and_lost_samples_give_the_right_answer():

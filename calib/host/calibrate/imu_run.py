@@ -66,10 +66,7 @@ class ImuRun:
 
 def in_command_terms(message: str) -> str:
     """A calibrator's message, with its arguments named as options."""
-    message = message.replace('mag_axes="', '--mag-axes="').replace(", and pass dt if", ", or if")
-    message = message.replace("gyro_unit and rate", "gyro_unit and --rate")
-    names = r"`?\b(gyro_unit|mag_axes|(?<=`)gravity|(?<=`)field)\b`?"
-    return re.sub(names, lambda found: "--" + found[1].replace("_", "-"), message)
+    return re.sub(r"`(\w+)([^`]*)`", lambda one: "--" + one[1].replace("_", "-") + one[2], message)
 
 
 def _reworded(status: calib.Status) -> calib.Status:

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from calib.numerics.vectors import Vector
     from calib.sensors.window import WindowSummary
 
-_WHITE_WINDOWS, _SMOOTH_WINDOWS = 3, 6  # The first may be of different rests.
+_WHITE_WINDOWS = const(3)  # That pass the test. They may be of different rests.
+_SMOOTH_WINDOWS = const(6)  # In one run, that pass it if the noise is filtered.
 # Windows. Each run that comes to nothing makes the next one longer, up to this.
 _LONGEST_RUN = const(16)
 _UNEVEN, _UNEVEN_ROUGHNESS = 4, 1.6  # Times, between two axes' variances; and their roughnesses.
@@ -21,7 +22,7 @@ _SHAKEN, _SHAKEN_BY_CHANCE = 0.4, 8  # The same in one window; plus this over it
 _CONTRAST = const(5000)  # Times, in variance. What is this much calmer than movement is no walk.
 
 
-class NoiseTrial(Stateful):
+class WhitenessTest(Stateful):
     """Fading sums over a run of `smooth` quiet windows; and a count of the `white` ones.
 
     `needed` is the length of run that will do, and `loudest` the most variance of any window.
@@ -43,7 +44,9 @@ class NoiseTrial(Stateful):
         is_plain = is_white and _relation(window.variances, window.covariances) < limit
         is_plain = is_plain or _CONTRAST * sum(window.variances) < self.loudest
         self.white = max(self.white + (1 if is_plain else -1), 0)
-        kept = 0 if not self.smooth else 1 - (self.smooth >= _LONGEST_RUN) / _LONGEST_RUN
+        kept = 1.0 if self.smooth else 0.0
+        if self.smooth >= _LONGEST_RUN:
+            kept -= 1 / _LONGEST_RUN
         self.smooth = min(self.smooth + 1, _LONGEST_RUN)
         self.variances = plus(window.variances, self.variances, kept)
         self.step_variances = plus(window.step_variances, self.step_variances, kept)

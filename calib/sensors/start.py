@@ -1,4 +1,4 @@
-"""A calibrator's state in the formats of earlier releases. It is loaded only to read those.
+"""Beginning from a known calibration, or from the state of an earlier release.
 
 Formats 1 and 2 held its every attribute, by position. Its options, its results and what they rest
 on carry over. A half-finished window does not, nor does a verdict on the settings.
@@ -6,21 +6,57 @@ on carry over. A half-finished window does not, nor does a verdict on the settin
 
 from math import sqrt
 
-from calib.base import const
+from calib import _loaded
+from calib.base import INFINITY, const
+from calib.numerics import dot
+from calib.numerics.vectors import apply, cross, plus, times
 from calib.sensors.sphere import soft_iron_of
-from calib.state.reading import filled
-from calib.state.results import result_from
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from typing import Any
 
+    from calib.sensors.results import AccelResult
+
+_CLEAR_CHANGE = const(3)  # Standard errors.
+_UNCHECKED_ERROR = const(0.002)  # g: what is taken for the error of a fit with no pose to spare.
 _TEMPERATURE_UNIT = const(10)  # °C, of an accelerometer's poses.
 _LEAST_ERROR = const(1e-5)  # g.
 
 
+def _is_improvement(start: "AccelResult", later: "AccelResult") -> bool:
+    """Whether the later fit is surer than the start, or clearly shows it to be off."""
+    error = max(later.center_error)
+    if error < max(start.center_error):
+        return True
+    gains = [row[axis] - 1 for axis, row in enumerate(later.matrix)]
+    change = max(max(map(abs, later.center)), max(map(abs, gains)) * later.radius)
+    return change > _CLEAR_CHANGE * (error if error < INFINITY else _UNCHECKED_ERROR * later.radius)
+
+
+def refined(start: "AccelResult", later: "AccelResult") -> "AccelResult":
+    """One correction that does `start`, and then `later`, which was fitted to its output."""
+    if not _is_improvement(start, later):
+        return start
+    a, b, c = start.matrix
+    undo = [
+        times(1 / dot(a, cross(b, c)), row) for row in zip(cross(b, c), cross(c, a), cross(a, b))
+    ]
+    slope, center = apply(undo, later.temperature_slope), apply(undo, later.center)
+    temperatures = start.temperatures if start.follows_temperature else later.temperatures
+    (_, reference, _), (_, later_reference, _) = temperatures, later.temperatures
+    center = plus(center, slope, reference - later_reference)
+    return later.replaced(
+        center=plus(start.center, center, 1),
+        matrix=tuple([apply(list(zip(a, b, c)), row) for row in later.matrix]),
+        temperature_slope=plus(start.temperature_slope, slope, 1),
+        temperatures=temperatures,
+        temperature_curve=start.temperature_curve,
+    )
+
+
 def result_or_none(fields: "Any") -> "Any":
-    return fields and result_from(fields)
+    return fields and _loaded("calib.state.results").result_from(fields)
 
 
 def magnetometer(compass: "Any", version: int, state: "Any") -> None:
@@ -29,10 +65,10 @@ def magnetometer(compass: "Any", version: int, state: "Any") -> None:
     result, poses, compass.skipped = result_or_none(state[0]), compass.poses, state[2]
     compass.selection.spacing = spacing
     if result:
-        doubt, earned_error = (0, ()) if version == 1 else state[10][2:]
-        compass.result = result.replaced(center_error=tuple(earned_error)) if doubt else result
+        margin, earned_error = (0, ()) if version == 1 else state[10][2:]
+        compass.result = result.replaced(center_error=tuple(earned_error)) if margin else result
         compass.seed(0)
-        compass.result, compass.doubt = result, doubt
+        compass.result, compass.margin = result, margin
         poses.retired = max(int(result.count) - held, 0)
         poses.noise = min(result.residual_sd / result.radius, poses.noise) or poses.noise
     for back in range(min(held, len(ring) // 3) - 1, -1, -1):
@@ -94,7 +130,7 @@ def gyroscope(gyro: "Any", version: int, state: "Any") -> None:
     if state[0]:  # It was ready when it was saved.
         gyro.vouch_for_rest()
     if version == 3:
-        filled(gyro, list(state) + [gyro.rests])
+        _loaded("calib.state.reading").filled(gyro, list(state) + [gyro.rests])
         return
     gyro.result, gyro.skipped, noise = result_or_none(state[0]), state[2], gyro.noise
     gyro.curve.bands, gyro.curve.width = bands_of(version, state)
