@@ -18,13 +18,13 @@ lint: .venv/test.installed .venv/lint.installed .tools/typings
 	$(BIN)/mypy --config-file firmware_port/mypy.ini
 
 bench: .venv/bench.installed micropython
-	$(WITH_TOOLS) python bench/host_speed.py
-	$(WITH_TOOLS) python bench/at_scale.py
-	$(WITH_TOOLS) python bench/drifting.py
-	$(WITH_TOOLS) python bench/device_speed.py micropython
+	$(WITH_TOOLS) python -m bench.host_speed
+	$(WITH_TOOLS) python -m bench.at_scale
+	$(WITH_TOOLS) python -m studies.drifting
+	$(WITH_TOOLS) python -m bench.device_speed micropython
 
 walks: .tools/imu-peers
-	.tools/imu-peers/bin/python bench/walks.py --peers
+	.tools/imu-peers/bin/python -m bench.walks --peers
 
 # An environment of its own, since MAGYC needs an old NumPy.
 .tools/imu-peers: pyproject.toml

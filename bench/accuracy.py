@@ -1,6 +1,6 @@
 """Accuracy, coverage and refusals of the shape fits, as Markdown tables. About ten minutes."""
 
-import trials
+from studies import trials
 
 
 def table(*names):

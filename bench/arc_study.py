@@ -11,10 +11,10 @@ import circle_fit
 import numpy as np
 from matplotlib.figure import Figure
 from skimage.measure import CircleModel
-from trials import attempt, fitted
 
 from calib import reference
 from calib.host.simulate import arc, cap
+from studies.trials import attempt, fitted
 
 RADIUS, POINTS, TRIALS = 20, 300, 400
 ARCS = (30, 45, 60, 90, 120, 180, 360)

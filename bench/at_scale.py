@@ -1,6 +1,6 @@
 """The calibrators and the commands on long logs and many logs, beside what users would use instead.
 
-python bench/at_scale.py [arrays|channels|commands|batch ...]
+python -m bench.at_scale [arrays|channels|commands|batch ...]
 """
 
 import subprocess

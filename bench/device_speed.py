@@ -1,7 +1,7 @@
 """Speed on MicroPython, for each executable or mpremote device named.
 
-python bench/device_speed.py micropython
-python bench/device_speed.py --device /dev/ttyACM0
+python -m bench.device_speed micropython
+python -m bench.device_speed --device /dev/ttyACM0
 """
 
 import argparse
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import wear
+from studies import wear
 
 BENCH = Path(__file__).resolve().parent
 sys.path.insert(0, str(BENCH.parent / "firmware_port"))

@@ -1,4 +1,4 @@
-"""ImuCalibrator on recorded walks, wrists and hands: python bench/walks.py [--floats 32] [--peers]
+"""ImuCalibrator on recorded walks, wrists and hands: python -m bench.walks [--floats 32] [--peers]
 
 It takes under a minute, or about a quarter of an hour with a board's floats.
 """
@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
-import wear
+
+from studies import wear
 
 ROWS = (
     ("Walks with a result", "answered", "{:.0%}"),

@@ -20,6 +20,7 @@ line line LineFit LineResult
 curves.fits curves PolynomialFit RegressionFit
 curves curves PolynomialResult RegressionResult
 curves.logarithmic curves ThermistorFit PowerFit ThermistorResult PowerResult
+curves.table curves TableResult
 shapes.fits shapes CircleFit SphereFit EllipseFit EllipsoidFit circle_through
 shapes shapes ShapeResult CircleResult SphereResult EllipseResult EllipsoidResult
 shapes.marginals shapes Posterior Marginal

@@ -13,8 +13,13 @@ from calib.curves.logarithmic import PowerFit as PowerFit
 from calib.curves.logarithmic import PowerResult as PowerResult
 from calib.curves.logarithmic import ThermistorFit as ThermistorFit
 from calib.curves.logarithmic import ThermistorResult as ThermistorResult
+from calib.curves.table import TableResult as TableResult
 from calib.drift.corrector import DriftCorrector as DriftCorrector
 from calib.drift.result import DriftResult as DriftResult
+from calib.host.batch import batch as batch
+from calib.host.calibrate import calibrate as calibrate
+from calib.host.check import check as check
+from calib.host.logs import read_log as read_log
 from calib.imu.calibrator import ImuCalibrator as ImuCalibrator
 from calib.line import LineFit as LineFit
 from calib.line import LineResult as LineResult

@@ -52,8 +52,8 @@ else:
 
 if FOREIGN_NUMBERS:
     from calib.host.arrays.dispatch import are_plain as are_plain
+    from calib.host.arrays.dispatch import plain as plain
     from calib.host.arrays.dispatch import takes_columns as takes_columns
-    from calib.host.arrays.foreign import plain as plain
 else:
     plain = are_plain = takes_columns = const  # type: ignore[assignment]
 
@@ -185,7 +185,7 @@ class Result(_Fields):
     def __str__(self) -> str:
         from calib.text import titled
 
-        return titled(self, self.table())
+        return titled(self)
 
     def __repr__(self) -> str:
         from calib.text import spelt_out

@@ -16,13 +16,13 @@ import calib
 from calib import reference
 from calib.base import Result
 from calib.host.arrays.frames import rows_of
-from calib.host.arrays.imu import Feeder
 from calib.host.calibrate import calibrate
 from calib.host.check.comparison import pairs_of
 from calib.host.check.outputs import OwnCode, difference
 from calib.host.kinds import Array, LogLike, is_frame, is_path
 from calib.host.logs import Columns, Log
 from calib.host.logs.log import open_table, warned_rows
+from calib.host.logs.times import Feeder
 from calib.host.models import model_of, role_of
 from calib.host.provenance import CalibrationLike
 from calib.host.simulate.board import on_board
@@ -119,10 +119,8 @@ def _copy_for(learner: Any, floats: int) -> tuple[Any, Any]:
     """A copy of the learner that has these floats, and the package that it belongs to."""
     if floats == 64:
         return learner.copy(), calib
-    if type(learner).__name__ != model_of(learner).learner:
-        raise ValueError(
-            "a board's floats can be simulated for calib's own classes, not a subclass"
-        )
+    if type(learner) is not model_of(learner).learner:
+        raise ValueError("a board's floats can be simulated for no subclass of calib's")
     package = on_board(floats)
     return package.from_bytes(learner.to_bytes()), package
 

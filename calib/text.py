@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _MOST_DIGITS = 7 if SINGLE_PRECISION else 12
 _PLAIN_EXPONENTS = range(-4, 9)  # Powers of ten that are shown without an exponent.
+_NARROWEST = const(11)  # Letters, for a column of labels.
 
 
 def _exponent(value: float) -> int:
@@ -139,10 +140,15 @@ def _gyro_rows(gyro: "Any") -> "Table":
     return rows
 
 
+def _point_rows(table: "Any") -> "Table":
+    points = zip(table.readings, table.values)
+    return [("reading", "value")] + [("%.6g" % x, "%.6g" % y) for x, y in points]
+
+
 def _imu_rows(imu: "Any") -> "Table":
     rows = []
     for name, part in (("accel", imu.accel), ("gyro", imu.gyro), ("mag", imu.mag)):
-        rows.append((name, "from %d %s" % (part.count, part.counted) if part else "no result"))
+        rows.append((name, "" if part else "no result"))
         rows += [("  " + label, text) for label, text in part.table()] if part else []
     return rows + [("mag_axes", imu.mag_axes)] * (imu.mag_axes != "x,y,z")
 
@@ -156,22 +162,28 @@ def table(result: "Any", names: "Sequence[str]") -> "Table":
         ("axes", _shape_rows),
         ("temperature_slope", _accel_rows),
         ("bias", _gyro_rows),
+        ("readings", _point_rows),
     ):
         rows += own_rows(result) if hasattr(result, field) else []
-    scatter = result.residual_sd
+    return rows
+
+
+def aligned(rows: "Table") -> "list[str]":
+    width = max([_NARROWEST] + [len(label) for label, _ in rows])
+    return [("  " + label + " " * (width - len(label) + 2) + text).rstrip() for label, text in rows]
+
+
+def titled(result: "Any") -> str:
+    """Its table, with how many samples it rests on and how they scatter."""
+    rows, scatter = result.table(), result.residual_sd
     shown = "%.3g%% of the value" % (100 * scatter) if result.model == "power" else "%.4g" % scatter
-    rows.append(("residual sd", shown if scatter < INFINITY else "unknown"))
-    return rows + (
-        [("r squared", "%.6f" % result.r_squared)] if hasattr(result, "r_squared") else []
-    )
-
-
-def titled(result: "Any", rows: "Table") -> str:
-    width = max(len(label) for label, _ in rows)
-    lines = ["  " + label + " " * (width - len(label) + 2) + text for label, text in rows]
+    if scatter < INFINITY:
+        rows.append(("residual sd", shown))
+    if hasattr(result, "r_squared"):
+        rows.append(("r squared", "%.6f" % result.r_squared))
     counted = result.counted[:-1] if result.count == 1 else result.counted
     title = "%s from %d %s (± one standard error)" % (result.model, result.count, counted)
-    return "\n".join([title] + lines)
+    return "\n".join([title] + aligned(rows))
 
 
 def spelt_out(result: "Any") -> str:

@@ -3,9 +3,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from samples import TUMBLE, write
 
 from calib.host.commands import main
 
@@ -72,3 +74,10 @@ def command(tmp_path, monkeypatch):
         return done
 
     return run
+
+
+@pytest.fixture
+def compass(command):
+    """A log of two sensors, and the calibration of its magnetometer."""
+    write("log.csv", np.hstack([TUMBLE / 60, TUMBLE]), "ax,ay,az,mx (uT),my (uT),mz (uT)")
+    command("fit", "ellipsoid", "log.csv", "--columns", "mx,my,mz", "--save", "mag.json")

@@ -1,17 +1,14 @@
 """ImuCalibrator on other bodies and vehicles, on bad days, and with broken sensors."""
 
-import bodies
 import numpy as np
 import pytest
-import scenes
-import wear
-import week
 from imu_device import BIAS, OFFSET, RATE, Device, still, swinging
 from kit import fed
 
 import calib
 from calib.host import simulate
 from calib.host.calibrate import calibrate
+from studies import bodies, scenes, wear, week
 
 
 @pytest.mark.parametrize("case", [(0, 1, 25), (1, 1, 25), (2, 1, 25), (11, 1.3, 40)], ids=str)

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from build_mpy import compile_core, core_files
 from conftest import ROOT
-from scenes import Scene
+
+from studies.scenes import Scene
 
 ROWS = """
 import gc, struct

@@ -3,14 +3,13 @@
 from math import isnan
 from pathlib import Path
 
-import gym
 import numpy as np
 import pytest
-import wear
 from imu_device import BIAS, OFFSET, RATE, Device, level, still, swinging
 from kit import fed, near
 
 import calib
+from studies import gym, wear
 
 TESTS = Path(__file__).parent
 SEEDS = range(1, 7)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import wear
 from conftest import ROOT
 
 import calib
 from calib.host import simulate
+from studies import wear
 
 PORT = ROOT / "firmware_port"
 RATES = {"lsm6dsox": 52, "lsm9ds1": 59.5, "bmi270": 50}

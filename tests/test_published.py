@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-import trials
 from kit import fed
 from numpy.testing import assert_allclose
 
 import calib
 from calib import reference
 from calib.host.logs import read_log
+from studies import trials
 
 REGRESSIONS = [
     "Norris",

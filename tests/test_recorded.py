@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pytest
-import trials
+from kit import fed
 from numpy.testing import assert_allclose
 
 import calib
 from calib.testing import replay
+from studies import trials, wear
 
 MAIN = [
     ("ellipsoid", "mag/strong_soft_iron_counts.csv"),
@@ -135,3 +136,42 @@ def test_the_gyroscope_follows_a_temperature_sweep_like_a_batch_cubic(logs):
     )
     left = np.sqrt(np.mean(np.square([run.result.correct(*row) for row in run.rows]), axis=0))
     assert_allclose(left, [fits[column]["degree_3"]["residual_sd"] for column in "123"], rtol=0.1)
+
+
+def test_a_calibrators_residual_is_the_scatter_that_it_leaves(logs):
+    name = "thermal/imu_temperature_sweep.csv"
+    run = replay(logs / name, calib.GyroCalibrator(2))
+    left = np.sqrt(np.mean(np.square([run.result.correct(*row) for row in run.rows])))
+    assert run.result.residual_sd == pytest.approx(left, rel=0.2)
+    rows = [(celsius, y, 0) for _, y, _, celsius in run.rows.tolist()]
+    for degree in (1, 3):
+        drift, left = fed(calib.DriftCorrector(degree), rows[:-50]), []
+        for celsius, y, _ in rows[-50:]:
+            left.append(drift.correct(celsius, y))
+            drift.learn(celsius, y, 0)
+        assert drift.result.residual_sd == pytest.approx(np.sqrt(np.mean(np.square(left))), rel=0.2)
+
+
+def test_a_compass_keeps_its_tumble_through_real_walks(logs):
+    compass, misses = calib.MagCalibrator(), []
+    for row in wear.table("tumble_then_disturbed_walk.csv")[:, -3:].tolist():
+        compass.update(*row)
+        misses += (
+            [np.subtract(compass.result.center, (101.4, 289.3, 64.5))] if compass.result else []
+        )
+    assert np.linalg.norm(misses, axis=1).max() < 7
+    flags = []
+    for name in [name for name in wear.walks("held") if "disturbed" not in name][::3]:
+        compass = fed(calib.MagCalibrator(), wear.table(wear.truths()[name]["tumble"])[:, 7:10])
+        for row in wear.table(name)[:, 7:10].tolist():
+            compass.update(*row)
+            flags.append(compass.status.disturbed)
+    assert np.mean(flags) < 0.08
+
+
+def test_a_gyroscope_alone_is_not_misled_by_real_walks(logs):
+    for name in wear.walks():
+        if result := fed(calib.GyroCalibrator(50), wear.table(name)[:, 1:4]).result:
+            assert_allclose(
+                result.bias, wear.truths()[name]["gyro_bias"], atol=result.bias_error[0]
+            )

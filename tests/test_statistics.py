@@ -1,14 +1,16 @@
-"""Short, seeded runs of the studies in `bench/`."""
+"""Short, seeded runs of the studies in `studies/`."""
 
-import long_runs
 import numpy as np
 import pytest
-import trials
-import wearables
+from kit import fed
+from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 import calib
+from calib.host import simulate
 from calib.host.simulate import cap, distortion
+from calib.testing import replay
+from studies import long_runs, trials, wearables
 
 
 @pytest.mark.parametrize("case", trials.CASES)
@@ -89,3 +91,45 @@ def test_magnets_during_a_small_swing_give_no_wrong_calibration(seed):
     for row in (readings + rng.normal(0, 0.5, readings.shape)).tolist():
         compass.update(*row)
         assert compass.result is None or np.linalg.norm(compass.result.center) < 4.8
+
+
+@pytest.mark.parametrize("memory", [0.5, 0.9])
+def test_a_lines_intervals_hold_with_correlated_noise(memory):
+    rng, x, held = np.random.default_rng(3), np.arange(500.0), 0
+    for _ in range(300):
+        y = 2 * x + lfilter([1], [1, -memory], rng.normal(size=600))[100:]
+        line = fed(calib.LineFit(), np.column_stack([x, y]).tolist()).solve()
+        held += abs(line.slope - 2) < 1.96 * line.slope_error
+    assert 0.9 <= held / 300 <= 0.99
+
+
+def test_a_sphere_on_a_noisy_cap_with_soft_iron_is_right_or_refused():
+    wrong = 0
+    for rng in map(np.random.default_rng, range(200, 300)):
+        rows = simulate.cap(rng, 300, 55, 0) @ simulate.distortion(rng, 0.08)
+        result = replay(rows + rng.normal(0, 0.03, (300, 3)), calib.SphereFit()).result
+        wrong += result and any(np.abs(result.center) > 4 * np.array(result.center_error))
+    assert wrong <= 5
+
+
+def test_the_posterior_of_a_short_noisy_arc_always_has_an_answer():
+    rng, held = np.random.default_rng(5), 0
+    for _ in range(60):
+        fit = fed(calib.CircleFit(), 8 * simulate.arc(rng, 50, 30, 1 / 8))
+        radius = fit.posterior((2, 30), noise=1).radius
+        held += radius.quantile(0.025) < 8 < radius.quantile(0.975)
+    assert held >= 54
+
+
+def test_the_errors_of_a_compasss_offset_allow_for_soft_iron():
+    held = []
+    for seed in range(40):
+        tumble, compass = simulate.tumble(seed, 1), calib.MagCalibrator()
+        rows = iter(tumble.rows.tolist())
+        while compass.result is None:
+            compass.update(*next(rows))
+        if compass.status.state == "offset":
+            misses = np.abs(compass.result.center - tumble.truth["center"])
+            held.append(all(misses < 4 * np.array(compass.result.center_error)))
+    assert len(held) > 10
+    assert np.mean(held) > 0.95

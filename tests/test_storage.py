@@ -5,10 +5,12 @@ import copy
 import io
 import json
 import math
+import os
 import pickle
 import runpy
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -22,6 +24,7 @@ from test_fixtures import TOLERANCES, check
 
 import calib
 from calib import state as storage
+from calib.host.simulate.board import on_board
 from calib.state import reading, to_bytes, writing
 from calib.state.calibration import from_json, to_json
 
@@ -235,3 +238,27 @@ def test_a_board_without_binascii_gets_the_same_checksum(monkeypatch):
     monkeypatch.setitem(sys.modules, "binascii", None)
     crc32 = runpy.run_path(str(ROOT / "calib/state/__init__.py"))["crc32"]
     assert crc32(b"123456789") == crc32(b"6789", crc32(b"12345")) == 0xCBF43926
+
+
+@pytest.mark.parametrize("bits", [32, 30])
+@pytest.mark.parametrize("make", [calib.LineFit, lambda: calib.PolynomialFit(2)])
+def test_a_hosts_fit_against_unix_time_holds_on_a_board(tmp_path, bits, make):
+    seconds = np.arange(100) * 0.97
+    fit = fed(make(), np.column_stack([1_790_000_077.25 + seconds, 3 + seconds / 10]).tolist())
+    for name, thing in (("state", fit), ("result", fit.solve()), ("result.json", fit.solve())):
+        calib.save(tmp_path / name, thing)
+        loaded = on_board(bits).load(tmp_path / name)
+        result = loaded.solve() if name == "state" else loaded
+        assert result.predict(1_790_000_097) == pytest.approx(4.975, abs=1e-3)
+    assert json.loads((tmp_path / "result.json").read_text())["count"] == 100
+
+
+def test_two_writers_leave_one_whole_state_or_the_other(tmp_path):
+    def keep_saving(kind):
+        for _ in range(100):
+            calib.save(tmp_path / "state", kind())
+            assert type(calib.load(tmp_path / "state")) in (calib.LineFit, calib.EllipsoidFit)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(keep_saving, (calib.LineFit, calib.EllipsoidFit)))
+    assert os.listdir(tmp_path) == ["state"]

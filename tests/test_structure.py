@@ -23,11 +23,11 @@ LAYERS = [
 # `save` writes its file as the commands do. A result prints through `text`.
 UPWARDS = {
     ("calib.base", "calib.text"),
-    ("calib.base", "calib.host.arrays.foreign"),
     ("calib.base", "calib.host.arrays.dispatch"),
+    ("calib.curves.table", "calib.host.arrays.dispatch"),
     ("calib.calibrator", "calib.host.arrays.windows"),
     ("calib.state", "calib.host.files"),
-    ("calib.imu.calibrator", "calib.host.arrays.foreign"),
+    ("calib.imu.calibrator", "calib.host.arrays.dispatch"),
     ("calib.accumulator", "calib.host.arrays.sums"),
     ("calib.curves.logarithmic", "calib.host.arrays.dispatch"),
 }
@@ -35,6 +35,7 @@ BOARD_MODULES = {
     "array", "binascii", "collections", "gc", "io", "json", "math", "micropython", "os", "struct",
     "sys",
 }  # fmt: skip
+ON_HOST = {"batch", "calibrate", "check", "read_log", "reference"}
 FORMULA_FLOATS = {0.0, 0.5, 1.0}
 
 
@@ -135,7 +136,7 @@ def test_the_public_names_are_listed_typed_and_documented():
     typed = {node.names[0].name for node in stub.body if isinstance(node, ast.ImportFrom)}
     scope = {}
     exec("from calib import *", scope)
-    assert typed - {"reference"} == set(calib.__all__) == scope.keys() - {"__builtins__"}
+    assert typed - ON_HOST == set(calib.__all__) == scope.keys() - {"__builtins__"}
     assert typed <= set(dir(calib))
     manual = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert not [name for name in calib.__all__ if f"`{name}" not in manual]
@@ -154,7 +155,7 @@ def test_add_shows_its_signature():
 USER_PROGRAM = """
 import numpy
 import calib
-from calib.host.calibrate import calibrate
+from calib import calibrate
 from calib.testing import replay
 
 result = calib.MagCalibrator().solve()
@@ -181,6 +182,9 @@ print(calib.ThermistorFit().solve().correct(1.0).mean())  # error
 shape.correct("1", 2, 3)  # error
 print(calibrate("imu", "log.csv").required().mag_axes)
 print(calibrate("line", "log.csv", reading="a", value="b").required().center)  # error
+calibrate("polynomial", "log.csv", degre=2)  # error
+calib.batch("imu", "logs", "units.csv", rate="50")  # error
+print(calib.check("cal.json", calib.read_log("log.csv")).holds)
 """
 
 

@@ -3,9 +3,12 @@
 import numpy as np
 import pandas
 import pytest
+import samples
 from conftest import ROOT
+from samples import CENTER
 
 import calib
+from calib.host import simulate
 from calib.host.calibrate import calibrate
 from calib.host.exports import export
 from calib.testing import assert_corrects, replay
@@ -93,3 +96,14 @@ def test_a_load_cells_and_an_imus_own_code_are_held_too(command):
         assert_corrects(
             imu, "imu.csv", lambda a, g, m, *t: (a, *exported["correct"](a, g, m, *t)[1:])
         )
+
+
+def test_the_test_helpers_fail_when_they_should():
+    run = replay(simulate.warm_up(minutes=10).rows[::5, 1:], calib.GyroCalibrator(10))
+    flat = run.result.replaced(coefficients=tuple((value,) for value in run.result.bias))
+    with pytest.raises(AssertionError):
+        run.assert_matches(flat)
+    with pytest.raises(AssertionError, match="no rows"):
+        replay([], calib.SphereFit()).assert_refused()
+    frame = pandas.DataFrame(samples.ROWS[:, ::-1], columns=list("zyx"))
+    replay(frame, calib.EllipsoidFit(), columns="x,y,z").assert_matches({"center": CENTER})

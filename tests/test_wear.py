@@ -4,11 +4,10 @@ import json
 
 import numpy as np
 import pytest
-import wear
-import week
 from numpy.testing import assert_allclose
 
 from calib.sensors.results import arranged, axes_text, parse_axes
+from studies import wear, week
 
 SOME_WALKS = ["walks/front_pocket_nexus5.csv", "walks/phoning_iphone4s_disturbed.csv"]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import shutil
 import sys
@@ -14,6 +15,7 @@ from typing import IO
 from calib.host.kinds import FilePath
 
 _CSV_ENDINGS = ("", ".csv", ".txt", ".log", ".dat", ".out")
+_PICTURES = (".png", ".svg", ".pdf")
 
 
 def _identity(path: FilePath) -> object:
@@ -41,6 +43,18 @@ def check_table_name(path: FilePath | None, *other_endings: str) -> None:
     if path and Path(path).suffix.lower() not in _CSV_ENDINGS + other_endings:
         endings = " or ".join((".csv", *other_endings))
         raise ValueError(f"{path} would not be what its name says: end it in {endings}.")
+
+
+def require(module: str, extra: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        command = f'pip install ".[{extra}]"'
+        raise ValueError(f"This needs the {extra} extra: in the checkout, run {command}")
+
+
+def check_picture(path: FilePath | None) -> None:
+    require("matplotlib", "plot")
+    if path and Path(path).suffix.lower() not in _PICTURES:
+        raise ValueError("A picture needs a name that ends in .png, .svg or .pdf.")
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from calib.accumulator import Accumulator
 from calib.base import Result
 from calib.host.kinds import Array, FilePath, is_path
 from calib.host.logs import motioncal
-from calib.host.logs.columns import ROLES, TITLES, choose, places_of, unit_at
+from calib.host.logs.columns import TITLES, choose, places_of, units_read
 from calib.host.logs.fields import printable
-from calib.host.logs.names import bare, plain_unit, sensor_of
+from calib.host.logs.names import bare, celsius_from, plain_unit, sensor_of
 from calib.host.logs.samples import Samples
 from calib.host.logs.source import Source
 from calib.host.logs.table import LogError, Table
@@ -28,7 +28,7 @@ SENSORS = TITLES | {"imu": "IMU"}
 _MARGIN = 0.05  # Of a column's range: how far past it still counts as inside.
 
 
-def _as_comment(text: str) -> str:
+def as_comment(text: str) -> str:
     """Plain ASCII, that no comment in Python or C can be ended by."""
     text = json.dumps(text.replace("µ", "u").replace("°", "deg "))[1:-1]
     return text.replace("*", "\\x2a").replace("??", "?\\x3f") + "."
@@ -40,7 +40,8 @@ class Provenance:
 
     Each of the `columns` has its unit, if that was known, and the `low` and `high` of the values
     that it was fitted on. `fields` is how many the log had on a line. With `is_channel`, the
-    columns are a reading and its value.
+    columns are a reading and its value; with `is_guessed`, nobody said which was which. A curve
+    has the `accuracy` with which it predicted its points.
     """
 
     sensor: str | None
@@ -52,6 +53,8 @@ class Provenance:
     file: str | None
     sha256: str | None
     is_channel: bool = False
+    is_guessed: bool = False
+    accuracy: float | None = None
 
     def _label(self, at: int) -> str:
         name, unit = self.columns[at], self.units[at]
@@ -60,17 +63,17 @@ class Provenance:
     def lines(self) -> list[str]:
         """For a person, in an export's comments."""
         lines = [f"Sensor: {SENSORS[self.sensor]}"] if self.sensor else []
-        lines += [f"Fitted to: {self.file}"] * bool(self.file)
-        lines += [f"SHA-256: {self.sha256}"] * bool(self.sha256)
+        lines += [f"Fitted to: {self.file}"] if self.file else []
+        lines += [f"SHA-256: {self.sha256}"] if self.sha256 else []
         for at, (low, high) in enumerate(zip(self.low, self.high)):
             span = "no values" if low is None or high is None else f"from {low:.6g} to {high:.6g}"
             lines.append(f"Column {self._label(at)}: {span}")
-        return list(map(_as_comment, lines))
+        return lines
 
     def signature(self) -> str:
         """What a curve takes and gives, as a comment."""
         *inputs, output = map(self._label, range(len(self.columns)))
-        return _as_comment(f"Takes {', '.join(inputs)}, and gives {output}")
+        return as_comment(f"Takes {', '.join(inputs)}, and gives {output}")
 
     def outside(self, rows: Array, columns: Iterable[int]) -> Array:
         """Whether each row is beyond the range in any of these columns."""
@@ -112,11 +115,13 @@ class Provenance:
             and bare(table.name(places[0])) == bare(self.columns[-1])
         ):
             raise LogError(f"{own} The log has only what it gives, and not what it takes.")
-        for unit, other in zip(self.units, _units(table, places)):
+        # Earlier releases fitted temperatures in the log's own unit, and so must be given those.
+        table.converts = not celsius_from(self.units[-1] or "")
+        for unit, other in zip(self.units, _units(table, places, role)):
             if unit and other and plain_unit(unit) != plain_unit(other):
                 raise LogError(
                     f"{own} It was fitted in {printable(unit)}, and this log is in "
-                    f"{printable(other)}: pass --columns {ROLES[role].usage} to use it anyway."
+                    f"{printable(other)}: pass `columns` to use it anyway."
                 )
         return places[:2] if role == "plane" else places
 
@@ -127,28 +132,29 @@ class Provenance:
         return places_of(table, [name]) or only or choose(table, "inputs", [name])
 
 
-def _units(table: Table, places: list[int]) -> list[str | None]:
-    return ["counts" if motioncal.is_raw(table) else unit_at(table, at) for at in places]
+def _units(table: Table, places: list[int], role: str) -> list[str | None]:
+    return ["counts"] * len(places) if motioncal.is_raw(table) else units_read(table, places, role)
 
 
-def provenance_of(source: Source, role: str, used: Samples | None = None) -> Provenance:
+def provenance_of(
+    source: Source, used: Samples | None = None, accuracy: float | None = None
+) -> Provenance:
     """`used` are the rows that the calibration was fitted on, unless that was all."""
     count, log, used = len(source.names), source.log, used or source.samples
     low, high = (
         [value if np.isfinite(value) else None for value in ends[:count].tolist()]
         for ends in (used.low, used.high)
     )
-    sensor = role if role in SENSORS else "mag" if role == "compass" else None
-    return Provenance(
-        sensor or (sensor_of(source.names) if role in ("space", "plane") else None),
-        source.names,
-        _units(log.table, log.columns),
-        low,
-        high,
-        log.table.width,
+    sensor = log.role if log.role in SENSORS else "mag" if log.role == "compass" else None
+    sensor = sensor or (sensor_of(source.names) if source.sensors() else None)
+    units, file = (
+        _units(log.table, log.columns, log.role),
         source.file and printable(source.file, 255),
-        source.sha256,
-        role == "channel",
+    )
+    is_named = bool(log.table.names) and bare(source.names[-1]) not in ("y", "value")
+    kind = log.role == "channel", log.role == "curve" and log.is_guessed and is_named, accuracy
+    return Provenance(
+        sensor, source.names, units, low, high, log.table.width, file, source.sha256, *kind
     )
 
 
@@ -160,7 +166,10 @@ def _read(saved: dict[str, Any]) -> Provenance:
     found = Provenance(
         **{one.name: saved[one.name] for one in fields(Provenance) if one.name in saved}
     )
-    texts, numbers = [*found.units, found.file, found.sha256], [*found.low, *found.high]
+    texts, numbers = (
+        [*found.units, found.file, found.sha256],
+        [*found.low, *found.high, found.accuracy],
+    )
     if not (
         found.sensor in (None, *SENSORS)
         and len(found.columns) == len(found.units) == len(found.low) == len(found.high) > 0
@@ -176,6 +185,7 @@ class Calibrated(Protocol):
     """What `calibrate` returns."""
 
     provenance: Provenance | None
+    saved: dict[str, Any]
 
     def required(self) -> Result: ...
 

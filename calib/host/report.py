@@ -1,17 +1,20 @@
-"""Results as JSON, and as text for a person."""
+"""Results as JSON, and numbers and progress for a person."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from calib import text
 from calib.base import Result
 from calib.shapes.marginals import Marginal
 
 _QUANTILES = (0.05, 0.5, 0.95)
+OWN_UNIT = "in the readings' unit"
+_MOST_LISTED = 10
 
 
 def _plain(value: Any) -> Any:
@@ -33,14 +36,31 @@ def to_json(fields: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def to_text(
-    result: Result, names: Sequence[str], lead: list[tuple[str, str]], extra: list[tuple[str, str]]
-) -> str:
-    """What printing the result gives, with a regression's inputs named, between more rows."""
-    table = [*lead, *result.table(names), *extra]
-    return text.titled(result, table) + "\n"
-
-
 def rough(value: float, digits: int = 2) -> str:
     """To so many significant digits, with no exponent for a usual size."""
     return f"{float(f'{value:.{digits}g}'):g}"
+
+
+def amount(value: float, unit: str, digits: int = 2) -> str:
+    return f"{rough(value, digits)} {unit}".strip()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(items: Sequence[object]) -> str:
+    """The first few."""
+    return ", ".join(map(str, items[:_MOST_LISTED])) + (", ..." if items[_MOST_LISTED:] else "")
+
+
+@contextmanager
+def progress(label: str, total: int, least: int) -> Iterator[Callable[[int], object]]:
+    """A function to tell of each further count done. A terminal gets a bar, from `least` on."""
+    if total < least or not sys.stderr.isatty():
+        yield lambda count: None
+        return
+    import click
+
+    with click.progressbar(length=total, label=label, file=sys.stderr) as bar:
+        yield bar.update

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from calib.shapes import ShapeResult
 
 if FOREIGN_NUMBERS:
-    from calib.host.arrays.foreign import plain_reading
+    from calib.host.arrays.dispatch import plain_reading
 
 LOWEST_RATE = const(5)  # Hz. Slower readings cannot follow a turn.
 _ASLEEP = const(60)  # Seconds of drift that are allowed for on resuming. A tenth comes off a pause.

@@ -198,7 +198,7 @@ class GravityFit(Stateful):
         if self.has_cross_terms() or (self.start and self.start.matrix[0][1]):
             status = Status("full", 1.0, "Calibrated.")
         elif self.result:
-            advice = "To refine the calibration, rest the device in tilted poses."
+            advice = "To refine the accelerometer, rest the device in tilted poses."
             status = Status("gains", _WITHOUT_CROSS_TERMS, advice)
         if self.rests:
             self.rests.explain(self, status)

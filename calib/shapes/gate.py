@@ -1,7 +1,7 @@
 """The gate: whether a cloud of samples determines a shape.
 
 No one number can tell, so several must agree. Every test is a ratio of lengths, so none
-depends on unit or offset. The limits were tuned on the simulated sweeps in bench/trials.py.
+depends on unit or offset. The limits were tuned on the simulated sweeps in studies/trials.py.
 Readings that were wrapped round or clipped can lie close to some surface, so each has its own test.
 """
 

@@ -131,4 +131,4 @@ class Posterior(Result):
             interval = "   90%% within %.6g to %.6g" % tuple(map(part.quantile, _SHOWN))
             rows.append((label, text.with_error(part.mean, part.sd) + interval))
         rows.append(("mirror", "%.1f%% chance that it bends the other way" % (100 * self.mirror)))
-        return rows + super().table()
+        return rows

@@ -23,7 +23,7 @@ _LEAST_EIGENVALUE = 16 * EPSILON  # Of the largest: a smaller one is rounding, o
 _SUM_ROUNDING = 4 * EPSILON  # Of each moment: what rounding in the sums leaves uncertain.
 # A loose fit of few samples looks surest when chance has made it too small. Its errors grow by
 # this gain times the centre's squared error in radii, over the degrees of freedom plus this
-# many. Tuned until the 95% intervals of simulated arcs and caps held, in bench/trials.py.
+# many. Tuned until the 95% intervals of simulated arcs and caps held, in studies/trials.py.
 _LOOSE_GAIN = const(1800)
 _LOOSE_SAMPLES = const(10)
 

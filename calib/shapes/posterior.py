@@ -40,7 +40,7 @@ _SCATTER_RATIO, _SCATTER_RATIO_SAMPLES = 2, 40
 _SCATTER_FLOOR = const(1e-5)  # plus this, for the approximation of the distances.
 # The skew of q = |p|² needs sixth moments, so it is guessed from q's variance v, as
 # gain * (v - offset) * v^1.5. The guess's error is taken to be this share of v^1.5. All three
-# were tuned against the exact posterior, on the short arcs of bench/trials.py.
+# were tuned against the exact posterior, on the short arcs of studies/trials.py.
 _SKEW_GAIN, _SKEW_OFFSET, _SKEW_ERROR = 3, 0.3, 0.7
 _LARGEST_CORRECTION = const(0.25)  # Of the variance: a first-order term is not trusted further.
 

@@ -28,7 +28,7 @@ _HALVINGS = const(60)  # Of a logarithm's range: enough for every digit of a hos
 _WIDEST_GAP = const(10)  # Squared spreads, beyond the variance of |p|²: no root lies further.
 SMALLEST_RADIUS = 0.1  # Spreads. No circle this small can hold the samples.
 
-# The gate for a known radius, tuned on the simulated sweeps in bench/trials.py.
+# The gate for a known radius, tuned on the simulated sweeps in studies/trials.py.
 _LARGEST_NOISE = const(0.08)  # Of the cloud's variance: with more, it may be only noise.
 # The radius is wrong if it adds more variance to the best radius's than this many times what
 # chance would, plus this share of the noise,

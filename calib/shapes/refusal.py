@@ -1,6 +1,6 @@
 """Why a shape was refused, and what would help.
 
-These limits only choose the reason. They were tuned on the poor data of bench/trials.py.
+These limits only choose the reason. They were tuned on the poor data of studies/trials.py.
 Variances are shares of the whole cloud's, and thinness is the least over the greatest.
 """
 

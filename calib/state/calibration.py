@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from calib.base import Result
 
 FORMAT = "calib-calibration"
-VERSION = 3
+VERSION = 4
 _WHOLE_DIGITS = const(8)  # A board's floats keep no fraction of a number this long.
 
 

@@ -19,6 +19,7 @@ polynomial Polynomial r_squared +curve
 regression Regression r_squared +curve
 thermistor Thermistor r_squared +curve
 power Power factor factor_error exponent exponent_error r_squared +curve
+table Table readings:k values:k
 drift Drift low:i high:i +curve
 circle Circle +shape
 sphere Sphere +shape
@@ -93,17 +94,17 @@ def result_from(fields: "Any") -> "Any":
     if not kind:
         raise ValueError("the model is unknown")
     lengths = {"n": 2 if model in ("circle", "ellipse") else 3}
-    for word in ["count", "residual_sd"] + words[1:]:
+    for word in ["count", "residual_sd"] + words[1:]:  # Only later additions may be missing.
         name, shape = (word + ":").split(":")[:2]
         if name in fields:
             checked[name] = _checked(name, fields[name], shape, lengths)
-        elif (
-            model == "imu" and name != "rate"
-        ) or name not in kind.optional.split():  # Those came later.
+        elif name not in kind.optional.split() or (model == "imu" and name != "rate"):
             raise ValueError(name + " is missing")
     degree = checked.get("degree", 0)
     if not isinstance(degree, int) or lengths.get("t", 1) != 1 + lengths.get("i", 0) * degree:
         raise ValueError("degree does not match the coefficients")
+    if model == "table" and list(checked["readings"]) != sorted(checked["readings"]):
+        raise ValueError("readings must rise")
     if model == "imu":
         checked["mag_axes"] = kind.checked_axes(checked["mag_axes"])
     return kind(**checked)

@@ -1,4 +1,4 @@
-"""A result's formulas take more than Python's own numbers. NumPy is imported only for those."""
+"""The core takes more than Python's own numbers on a host. NumPy is imported only for those."""
 
 from __future__ import annotations
 
@@ -53,6 +53,27 @@ if TYPE_CHECKING:
 
 
 _LARGEST_PLAIN = 1e60  # A larger integer may overflow a float.
+_FLOAT_BITS = 1000  # Floats end at 2^1024.
+
+
+def plain(value: Any) -> Any:
+    """A number as Python's own int or float. One NumPy float32 would turn sums into its type."""
+    if type(value) is float or value is None:
+        return value
+    if getattr(value, "ndim", 0):  # A whole column.
+        return value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, int):
+        return float("inf") if abs(value) >> _FLOAT_BITS else value
+    return float(value) if hasattr(value, "__float__") else value
+
+
+def plain_reading(reading: Any) -> Any:
+    """Likewise a sensor's x, y and z, or None."""
+    if reading is None or type(reading[0]) is type(reading[1]) is type(reading[2]) is float:
+        return reading
+    return list(map(plain, reading))
 
 
 def are_plain(values: Iterable[Any]) -> bool:
@@ -84,16 +105,18 @@ def takes_columns(method: Callable[..., Any]) -> Any:
     return call
 
 
-def itemwise(function: Callable[[float], float], name: str) -> Callable[[Any], Any]:
-    """Lets a function of one number take a column, or an export's symbol. `name` is NumPy's."""
+def itemwise(function: Callable[..., float], name: str) -> Callable[..., Any]:
+    """Lets a function of a number take a column, or an export's symbol. `name` is NumPy's."""
 
-    def call(value: Any) -> Any:
+    @wraps(function)
+    def call(value: Any, *constants: Any) -> Any:
         if hasattr(value, "called"):
-            return value.called(name)
+            return value.called(name, *constants)
         if not hasattr(value, "shape"):
-            return function(value)
+            return function(value, *constants)
         import numpy as np
 
-        return getattr(np, name)(np.where(value > 0, value, np.nan) if name == "log" else value)
+        value = np.where(value > 0, value, np.nan) if name == "log" else value
+        return getattr(np, name)(value, *constants)
 
     return call

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from calib.host.arrays.foreign import plain
+from calib.base import plain
 from calib.host.arrays.frames import inputs_of, rows_of
 from calib.host.kinds import is_frame
-from calib.host.models import correction_of
+from calib.host.logs.columns import SENSORS
+from calib.host.models import model_for
 from calib.numerics.vectors import split_row
 
 _BLOCK = 1 << 13  # Rows at a time, so that a formula's steps stay in the processor's cache.
-_IMU_SENSORS = ("accel", "gyro", "mag")
 
 _signature = cache(inspect.signature)
 
@@ -59,36 +59,36 @@ def _is_table(value: Any) -> bool:
     return _is_array(value) and len(value.shape) == 2
 
 
+def _inputs(result: Any, values: tuple[Any, ...], role: str) -> tuple[Any, ...]:
+    """A curve's arguments. One with an `origin` takes a list of inputs, and any other just x."""
+    first, inputs = values[0], len(getattr(result, "origin", ()))
+    if is_frame(first) or (inputs and _is_table(first)):
+        own = role if len(values) == 1 else "inputs"
+        first = _columns(
+            inputs_of(first, result) if own == "inputs" and is_frame(first) else first, own
+        )
+        if own == "measured" and len(first) == inputs + 1:
+            return first[:-1], first[-1]
+        first = first[0] if not inputs and len(first) == 1 else first
+    elif inputs and _is_array(first):
+        first = [first] if inputs == 1 else list(first)
+    return first, *values[1:]
+
+
 def _spread(result: Any, values: tuple[Any, ...]) -> tuple[tuple[Any, ...], bool]:
     """The arguments with each table as its columns, and whether there was one to join again."""
-    first, role = values[0], correction_of(result).role
+    first, role = values[0], model_for(result).input_role
     if role in ("inputs", "measured"):
-        inputs = len(getattr(result, "origin", "x"))
-        if _is_table(first) and (is_frame(first) or result.model != "line"):
-            own = role if len(values) == 1 else "inputs"
-            is_named = own == "inputs" and is_frame(first)
-            columns = _columns(inputs_of(first, result) if is_named else first, own)
-            if role == "measured" and len(columns) == inputs + 1 == len(columns) * len(values):
-                return (columns[:-1], columns[-1]), False
-            first = columns[0] if result.model == "line" and len(columns) == 1 else columns
-        elif _is_array(first) and result.model != "line":
-            first = [first] if inputs == 1 else list(first)
-        return (first, *values[1:]), False
-    if role == "imu":
-        if len(values) == 1 and _is_table(first):
-            return split_row(_columns(first, role)), True
-        parts = [
-            _columns(value, name)
-            if _is_table(value)
-            else list(value)
-            if _is_array(value)
-            else value
-            for name, value in zip(_IMU_SENSORS, values, strict=False)
-        ]
-        return (*parts, *values[3:]), _is_table(first)
+        return _inputs(result, values, role), False
     if len(values) == 1 and _is_table(first):
-        return tuple(_columns(first, role)), True
-    return values, False
+        return (split_row if role == "imu" else tuple)(_columns(first, role)), True
+    if role != "imu":
+        return values, False
+    parts = [
+        _columns(one, name) if _is_table(one) else list(one) if _is_array(one) else one
+        for name, one in zip(SENSORS, values)
+    ]
+    return (*parts, *values[3:]), _is_table(first)
 
 
 def _in_blocks(formula: Callable[..., Any], named: dict[str, Any], is_table: bool) -> Any:
@@ -102,9 +102,9 @@ def _in_blocks(formula: Callable[..., Any], named: dict[str, Any], is_table: boo
         block = _mapped(lambda one, span=span: one[span] if _is_array(one) else one, flat)  # type: ignore[misc]
         answer = formula(**block)
         parts = list(_leaves(answer))
-        if _is_array(warmth := block.get("temperature")) and not np.isfinite(warmth).all():
+        if _is_array(celsius := block.get("temperature")) and not np.isfinite(celsius).all():
             without = _leaves(formula(**block | {"temperature": None}))
-            parts = [np.where(np.isfinite(warmth), *both) for both in zip(parts, without)]
+            parts = [np.where(np.isfinite(celsius), *both) for both in zip(parts, without)]
         table = np.empty((len(parts), count)) if table is None else table
         for column, part in zip(table, parts, strict=True):
             column[span] = part

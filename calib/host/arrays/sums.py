@@ -11,9 +11,7 @@ from calib.accumulator import shifted_origin
 from calib.base import LARGEST, evaluate
 from calib.counts.sums import ExactSums, ExactTotals
 from calib.curves.sums import PowerSums
-from calib.host.arrays.frames import rows_for
 from calib.host.kinds import Array, is_frame
-from calib.host.models import role_of
 from calib.line import LineSums
 from calib.shapes.monomials import AXES, Tally, degree
 from calib.shapes.sums import MomentSums
@@ -28,7 +26,10 @@ FEW = 64  # Below this many rows, one at a time is as fast.
 
 def extend(fit: Any, rows: Any, weights: Any) -> None:
     """Add the rows of an array to `fit`, as `fit.add` would one by one."""
-    if is_frame(rows):
+    if is_frame(rows):  # Only a frame needs the rest of the host.
+        from calib.host.arrays.frames import rows_for
+        from calib.host.models import role_of
+
         rows, names = rows_for(rows, role_of(fit), fit.width)
         if hasattr(fit, "input_names"):
             fit.input_names = tuple(names[:-1])

@@ -12,15 +12,18 @@ import numpy as np
 
 from calib.base import LARGEST_SETTING
 from calib.host.arrays.frames import rows_of
-from calib.host.arrays.rests import Runs
 from calib.host.kinds import Array, Frame, is_frame
+from calib.host.logs import Log
+from calib.host.logs.times import Feeder
 from calib.host.models import model_of, role_of
+from calib.host.stillness import moments
 from calib.sensors.window import BETWEEN_GLITCHES, HIGHEST_TEMPERATURE, WindowSummary
 
 if TYPE_CHECKING:
     from calib import AccelCalibrator, GyroCalibrator, ImuCalibrator
 
 _BLOCK = 1 << 16  # Rows at a time: it bounds the memory, and stays in the processor's cache.
+_ALMOST_STILL = 1.001  # Times the limit, so that rounding passes over no rest.
 
 
 def extend(calibrator: Any, table: Any) -> None:
@@ -31,7 +34,7 @@ def extend(calibrator: Any, table: Any) -> None:
     rows = rows_of(table, None, role)
     has_windows = role in ("accel", "gyro") and rows.ndim == 2 and rows.shape[1] in (3, 4)
     # A subclass's own `update` sees every row.
-    has_windows &= type(calibrator).__name__ == model.learner
+    has_windows &= type(calibrator).__name__ == model.learner.__name__
     length, start = getattr(calibrator, "window_length", 1), 0
     while start < len(rows):
         # A block ends with a window, so that few rows are left over for `update`.
@@ -48,8 +51,6 @@ def extend(calibrator: Any, table: Any) -> None:
 
 def _extend_imu(imu: ImuCalibrator, frame: Frame) -> None:
     """A frame's times show where rows were lost."""
-    from calib.host.arrays.imu import Feeder
-    from calib.host.logs import Log
     from calib.host.logs.typed import memory_table
 
     log = Log(memory_table(frame), None, "imu", timed=True)
@@ -111,17 +112,13 @@ def _learn_accel(accel: AccelCalibrator, windows: Array) -> None:
     _hold_glitches(accel, windows[:3])
     fields, summary = moments(windows[:3]), object.__new__(WindowSummary)
     table = np.vstack([fields["means"], _mean_temperatures(windows), fields["variances"]]).T
-    runs, at = Runs(table, accel.still), 0
-    while at < len(table):
-        if accel.result and not accel.solve_due:
-            at = runs.passed_over(at, accel.fit)
-            if at == len(table):
-                break
-        _work(accel, accel.window_length - 1)
-        x, y, z, celsius, *summary.variances = table[at].tolist()
-        summary.means, summary.temperature = [x, y, z], celsius if celsius == celsius else None
-        accel.learn_window(summary)
-        at += 1
+    may_rest = table[:, 4:].max(axis=1) < (_ALMOST_STILL * accel.still) ** 2
+    for row, is_calm in zip(table.tolist(), may_rest.tolist()):
+        if is_calm or accel.solve_due or not accel.result:
+            _work(accel, accel.window_length - 1)
+            x, y, z, celsius, *summary.variances = row
+            summary.means, summary.temperature = [x, y, z], celsius if celsius == celsius else None
+            accel.learn_window(summary)
 
 
 def _hold_glitches(accel: AccelCalibrator, readings: Array) -> None:
@@ -135,10 +132,6 @@ def _hold_glitches(accel: AccelCalibrator, readings: Array) -> None:
     accel.since_leap = min(is_leap.size - 1 - int(leaps[-1]), BETWEEN_GLITCHES)
 
 
-def _products(left: Array, right: Array) -> Array:
-    return np.asarray(np.einsum("...i,...i->...", left, right))
-
-
 def _mean_temperatures(windows: Array) -> Array:
     """NaN where there is none."""
     if len(windows) < 4:
@@ -148,33 +141,3 @@ def _mean_temperatures(windows: Array) -> Array:
     is_known = np.abs(windows[3]) < HIGHEST_TEMPERATURE
     counts = np.where(is_known.any(axis=1), is_known.sum(axis=1), np.nan)
     return np.asarray(windows[3].sum(axis=1, where=is_known) / counts)
-
-
-def _texture(readings: Array, offsets: Array, sums: Array) -> dict[str, Array]:
-    count, steps = readings.shape[2], np.diff(readings)
-    step_variances = _products(steps, steps) / (2 * (count - 1))
-    is_step = steps != 0
-    least = np.abs(steps).min(axis=(0, 2), where=is_step, initial=np.inf)
-    products = [
-        _products(offsets[i], offsets[j]) - sums[i] * sums[j] / count
-        for i, j in ((0, 1), (0, 2), (1, 2))
-    ]
-    lowest = offsets.min(axis=2)
-    return {
-        "changes": is_step.any(axis=0).sum(axis=1),
-        "least_step": np.where(least < np.inf, least, 0),
-        "lowest": readings[:, :, 0] + lowest,
-        "ranges": offsets.max(axis=2) - lowest,
-        "step_variances": step_variances,
-        "step_variance": step_variances.sum(axis=0),
-        "covariances": np.array(products) / (count - 1),
-    }
-
-
-def moments(readings: Array, textured: bool = False) -> dict[str, Array]:
-    """The fields of each window's summary, with the windows along the last axis."""
-    count, offsets = readings.shape[2], readings - readings[:, :, :1]
-    sums = offsets @ np.ones(count)
-    squares = np.maximum(_products(offsets, offsets) - sums * sums / count, 0)
-    fields = {"means": readings[:, :, 0] + sums / count, "variances": squares / (count - 1)}
-    return fields | _texture(readings, offsets, sums) if textured else fields

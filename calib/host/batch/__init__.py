@@ -9,27 +9,33 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import calib
 from calib.host.batch import workers
 from calib.host.batch.fleet import Fleet, summarised
-from calib.host.batch.journal import Journal, Record, Unit
+from calib.host.batch.journal import Journal, Record
 from calib.host.batch.unit import Job
 from calib.host.batch.verdicts import Judge, Limits, Verdict
-from calib.host.calibrate import checked_options, fitting
-from calib.host.calibrate.outcome import require
-from calib.host.files import check_outputs, check_table_name, write
-from calib.host.kinds import FilePath, Notify, is_path
+from calib.host.families.shapes import radii
+from calib.host.files import check_outputs, check_picture, check_table_name, write
+from calib.host.kinds import FilePath, is_path
 from calib.host.logs import Columns
-from calib.host.progress import progress
+from calib.host.models import model_named
+from calib.host.options import Options, with_options
+from calib.host.report import progress
 from calib.state.calibration import FORMAT
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _SOME_FILES = 20  # Fewer get no progress bar.
 _LONGEST_NAME = 230  # Bytes. File systems take 255.
 _TABLE_STARTS = (b"file,verdict,", b"PAR1")
+_OURS = (b"\x89PNG", FORMAT.encode())  # In the start of a file that a batch may have left.
 
 
 def _files(path: str, name: str, left_out: set[str]) -> Iterator[tuple[str, str]]:
@@ -49,10 +55,8 @@ def _shortened(name: str) -> str:
     folder, last = os.path.split(os.fsencode(name))
     if len(last) <= _LONGEST_NAME:
         return name
-    digest = hashlib.sha256(last).hexdigest()[:8]
-    return os.path.join(
-        os.fsdecode(folder), f"{last[: _LONGEST_NAME - 9].decode(errors='ignore')}-{digest}"
-    )
+    start, digest = last[: _LONGEST_NAME - 9], hashlib.sha256(last).hexdigest()[:8]
+    return os.path.join(os.fsdecode(folder), f"{start.decode(errors='ignore')}-{digest}")
 
 
 class Shelves:
@@ -72,9 +76,7 @@ class Shelves:
             if data:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write(path, data)
-            elif path.is_file() and (
-                path.suffix == ".png" or FORMAT.encode() in path.read_bytes()[:64]
-            ):
+            elif path.is_file() and any(mark in path.read_bytes()[:64] for mark in _OURS):
                 path.unlink()
         return str(kept) if self._keep and passes else ""
 
@@ -91,27 +93,15 @@ def _check_outputs(paths: Sequence[str], table: Path, keep: FilePath | None) -> 
                 raise ValueError(f"{table} is one of the logs: choose a different name.")
 
 
-def _work(
-    job: Job, journal: Journal, jobs: int | None, cluster: str | None, notify: Notify | None
-) -> None:
+def _work(pool: workers.Pool, job: Job, journal: Journal, label: str) -> None:
     total, finished = journal.counts()
-    if finished and notify:
-        notify(f"Carrying on: {finished} of {total} files were done already.")
-    if finished == total:
-        return
-    waiting: Iterable[Unit] = journal.waiting()
-    with (
-        closing(
-            workers.Cluster(cluster) if cluster else workers.Local(jobs, total - finished)
-        ) as pool,
-        progress("Calibrating", total, _SOME_FILES) as advance,
-    ):
-        advance(finished)
-        for records in workers.run(pool, job, waiting, total - finished):
+    with progress(label, total - finished, _SOME_FILES) as advance:
+        for records in workers.run(pool, job, journal.waiting(), total - finished):
             journal.record(records)
             advance(len(records))
 
 
+@with_options
 def batch(
     model: str,
     paths: FilePath | Iterable[FilePath],
@@ -122,38 +112,44 @@ def batch(
     jobs: int | None = None,
     cluster: str | None = None,
     columns: Columns = None,
-    prefix: str | None = None,
-    decimal: str | None = None,
-    notify: Notify | None = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Fleet:
     """Write one row to `table` for each file in `paths`, which are files or folders.
 
     `limits` gives a column's low and high. The calibration of each unit that passes goes in the
-    folder `keep`. `plots` draws the fleet, and each unit. `cluster` is the address of a Dask
-    scheduler. The other arguments are as for `calibrate`. If it is interrupted, the same call
-    carries on.
+    folder `keep`. `plots` draws the fleet, and each unit that is kept or does not pass. `cluster`
+    is the address of a Dask scheduler. The other arguments are as for `calibrate`. If it is
+    interrupted, the same call carries on.
     """
-    options, table = checked_options(model, options), Path(table)
-    if len(fitting.radii(options)) > 1:
+    notify, table = options.pop("notify", None), Path(table)
+    layout = {"prefix": options.pop("prefix", None), "decimal": options.pop("decimal", None)}
+    row, given = model_named(model, options)
+    if len(radii(given)) > 1:
         raise ValueError("A range of radii gives a posterior, which has no row: give one radius.")
     if plots:
-        require("matplotlib", "plot")
+        check_picture(None)
     roots = [os.fspath(path) for path in ([paths] if is_path(paths) else paths)]
     _check_outputs(roots, table, keep)
     picture, failed = table.with_suffix(".fleet.png"), table.with_suffix(".failed")
     left_out = {os.path.abspath(path) for path in (table, keep, picture, failed) if path}
-    layout = {"columns": columns, "prefix": prefix, "decimal": decimal}
-    job = Job(model, layout | options, bool(keep), plots, os.getcwd())
-    with Journal.opened(
-        table.with_name(f".{table.name}.resume"), f"{calib.__version__} {job}"
-    ) as journal:
+    job = Job(model, columns, layout | given, bool(keep), plots and bool(keep), os.getcwd())
+    with ExitStack() as stack:
+        resume = table.with_name(f".{table.name}.resume")
+        journal = stack.enter_context(Journal.opened(resume, f"{calib.__version__} {job}"))
         journal.add(found for root in roots for found in _files(root, "", left_out))
-        if not journal.counts()[0]:
+        total, finished = journal.counts()
+        if not total:
             journal.discard()
             raise ValueError("There are no files there.")
-        _work(job, journal, jobs, cluster, notify)
-        judge, shelves = Judge(journal.columns(), limits or {}), Shelves(keep, failed)
+        if finished and notify:
+            notify(f"Carrying on: {finished} of {total} files were done already.")
+        pool = workers.Cluster(cluster) if cluster else workers.Local(jobs, total)
+        _work(stack.enter_context(closing(pool)), job, journal, "Calibrating")
+        judge, shelves = Judge(row, journal.records(), limits or {}), Shelves(keep, failed)
+        if plots and not keep:  # A picture takes far longer than a fit, so only these get one.
+            words = {one.file: judge.verdict(one).word for one in journal.records()}
+            journal.forget([file for file, word in words.items() if word in ("fail", "refused")])
+            _work(pool, replace(job, plots=True), journal, "Drawing")
 
         def judged() -> Iterator[tuple[Record, Verdict, str]]:
             for record in journal.records():

@@ -7,15 +7,19 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from calib.host.batch.defects import KINDS
 from calib.host.batch.journal import Record
+from calib.host.batch.unit import BAD_ROWS
 from calib.host.batch.verdicts import WORDS, Judge, Verdict
 from calib.host.files import writing
 from calib.host.logs.fields import as_text, printable
+from calib.host.plots.canvas import drawn
+from calib.host.plots.fleet import draw_fleet
+from calib.host.report import counted
 
 if TYPE_CHECKING:
     import polars
@@ -23,15 +27,7 @@ if TYPE_CHECKING:
 _PAGE = 2000  # Rows in memory at a time.
 _MOST_NAMED = 20  # Units that do not pass.
 _HEADINGS = ("mean", "sd", "lowest", "highest")
-_UNSUMMARISED = (
-    "error",
-    "temperatures",
-    "degrees_of_freedom",
-    "dead_axes",
-    "ready",
-    "gyro_unit",
-    *KINDS,
-)
+_UNSUMMARISED = ("error", "temperatures", "freedom", "dead_axes", "ready", "gyro_unit", *BAD_ROWS)
 
 Judged = tuple[Record, Verdict, str]  # The last is the file that its calibration is kept in.
 
@@ -46,7 +42,7 @@ class Spread(NamedTuple):
     high: float
 
 
-@dataclass
+@dataclass(repr=False)
 class Fleet:
     """How many units got each of the `verdicts`, and the `spreads` of the parameters of those that
     pass. `failed` has the first few of the others, by their files.
@@ -61,11 +57,13 @@ class Fleet:
         """The yield."""
         return self.verdicts["pass"] / self.verdicts.total()
 
+    def __repr__(self) -> str:
+        return self.report().rstrip()
+
     def headline(self) -> str:
         counts = ", ".join(f"{self.verdicts[word]} {word}" for word in WORDS)
-        total = self.verdicts.total()
         percent = int(1000 * self.passed_share) / 10  # Never rounded up to all.
-        return f"{total} file{'s' * (total != 1)}: {counts}. The yield is {percent:g}%."
+        return f"{counted(self.verdicts.total(), 'file')}: {counts}. The yield is {percent:g}%."
 
     def report(self) -> str:
         lines = [self.headline()]
@@ -75,9 +73,8 @@ class Fleet:
             lines.append(f"  and {more} more, which the table names")
         width = max(map(len, [*self.spreads, "Those that pass"]))
         if self.spreads:
-            lines.append(
-                f"{'Those that pass':<{width + 2}}" + "".join(map("{:>13}".format, _HEADINGS))
-            )
+            headings = "".join(map("{:>13}".format, _HEADINGS))
+            lines.append(f"{'Those that pass':<{width + 2}}{headings}")
         for name, one in self.spreads.items():
             lines.append(f"  {name:<{width}}" + "".join(map("{:>13.5g}".format, one[1:])))
         return "\n".join(lines) + "\n"
@@ -106,9 +103,8 @@ def _pages(
                 fleet.failed[record.file] = verdict
             words = [cell(text) or None for text in (record.file, *verdict)]
             rows.append([*words, *map(record.numbers.get, judge.columns), cell(kept) or None])
-        yield polars.DataFrame(
-            rows, texts | judge.columns | {"kept": str}, orient="row", strict=False
-        )
+        schema = texts | judge.columns | {"kept": str}
+        yield polars.DataFrame(rows, schema, orient="row", strict=False)
 
 
 def _spreads(table: polars.LazyFrame, columns: list[str]) -> dict[str, Spread]:
@@ -118,13 +114,13 @@ def _spreads(table: polars.LazyFrame, columns: list[str]) -> dict[str, Spread]:
     for name in columns:  # One at a time, to keep the memory flat.
         column = polars.col(name).cast(polars.Float64)
         passed = table.filter(polars.col("verdict") == "pass", column.is_finite())
-        figures = [
+        figures = (
             column.count(),
             column.mean(),
             column.std().fill_null(0),
             column.min(),
             column.max(),
-        ]
+        )
         found[name] = Spread(*passed.select(**dict(zip(Spread._fields, figures))).collect().row(0))
     return {name: one for name, one in found.items() if one.count}
 
@@ -147,17 +143,13 @@ def summarised(
         table = polars.scan_parquet(parts, glob=False)
         if not is_csv:
             file.write(_as_parquet(table.collect()))
-        fleet.spreads = _spreads(table, list(filter(_is_summarised, judge.columns)))
+        columns = list(filter(_is_summarised, judge.columns))
+        fleet.spreads = _spreads(table, columns)
         if picture:
-            from calib.host.plots.fleet import plot_fleet
-
-            plot_fleet(
-                picture,
-                table,
-                judge.limits,
-                [*judge.given, *filter(_is_summarised, judge.columns)],
-                fleet.headline(),
+            draw = partial(
+                draw_fleet, table=table, limits=judge.limits, columns=[*judge.given, *columns]
             )
+            drawn(draw, fleet.headline(), "", not columns, picture)
     return fleet
 
 

@@ -8,8 +8,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _PAGE = 1000  # Files.
 _TABLES = """pragma locking_mode = exclusive; pragma synchronous = normal; begin exclusive;
@@ -91,14 +92,14 @@ class Journal:
 
         with self._base as base:
             base.executemany(
-                "insert or ignore into files values (?, ?, ?, ?, ?)", (row(*one) for one in files)
+                "insert or ignore into files values (?, ?, ?, ?, ?)", starmap(row, files)
             )
             # Files of one name are told apart by their folders.
             query = """select real from files
                 where name in (select name from files group by name having count(*) > 1)"""
             while alike := [real for (real,) in base.execute(query)]:
                 root = os.path.commonpath(
-                    [real for (real,) in base.execute("select real from files")]
+                    [one for (one,) in base.execute("select real from files")]
                 )
                 renamed = [(os.path.relpath(real, root), real) for real in alike]
                 base.executemany("update files set name = ? where real = ?", renamed)
@@ -118,40 +119,28 @@ class Journal:
             last = page[-1][0]
 
     def record(self, records: Iterable[Record]) -> None:
-        rows = [
-            (
-                json.dumps([one.reason, one.message, one.numbers]),
-                one.digest,
-                one.calibration,
-                one.picture,
-                os.fsencode(one.file),
-            )
-            for one in records
-        ]
+        query = (
+            "insert or replace into units select path, stamp, ?, ?, ?, ? from files where path = ?"
+        )
         with self._base as base:
-            query = """insert or replace into units
-                select path, stamp, ?, ?, ?, ? from files where path = ?"""
-            base.executemany(query, rows)
+            for one in records:
+                row, path = (
+                    json.dumps([one.reason, one.message, one.numbers]),
+                    os.fsencode(one.file),
+                )
+                base.execute(query, (row, one.digest, one.calibration, one.picture, path))
 
-    def columns(self) -> dict[str, type]:
-        """The name of every number that any unit has, and whether it is always an `int`."""
-        kinds: dict[str, type] = {}
-        for (row,) in self._base.execute(
-            "select row from files join units using (path, stamp) order by path"
-        ):
-            for name, value in json.loads(row)[2].items():
-                if kinds.setdefault(name, int) is int and type(value) is not int:
-                    kinds[name] = float
-        return kinds
+    def forget(self, files: list[str]) -> None:
+        """They are to be done again."""
+        with self._base as base:
+            base.executemany("delete from units where path = ?", zip(map(os.fsencode, files)))
 
     def records(self) -> Iterator[Record]:
         query = """select path, row, calibration, picture, name, (
                 select other.path from units as other join files as its using (path, stamp)
                 where other.digest = units.digest and other.path != units.path limit 1
             ) from files join units using (path, stamp) order by path"""
-        for path, row, calibration, picture, name, twin in self._base.execute(query):
+        for path, row, *files, name, twin in self._base.execute(query):
             reason, message, numbers = json.loads(row)
-            names = os.fsdecode(name), twin and os.fsdecode(twin)
-            yield Record(
-                os.fsdecode(path), reason, message, numbers, None, calibration, picture, *names
-            )
+            names: Any = os.fsdecode(name), twin and os.fsdecode(twin)
+            yield Record(os.fsdecode(path), reason, message, numbers, None, *files, *names)

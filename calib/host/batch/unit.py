@@ -13,25 +13,20 @@ from typing import Any
 
 import calib
 from calib.base import Result
-from calib.host.batch.defects import defects
 from calib.host.batch.journal import Record, Unit
-from calib.host.calibrate import calibrating, fitting, role_for
+from calib.host.calibrate import calibrating
 from calib.host.calibrate.outcome import Outcome
-from calib.host.logs.columns import TITLES
-from calib.host.models import FITS, model_of
+from calib.host.logs import Columns
+from calib.host.logs.source import Source
+from calib.host.models import MODELS, model_for, model_of
+from calib.host.screening.defects import dead_axes
 from calib.state import MAGIC
 
+BAD_ROWS = ("broken", "zeros", "clipped", "spikes")
 # Fields that only serve to work a result's formula, or say again what others do.
-_LEFT_OUT = {
-    "model",
-    "pivot",
-    "origin",
-    "scales",
-    "centered",
-    "error_terms",
-    "degree",
-    "input_names",
-}
+_LEFT_OUT = (
+    "model pivot origin scales centered error_terms degree input_names readings values".split()
+)
 _SPATIAL = ("center", "bias", "matrix", "temperature_slope", "temperature_curve")
 _COUNTED = [f"_{at}" for at in range(1000)]
 _TEMPERATURES = ("low", "reference", "high")
@@ -42,7 +37,8 @@ class Job:
     """`folder` is what relative paths start from, since a worker may be somewhere else."""
 
     model: str
-    options: fitting.Options
+    columns: Columns
+    options: dict[str, Any]
     keeps: bool
     plots: bool
     folder: str
@@ -73,44 +69,42 @@ def parameters(result: Result, prefix: str = "") -> dict[str, float]:
 
 
 def _from_saved(job: Job, path: str) -> Outcome:
-    thing, outcome = calib.load(path), Outcome()
-    name = thing.model if isinstance(thing, Result) else model_of(thing).name
-    is_compass = isinstance(thing, calib.ShapeResult) and job.model == "mag"
-    if name != TITLES.get(job.model, job.model) and not is_compass:
-        raise ValueError(f"It holds a {name}, not a {job.model}.")
+    thing, model, outcome = calib.load(path), MODELS[job.model], Outcome()
+    its = model_for(thing) if isinstance(thing, Result) else model_of(thing)
+    if its is not model and not (isinstance(thing, Result) and its.role in model.gives):
+        raise ValueError(f"It holds a {its.result_name}, not a {job.model}.")
     try:
-        if isinstance(thing, Result):
-            outcome.result = thing
-        elif job.model in FITS:
-            outcome.result = fitting.solved(thing, job.options)
-        else:
-            outcome.result, outcome.message = thing.solve(), thing.status.message
-            if outcome.result is None or (job.model == "imu" and thing.is_mistaken()):
-                outcome.refuse("misfit" if outcome.result else "partial", outcome.message)
+        outcome.result = thing if isinstance(thing, Result) else model.solve(thing, job.options)
     except calib.FitError as problem:
         outcome.refuse(problem.reason, str(problem))
     return outcome
 
 
+def _defects(job: Job, outcome: Outcome, source: Source) -> dict[str, float]:
+    broken = source.log.broken_lines
+    counts = (
+        dict.fromkeys(BAD_ROWS, 0)
+        | MODELS[job.model].bad_rows(outcome, source)
+        | {"broken": broken}
+    )
+    rows, dead = source.samples.count + broken, len(dead_axes(source))
+    return {
+        "rows": rows,
+        **counts,
+        "bad_share": sum(counts.values()) / max(rows, 1),
+        "dead_axes": dead,
+    }
+
+
 def _from_log(job: Job, path: str, record: Record) -> Outcome:
-    with calibrating(job.model, path, **job.options) as (outcome, source):
+    with calibrating(job.model, path, job.columns, job.options, not job.plots) as (outcome, source):
         # Of the readings alone, so that a copy shows however it was saved, and with other times.
         digests = [hashlib.sha256() for _ in source.names]
         for chunk in source.samples.chunks():
             for digest, column in zip(digests, chunk.T):
                 digest.update(column.data)
         record.digest = hashlib.sha256(b"".join(one.digest() for one in digests)).hexdigest()
-        record.numbers = defects(outcome, source, role_for(job.model, job.options))
-    facts = outcome.facts
-    if outcome.result:
-        record.numbers |= {
-            name: facts[name] for name in ("spread", "hysteresis") if facts.get(name) is not None
-        }
-        record.numbers |= {"worst_error": abs(facts["worst"]["error"])} if "worst" in facts else {}
-        if job.model == "imu":
-            record.numbers["ready"] = int(
-                facts["status"]["ready"] and not facts["status"]["mistake"]
-            )
+        record.numbers = _defects(job, outcome, source) | (outcome.figures if outcome else {})
     return outcome
 
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from calib.host.batch.defects import KINDS
+import numpy as np
+
 from calib.host.batch.journal import Record
+from calib.host.batch.unit import BAD_ROWS
+from calib.host.judging.residuals import robust_sd
+from calib.host.models import Model
 
 Limit = tuple[float | None, float | None]  # The low and the high; None is no limit.
 Limits = Mapping[str, Limit]
@@ -20,6 +24,12 @@ _DEFAULTS: dict[str, tuple[Limit, str]] = {
     "bad_share": ((None, 0.05), "bad_data"),
     "ready": ((1, None), "not_ready"),
 }
+# Part average testing, as in AEC-Q001: a unit is within this many robust standard deviations of
+# its fleet's median, once the fleet has this many units.
+_DEVIATIONS, _SMALLEST_FLEET = 6, 5
+# A fleet may happen to be very even, so a limit is never nearer than this.
+_NEAREST_GAIN = 0.3  # Of the median, over the root of the count of units.
+_NEAREST_SCATTER, _NEAREST_COUNT = 3, 1.5  # Times the median.
 
 
 class Verdict(NamedTuple):
@@ -47,53 +57,75 @@ def _breach(column: str, value: float, limit: Limit) -> str:
 def _explained(column: str, record: Record) -> str:
     numbers = record.numbers
     if column == "dead_axes":
-        return f"{numbers[column]} of its axes never change{'s' * (numbers[column] == 1)}"
+        return (
+            f"{numbers[column]} of its axes never {'changes' if numbers[column] == 1 else 'change'}"
+        )
     if column == "bad_share":
-        kinds = ", ".join(f"{numbers[kind]} {kind}" for kind in KINDS if numbers[kind])
+        kinds = ", ".join(f"{numbers[kind]} {kind}" for kind in BAD_ROWS if numbers[kind])
         return f"{numbers[column]:.1%} of its rows are bad: {kinds}"
     return record.message
 
 
-class Judge:
-    """`limits` are by column, and include the defaults."""
+def _fleet_limit(column: str, values: list[float], model: Model) -> Limit:
+    """A gain may be far out either way. Only a high scatter or a low count is a fault."""
+    middle = float(np.median(values))
+    if column == model.gain:
+        nearest = _NEAREST_GAIN * abs(middle) / len(values) ** 0.5
+        room = max(_DEVIATIONS * robust_sd(np.array(values)), nearest)
+        return middle - room, middle + room
+    times = math.exp(min(_DEVIATIONS * robust_sd(np.log(np.maximum(values, 1e-300))), 100))
+    if column == model.scatter:
+        return None, middle * max(times, _NEAREST_SCATTER)
+    return middle / max(times, _NEAREST_COUNT), None
 
-    def __init__(self, columns: dict[str, type], given: Limits) -> None:
-        self.columns = columns
-        has_results = "count" in columns
-        for name in given:
-            if has_results and not _limited_by(name, columns):
+
+class Judge:
+    """`columns` are all the units' numbers, each `int` or `float`. `limits` are by column: those
+    `given`, and else the defaults and those of the `fleet`.
+    """
+
+    def __init__(self, model: Model, records: Iterable[Record], given: Limits) -> None:
+        self.columns: dict[str, type] = {}
+        watched = {name: list[float]() for name in (model.gain, model.scatter, "rows")}
+        for record in records:
+            for name, value in record.numbers.items():
+                if self.columns.setdefault(name, int) is int and type(value) is not int:
+                    self.columns[name] = float
+                if name in watched and math.isfinite(value) and not record.reason:
+                    watched[name].append(value)
+        for name in given if "count" in self.columns else ():
+            if not _limited_by(name, self.columns):
                 raise ValueError(
-                    f"There is no {name} to limit. The columns are {', '.join(columns)}."
+                    f"There is no {name} to limit, but only {', '.join(self.columns)}."
                 )
-        self.given = {
-            one: limit for name, limit in given.items() for one in _limited_by(name, columns)
+        self.given = {one: given[name] for name in given for one in _limited_by(name, self.columns)}
+        self.fleet = {
+            name: _fleet_limit(name, values, model)
+            for name, values in watched.items()
+            if len(values) >= _SMALLEST_FLEET and name not in self.given
         }
-        self.limits = {
-            name: limit for name, (limit, _) in _DEFAULTS.items() if name in columns
-        } | self.given
+        self.limits = {name: one[0] for name, one in _DEFAULTS.items()} | self.fleet | self.given
 
     def _faults(self, record: Record) -> Iterator[tuple[str, str]]:
         """Each reason to fail it, with its message."""
+        numbers = record.numbers
         for column, (_, reason) in _DEFAULTS.items():
-            if column in record.numbers and _breach(
-                column, record.numbers[column], self.limits[column]
-            ):
+            if column in numbers and _breach(column, numbers[column], self.limits[column]):
                 yield reason, _explained(column, record)
         if record.twin:  # Which of them is the unit's own cannot be told.
             yield "copy", f"it has the same readings as {record.twin}"
         for column, limit in () if record.reason else self.given.items():
-            breach = _breach(column, record.numbers.get(column, math.nan), limit)
+            breach = _breach(column, numbers.get(column, math.nan), limit)
             if breach and column not in _DEFAULTS:
                 yield "limit", breach
+        for column, limit in () if record.reason else self.fleet.items():
+            if math.isfinite(value := numbers.get(column, math.nan)) and _breach(
+                column, value, limit
+            ):
+                yield "outlier", f"for its fleet, {_breach(column, value, limit)}"
 
     def verdict(self, record: Record) -> Verdict:
         if faults := list(self._faults(record)):
             return Verdict("fail", faults[0][0], "; ".join(message for _, message in faults))
-        word = (
-            "unreadable"
-            if record.reason == "unreadable"
-            else "refused"
-            if record.reason
-            else "pass"
-        )
+        word = {"": "pass", "unreadable": "unreadable"}.get(record.reason, "refused")
         return Verdict(word, record.reason, record.message)

@@ -22,7 +22,7 @@ from typing import Any, Protocol
 import calib
 from calib.host.batch.journal import Record, Unit
 from calib.host.batch.unit import Job, work
-from calib.host.calibrate.outcome import require
+from calib.host.files import require
 
 _PATIENCE = 15  # Seconds, for a scheduler to answer and for it to have a worker.
 _FEWEST_IN_CLUSTER = 4  # Threads that are planned for, since workers may join later.
@@ -118,9 +118,11 @@ class Cluster:
             except ImportError:
                 return "none"
 
+        import asyncio
+
         try:
             self._client.wait_for_workers(1, timeout=_PATIENCE)
-        except TimeoutError:
+        except (TimeoutError, asyncio.TimeoutError):  # They are one only from Python 3.11.
             raise ValueError(f"The cluster has no workers. {_LOST}") from None
         for worker, its in self._client.run(version, on_error="ignore").items():
             if its != calib.__version__:

@@ -6,68 +6,33 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 import calib
 from calib.accumulator import Accumulator
 from calib.host.calibrate.outcome import Outcome
-from calib.host.kinds import FilePath, Notify, noting
-from calib.host.models import role_of
+from calib.host.families.model import Fit
+from calib.host.kinds import FilePath, Notify
+from calib.host.models import model_of
 
-Curve = calib.LineResult | calib.RegressionResult
-Solved = calib.ShapeResult | Curve
-
-# A part's centre disagrees beyond this many radii and standard errors.
-_HARMLESS_GAP, _CLEAR_GAP = 0.03, 4
-_WELL_COVERED = 0.02  # Radii. A part with a looser centre is judged only by its scatter.
-# The parts disagree if together they scatter this many times more than apart, in variance; if
-# chance would do that less often than this; and for shapes, if it adds this many radii.
-_SCATTER_GROWTH, _CHANCE, _HARMLESS_SCATTER = 1.5, 1e-4, 0.025
-_ROUNDING = 1e-6  # Of a curve's standard deviation in y.
+# The parts disagree if together they scatter this many times more than apart, in variance, and
+# chance would do that less often than this.
+_SCATTER_GROWTH, _CHANCE = 1.5, 1e-4
 
 
-def _solved(fit: Accumulator, **options: object) -> Solved | None:
+def _loose(model: Fit, fit: Accumulator) -> Any:
     with suppress(calib.FitError):
-        result: Solved = fit.solve(**options)
-        return result
+        if (result := model.loose_result(fit)).residual_sd < np.inf:
+            return result
     return None
 
 
-def _free(fit: Accumulator, is_shape: bool) -> Solved | None:
-    """A result for its scatter, however little the samples determine."""
-    result = _solved(fit, check=False) if is_shape else _solved(fit, method="ols")
-    return result if result and result.residual_sd < np.inf else None
-
-
-def _center_gap(part: Accumulator, whole: calib.ShapeResult) -> float:
-    """Over one if a part that stands alone clearly puts the centre elsewhere."""
-    own = _solved(part)
-    if not isinstance(own, calib.ShapeResult) or max(own.center_error) > _WELL_COVERED * own.radius:
-        return 0.0
-    limits = np.maximum(_HARMLESS_GAP * own.radius, _CLEAR_GAP * np.array(own.center_error))
-    return float(np.max(np.abs(np.subtract(own.center, whole.center)) / limits))
-
-
-def _curve_gap(own: Curve, whole: Curve) -> float:
-    """Only to rank the parts by."""
-    ours, theirs = (
-        (curve.intercept, curve.slope)
-        if isinstance(curve, calib.LineResult)
-        else curve.coefficients
-        for curve in (own, whole)
-    )
-    return float(np.linalg.norm(np.subtract(ours, theirs)))
-
-
-def _scatters_more(whole: Solved, squares: float, count: int) -> bool:
+def _scatters_more(model: Fit, whole: Any, squares: float, count: int) -> bool:
     """Than the parts do apart, where `count` samples leave these `squares`."""
     apart, together = squares / count, whole.residual_sd**2
-    if isinstance(whole, calib.ShapeResult):
-        harmless = (_HARMLESS_SCATTER * whole.radius) ** 2
-    else:
-        harmless = _ROUNDING**2 * together / max(1 - whole.r_squared, 1e-300)
-    if together <= _SCATTER_GROWTH * apart + harmless:
+    if together <= _SCATTER_GROWTH * apart + model.harmless_scatter(whole) ** 2:
         return False
     from scipy.special import fdtrc  # Slow to import, and seldom needed.
 
@@ -75,24 +40,19 @@ def _scatters_more(whole: Solved, squares: float, count: int) -> bool:
     return not apart or bool(fdtrc(whole.count, count / 2, together / apart) < _CHANCE)
 
 
-def _worst_disagreement(total: Accumulator, parts: Iterable[tuple[str, Accumulator]]) -> str | None:
-    """The name of the part that is furthest from `total`, if the parts clearly disagree."""
-    is_shape = role_of(total) in ("plane", "space")
-    whole = _free(total, is_shape)
-    if whole is None:
-        return None
-    squares, count, widest, furthest = 0.0, 0, -1.0, ""
-    for name, part in parts:
-        if own := _free(part, is_shape):
+def _check_agreement(model: Fit, total: Accumulator, paths: list[str]) -> None:
+    """Raise `FitError`, naming the part that is furthest from the total, if they disagree."""
+    whole, squares, count, gaps = _loose(model, total), 0.0, 0, []
+    for path, part in _parts(paths) if whole else ():
+        if own := _loose(model, part):
             squares, count = squares + own.residual_sd**2 * own.count, count + own.count
-            if isinstance(whole, calib.ShapeResult):
-                gap = _center_gap(part, whole)
-            else:
-                assert isinstance(own, Curve)
-                gap = _curve_gap(own, whole)
-            widest, furthest = max((widest, furthest), (gap, name))
-    disagree = (is_shape and widest > 1) or (count and _scatters_more(whole, squares, count))
-    return furthest if disagree else None
+            gaps.append((*model.disagreement(part, own, whole), path))
+    if gaps and (max(gaps)[0] or _scatters_more(model, whole, squares, count)):
+        raise calib.FitError(
+            "misfit",
+            f"{max(gaps)[2]} does not agree with the other parts: they may be from unlike devices, "
+            "or the offset changed between them. Fit each alone, or pass `no_check`.",
+        )
 
 
 def _parts(paths: Iterable[str]) -> Iterator[tuple[str, Accumulator]]:
@@ -102,9 +62,7 @@ def _parts(paths: Iterable[str]) -> Iterator[tuple[str, Accumulator]]:
         except ValueError as problem:
             raise ValueError(f"{path}: {problem}") from None
         if not isinstance(part, Accumulator):
-            raise ValueError(
-                f"{path}: This is not a fit's sums: write those with calib fit --state."
-            )
+            raise ValueError(f"{path}: This is not a fit's sums, which are saved as its `state`.")
         yield path, part
 
 
@@ -132,22 +90,20 @@ def merge(
     states: Iterable[FilePath], no_check: bool = False, notify: Notify | None = None
 ) -> Outcome:
     """Add up the sums in these files, and solve them. Parts that disagree give no result."""
-    outcome = Outcome(inputs=[os.fspath(path) for path in states])
-    note = noting(outcome.notes, notify)
-    total, paths = _summed(outcome.inputs, note)
+    outcome = Outcome(notify=notify, inputs=[os.fspath(path) for path in states])
+    total, paths = _summed(outcome.inputs, outcome.note)
+    model = model_of(total)
+    assert isinstance(model, Fit)
     try:
-        if total.options["half_life"] and len(paths) > 1:
-            note(
-                "These sums forget old samples. Each file is taken to be later than the one before."
+        if total.options["half_life"] and paths[1:]:
+            outcome.note(
+                "These sums forget old samples, so each file is taken as later than the last."
             )
-        elif not no_check and len(paths) > 1 and (odd := _worst_disagreement(total, _parts(paths))):
-            raise calib.FitError(
-                "misfit",
-                f"{odd} does not agree with the other parts: they may be from unlike devices, or "
-                "the offset changed between them. Fit each alone, or pass --no-check.",
-            )
+        elif paths[1:] and not no_check:
+            _check_agreement(model, total, paths)
         outcome.learner = total
         outcome.result, outcome.facts["skipped"] = total.solve(), total.skipped
+        outcome.verdict = [f"Merged {total.count} samples: {model.accuracy(outcome.result, '')}."]
     except calib.FitError as problem:
         outcome.refuse(problem.reason, str(problem))
         outcome.facts["count"] = total.count

@@ -1,93 +1,53 @@
-"""What came of calibrating from a log: the result or the refusal, the report and the picture."""
+"""What came of calibrating from a log: the result or the refusal, and what to do with it."""
 
 from __future__ import annotations
 
-import importlib.util
-import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from calib.base import FitError
-from calib.host import report
-from calib.host.files import check_outputs, write
-from calib.host.kinds import Array, FilePath
+from calib import text
+from calib.host import exports, report
+from calib.host.check import Check, check
+from calib.host.families.model import Findings, Solved
+from calib.host.files import check_outputs, check_picture, write
+from calib.host.kinds import FilePath, LogLike
+from calib.host.logs import Columns
 from calib.host.logs.fields import printable
-from calib.host.provenance import Provenance, as_saved
+from calib.host.plots.canvas import Page, drawn
+from calib.host.provenance import as_saved
 from calib.state import calibration
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeVar
+    from matplotlib.figure import Figure
 
-    from calib.base import Reason, Result
-
-    Solved = TypeVar("Solved", bound=Result, default=Any)  # Where the model is not known.
-else:
-    from typing import TypeVar
-
-    Solved = TypeVar("Solved")
-
-PICTURES = (".png", ".svg", ".pdf")
+_NOTHING_MORE = "It is ready to save, and then to apply or export."
 
 
-def require(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        raise ValueError(
-            f'This needs the {extra} extra: in the checkout, run pip install ".[{extra}]"'
-        )
+@dataclass(repr=False, eq=False)
+class Outcome(Findings[Solved]):
+    """It prints as its report, and is false if there is no `result`.
 
-
-def check_picture(path: FilePath) -> None:
-    require("matplotlib", "plot")
-    if Path(path).suffix.lower() not in PICTURES:
-        raise ValueError("--plot needs a name that ends in .png, .svg or .pdf.")
-
-
-@dataclass
-class Outcome(Generic[Solved]):
-    """With no `result`, `reason` and `message` say why. `learner` is the fit or calibrator.
-
-    `notes` say what was inferred and what was passed over, and `facts` holds the counts.
+    Then `reason` and `message` say why. `learner` is the fit or calibrator, `notes` say what was
+    inferred and what was passed over, and `facts` holds the counts.
     """
 
-    result: Solved | None = None
-    reason: Reason | Literal[""] = ""
-    message: str = ""
-    learner: Any = None
-    provenance: Provenance | None = None
-    notes: list[str] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
-    names: list[str] = field(default_factory=list, repr=False)
-    sample: Array = field(default_factory=lambda: np.empty(0), repr=False)  # Of the rows used.
-    file: str | None = field(default=None, repr=False)
-    inputs: list[str] = field(default_factory=list, repr=False)  # The files that were read.
-    lead: list[tuple[str, str]] = field(default_factory=list, repr=False)  # The report's first.
-    rows: list[tuple[str, str]] = field(default_factory=list, repr=False)  # More, for the report.
-    saved: dict[str, Any] = field(default_factory=dict, repr=False)  # More, for the file.
-    draw: Callable[[str, str], None] | None = field(default=None, repr=False)  # Path and title.
+    file: str | None = None
+    inputs: list[str] = field(default_factory=list)  # The files that were read.
 
-    def refuse(self, reason: Reason, message: str) -> None:
-        self.result, self.reason, self.message = None, reason, message
+    def __bool__(self) -> bool:
+        return self.result is not None
 
-    def required(self) -> Solved:
-        """The result. Raises `FitError` if there is none."""
-        if self.result is None:
-            raise FitError(self.reason or "too_few", self.message)
-        return self.result
+    def __repr__(self) -> str:
+        return self.report().rstrip()
 
     def report(self) -> str:
-        """What the command prints."""
+        """What the command prints: the verdict, what to do next, and the parameters."""
         if self.result is None:
             return f"Refused ({self.reason}): {self.message}\n"
-        return report.to_text(self.result, self.names, self.lead, self.rows)
-
-    def numbers(self) -> str:
-        """For the picture, whose title has the status."""
-        rows = [row for row in self.rows if not row[0].endswith("status")]
-        return report.to_text(self.result, self.names, self.lead, rows) if self.result else ""
+        advice = [f"Next: {one}" for one in self.advice or [_NOTHING_MORE]]
+        table = text.aligned(self.result.table(self.names) + self.details)
+        title = f"Details of the {self.result.model} fit (± is one standard error):"
+        return "\n".join([*self.verdict, *advice, "", title, *table, ""])
 
     def to_json(self) -> str:
         """What it prints with `--json`."""
@@ -104,38 +64,33 @@ class Outcome(Generic[Solved]):
         check_outputs(self.inputs, path)
         write(path, self.calibration())
 
-    def plot(self, path: FilePath) -> None:
-        """Draw the log and the result, or the refusal, to a .png, .svg or .pdf."""
+    def apply(self, log: LogLike, output: FilePath | None = None, columns: Columns = None) -> Any:
+        """Correct a log. A frame gives a frame, and an array an array; `output` is a CSV file."""
+        from calib.host import rewriting  # It needs Polars at once.
+
+        check_outputs(self.inputs, output)
+        return rewriting.apply(self, log, output, columns)
+
+    def check(self, log: LogLike, columns: Columns = None, tolerance: float | None = None) -> Check:
+        """Whether it still holds for another log. The answer is false if not."""
+        return check(self, log, columns, tolerance)
+
+    def export(self, to: str, output: FilePath | None = None, name: str = "calib") -> str:
+        """As "c", "micropython" or "adafruit". The text is also written to any `output`."""
+        check_outputs(self.inputs, output)
+        return exports.export(self, to, output, name)
+
+    def plot(self, path: FilePath | None = None) -> Figure:
+        """Draw the log and the result, or the refusal; and write any .png, .svg or .pdf."""
         check_picture(path)
         check_outputs(self.inputs, path)
-        if self.draw is None:
+        if (draw := self.draw) is None:
             raise ValueError("There is no log to draw.")
-        result, verdict = self.result, f"refused ({self.reason}). {self.message}"
-        if result:
-            verdict = self.message or f"{result.model} from {result.count} {result.counted}"
-            if (self.facts.get("error") or {}).get("holds") is False:
-                verdict += " It fits only part of the log."
-        self.draw(os.fspath(path), f"{printable(self.file)}: {verdict}" if self.file else verdict)
+        title, _, numbers = self.report().partition("\n")
+        title = f"{printable(self.file)}: {title}" if self.file else title
 
+        def whole(page: Page) -> None:
+            if len(self.sample):
+                draw(page, self.result)
 
-def drawing(
-    role: str, outcome: Outcome, rows: Array, dropped: Array, rests: Array | None = None
-) -> Callable[[str, str], None]:
-    """An outcome's `draw` for one sensor. Matplotlib is imported only if it is called."""
-
-    def draw(path: str, title: str) -> None:
-        from calib.host.plots.sensor import plot
-
-        plot(
-            path,
-            role,
-            rows,
-            dropped,
-            outcome.names,
-            outcome.result,
-            title,
-            outcome.numbers(),
-            rests,
-        )
-
-    return draw
+        return drawn(whole, title, numbers, not self, path)

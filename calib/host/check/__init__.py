@@ -1,38 +1,36 @@
 """Whether a calibration still holds for a later log: what `calib check` does."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from calib.base import FitError, Result
+from calib.base import FitError
 from calib.host import report
-from calib.host.calibrate import misses
-from calib.host.calibrate.misses import Agreement
-from calib.host.check.changes import imu_changes
+from calib.host.judging.agreement import Agreement, as_facts
 from calib.host.kinds import LogLike, Notify, is_frame, noting
 from calib.host.logs import Columns
 from calib.host.logs.columns import ROLES, SENSORS, channel_columns
 from calib.host.logs.source import paths_of
 from calib.host.logs.source import reading as read
-from calib.host.models import MODELS, correction_of
+from calib.host.models import model_for
 from calib.host.provenance import CalibrationLike, load_calibration
-from calib.sensors.results import ImuResult
+from calib.host.screening.defects import dead_axes, dead_message
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Check:
-    """`sensors` has the agreement of each of an IMU's; or else of one, named "".
+    """It prints as its report, and is true if the calibration `holds`.
 
-    `problem` is why an IMU's readings do not fit the calibration's settings, if they do not.
+    `sensors` has the agreement of each of an IMU's; or else of one, named "". `problem` is any
+    fault of the whole log, such as a dead axis or other settings.
     """
 
     sensors: dict[str, Agreement]
     unchecked: list[str]  # Those of an IMU that the log says nothing of.
     notes: list[str]
-    problem: str | None = None
+    problem: str | None
+    units: dict[str, str]
 
     @property
     def holds(self) -> bool:
@@ -41,25 +39,24 @@ class Check:
     def __bool__(self) -> bool:
         return self.holds
 
+    def __repr__(self) -> str:
+        return self.report().rstrip()
+
     def report(self) -> str:
-        lines = ["The calibration holds." if self.holds else "The calibration does not hold."]
-        lines += [f"  {self.problem}"] * bool(self.problem)
-        lines += [f"  {label}: {text}" for label, text in misses.as_rows(self.sensors)]
-        lines += [
-            f"  {name}: not checked, since the log does not show it" for name in self.unchecked
+        lines = [
+            f"  {name + ': ' if name else ''}{one.described(self.units[name])}"
+            for name, one in self.sensors.items()
         ]
-        return "\n".join(lines) + "\n"
+        lines += [f"  {name}: not checked, as the log does not show it" for name in self.unchecked]
+        if self.holds:
+            return "\n".join(["The calibration holds.", *lines, ""])
+        advice = self.problem or "Unless this log is at fault, calibrate again."
+        shown = [] if self.problem else lines
+        return "\n".join(["The calibration does not hold.", *shown, f"Next: {advice}", ""])
 
     def to_json(self) -> str:
         verdict = {"holds": self.holds, "unchecked": self.unchecked, "problem": self.problem}
-        return report.to_json(verdict | misses.as_facts(self.sensors))
-
-
-def _widths(result: Result, role: str) -> list[int]:
-    """How many columns a log of it may have, the most first."""
-    if role in ("curve", "channel", "regression", "drift"):
-        return [len(correction_of(result).arguments(result)) + 1]
-    return sorted(ROLES[role].widths or (), reverse=True)
+        return report.to_json(verdict | as_facts(self.sensors))
 
 
 def check(
@@ -73,37 +70,28 @@ def check(
     reading: str | None = None,
     value: str | None = None,
 ) -> Check:
-    """Judge a calibration's file, or a result, by a log's path, a frame or an array.
+    """Judge a calibration's file, a result or an outcome by a log's path, a frame or an array.
 
     `tolerance` is in the corrected unit. Raises `FitError` if the log has nothing to judge by.
     """
     result, provenance = load_calibration(calibration)
-    correction_of(result)
-    role, notes, problem = MODELS[result.model].role, list[str](), None
-    if tolerance and role == "imu":
-        raise ValueError("--tolerance is in one sensor's unit, so it does not go with an IMU.")
-    widths, columns = _widths(result, role), channel_columns(columns, reading, value)
+    model, notes, columns = model_for(result), list[str](), channel_columns(columns, reading, value)
+    widths = sorted(ROLES[model.role].widths or [len(model.arguments(result)) + 1], reverse=True)
     if columns is None and provenance and (paths_of(log) or is_frame(log)):
-        columns = partial(provenance.find, role=role, counts=widths)
-    with read(log, role, noting(notes, notify), columns, prefix, decimal) as source:
-        width, rate = len(source.names), source.log.rate
-        if width not in widths:
+        columns = partial(provenance.find, role=model.role, counts=widths)
+    with read(log, model.role, noting(notes, notify), columns, prefix, decimal) as source:
+        if len(source.names) not in widths:
             raise ValueError(
-                f"This check reads {widths[0]} of the columns: pass them as --columns."
+                f"This check reads {widths[0]} of the columns: pass them as `columns`."
             )
-        rate = rate or getattr(result, "rate", None)
-        found = misses.agreements(result, source.samples, width, rate, tolerance)
-        if isinstance(result, ImuResult) and rate:
-            changes, problem = imu_changes(result, source, rate)
-            for name, change in changes.items():
-                own = found.setdefault(name, Agreement())
-                # An accelerometer's rests show its gains too, which its offset does not.
-                if own.holds or name != "accel" or not change.is_harmless:
-                    own.change = change
+        found, problem = model.check(result, source, tolerance)
+        parts = [name for name in SENSORS if getattr(result, name, None)]
+        # A sensor of an IMU that has no calibration may as well be absent.
+        if dead := [at for at in dead_axes(source) if not parts or SENSORS[at // 3] in parts]:
+            problem = dead_message(source, dead)
     if not (found or problem):
         raise FitError("too_few", "The log has nothing to judge by: include some rests.")
     if not all(np.isfinite(one.tolerance) for one in found.values()):
-        raise FitError("too_few", "The calibration knows no scatter of its own: pass --tolerance.")
-    parts = [name for name in SENSORS if getattr(result, name, None)]
-    ordered = {name: found[name] for name in ("", *SENSORS) if name in found}
-    return Check(ordered, [name for name in parts if name not in found], notes, problem)
+        raise FitError("too_few", "The calibration knows no scatter of its own: pass `tolerance`.")
+    units = model.units(result, source)
+    return Check(found, [name for name in parts if name not in found], notes, problem, units)

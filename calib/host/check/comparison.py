@@ -9,13 +9,10 @@ from typing import Any
 import numpy as np
 
 from calib.base import Result
-from calib.host.calibrate.outliers import Curve, predictions
 from calib.host.kinds import Array
-from calib.host.models import MODELS, correction_of
-from calib.sensors.results import GyroResult
+from calib.host.models import model_for
 
 _DEGREES = 10  # °C over which a slope with temperature is judged.
-_TEMPERATURES = 5  # At which two gyroscopes' curves are compared.
 
 
 @dataclass
@@ -62,18 +59,6 @@ class Pair:
         return f"  {name}: got {shown[0]}, expected {shown[1]}, off by {gap / (scale or 1):.3%}"
 
 
-def _curves(result: GyroResult, expected: GyroResult) -> list[Pair]:
-    """The two biases, across every temperature that either follows."""
-    ends = [
-        end for one in (result, expected) if one.follows_temperature for end in one.temperatures
-    ]
-    if not ends:
-        return []
-    grid = np.linspace(min(ends), max(ends), _TEMPERATURES).tolist()
-    biases = ([one.bias_at(value) for value in grid] for one in (result, expected))
-    return [Pair("bias over temperature", next(biases), next(biases), result)]
-
-
 def _field_pairs(result: Any, name: str, expected: Any, rows: Array) -> list[Pair]:
     got = getattr(result, name)
     if not (isinstance(got, Result) and expected is not None):
@@ -88,16 +73,11 @@ def pairs_of(result: Any, expected: Any, rows: Array) -> list[Pair]:
     """What the two have in common. `expected` is a result, or a mapping of fields."""
     if isinstance(expected, Mapping):
         return [pair for item in expected.items() for pair in _field_pairs(result, *item, rows)]
-    if not isinstance(expected, Result) or expected.model not in MODELS:
+    if not isinstance(expected, Result):
         return []
-    ours, theirs = MODELS[result.model].compared, MODELS[expected.model].compared
-    if ours or theirs:
-        fields = {name: getattr(expected, name) for name in ours if name in theirs}
-        if isinstance(result, GyroResult) and isinstance(expected, GyroResult):
-            return pairs_of(result, fields, rows) + _curves(result, expected)
-        # A matrix alone is nothing in common.
-        return pairs_of(result, fields, rows) if len(fields) > 1 else []
-    assert isinstance(expected, Curve)
-    names = correction_of(result).arguments(result)
-    inputs = rows[:, : len(names) - names.count("measured")]
-    return [Pair("prediction", predictions(result, inputs), predictions(expected, inputs), result)]
+    ours, theirs = model_for(result), model_for(expected)
+    fields = {name: getattr(expected, name) for name in ours.compared if name in theirs.compared}
+    if len(fields) < 2 and (ours.compared or theirs.compared):  # A matrix alone is too little.
+        return []
+    others = ours.compared_values(result, expected, rows).items()
+    return pairs_of(result, fields, rows) + [Pair(name, *both, result) for name, both in others]

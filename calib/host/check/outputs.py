@@ -14,7 +14,7 @@ from calib.host.logs import Columns, Log, LogError
 from calib.host.logs.columns import choose, places_of
 from calib.host.logs.log import open_table, warned_rows
 from calib.host.logs.table import Table
-from calib.host.models import correction_of
+from calib.host.models import model_for
 from calib.host.provenance import CalibrationLike, Provenance, load_calibration
 from calib.numerics.vectors import split_row
 
@@ -25,15 +25,18 @@ _ROUNDING = 4 * 2.0**-24  # Of the output's size, in a board's floats.
 
 
 def _expected(result: Result, rows: Array) -> Array:
-    found = np.array(correction_of(result).apply(result, list(rows.T))).T
-    return found[:, -1:] if result.model == "drift" else found
+    """An input that passes through unchanged is no output."""
+    columns = list(rows.T)
+    found = model_for(result).apply(result, columns)
+    return np.array([one for one in found if not any(one is column for column in columns)]).T
 
 
 def _called(function: Callable[..., Any], result: Result, rows: Array) -> Array:
-    count, outputs = len(correction_of(result).arguments(result)), []
+    count, outputs = len(model_for(result).arguments(result)), []
+    has_parts = bool(model_for(result).parts(result))
     for number, row in enumerate(rows.tolist(), 1):
         try:
-            if result.model == "imu":
+            if has_parts:
                 parts = function(*split_row(row)[:count])
                 outputs.append([value for part in parts if part is not None for value in part])
             else:
@@ -110,7 +113,7 @@ def difference(
     )
     is_bare = not (is_path(log) or is_frame(log))
     with open_table(np.reshape(log, (len(log), -1)) if is_bare else log, prefix, decimal) as table:  # type: ignore[arg-type]
-        role = correction_of(result).role
+        role = model_for(result).input_role
         if columns is not None:
             places = choose(table, role, columns)
         else:

@@ -14,7 +14,8 @@ import click
 
 import calib
 from calib.host.commands import batch, calibrating, live, use
-from calib.host.commands.delivery import say
+from calib.host.commands.delivery import say, with_flags
+from calib.host.models import MODELS
 
 
 class Unusable(click.ClickException):
@@ -36,7 +37,7 @@ class _Commands(click.Group):
             where = f"{problem.filename}: " if problem.filename else ""
             raise Unusable(where + (problem.strerror or str(problem))) from None
         except ValueError as problem:
-            raise Unusable(str(problem)) from None
+            raise Unusable(with_flags(str(problem))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -45,7 +46,9 @@ def main() -> None:
     """Calibrate a sensor from its log. Start with: calib imu LOG, or calib fit ellipsoid LOG"""
 
 
-for _module in (calibrating, use, batch, live):
-    for _command in vars(_module).values():
-        if isinstance(_command, click.Command):
-            main.add_command(_command)
+for _command in (
+    *(calibrating.fit, calibrating.merge, batch.batch, live.live),
+    *(use.apply, use.check, use.export, use.simulate),
+    *(calibrating.command_of(model) for model in MODELS.values() if not model.is_fit),
+):
+    main.add_command(_command)

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from calib.host.calibrate import NAMES
-from calib.host.commands import options as takes
-from calib.host.commands.delivery import say
+from calib.host.commands.delivery import say, show
+from calib.host.commands.options import LOG, MODEL_OPTIONS, OUTPUT, takes
+
+_LIMIT = "A column's limits; either may be left out. `center` covers center_x and the others."
 
 
 def _limits(
@@ -30,34 +31,13 @@ def _limits(
 
 
 @click.command()
-@click.argument("model", type=click.Choice(NAMES), metavar="MODEL")
+@click.argument("model")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("-o", "--output", "table", type=OUTPUT, required=True, help="A .csv or .parquet.")
 @click.option(
-    "-o", "--output", "table", type=takes.OUTPUT, required=True, help="The table: .csv or .parquet."
+    "--limit", "limits", multiple=True, callback=_limits, metavar="NAME=LOW:HIGH", help=_LIMIT
 )
-@click.option(
-    "--limit",
-    "limits",
-    multiple=True,
-    callback=_limits,
-    metavar="NAME=LOW:HIGH",
-    help="A column's limits; either may be left out. `center` covers center_x and the others.",
-)
-@click.option(
-    "--keep",
-    type=click.Path(file_okay=False),
-    help="A folder for the calibration of each unit that passes.",
-)
-@click.option("--plots", is_flag=True, help="Draw the fleet beside the table, and each unit.")
-@click.option("--strict", is_flag=True, help="Exit with 1 unless every unit passes.")
-@click.option("--jobs", type=click.IntRange(1), help="Processes. Default: one for each core.")
-@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-@takes.layout
-@takes.fit
-@takes.imu
-@takes.gravity
-@takes.field
-@takes.planar
+@takes("keep plots strict jobs cluster", LOG, *(name for name in MODEL_OPTIONS if name != "start"))
 def batch(model: str, strict: bool, **options: Any) -> None:
     """Calibrate many logs or saved states, and write one row for each.
 
@@ -67,5 +47,5 @@ def batch(model: str, strict: bool, **options: Any) -> None:
     from calib.host import batch as batches
 
     fleet = batches.batch(model, notify=say, **options)
-    click.echo(fleet.report(), nl=False)
+    show(fleet.report())
     sys.exit(1 if strict and fleet.passed_share < 1 else 0)

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from calib.host.commands import options as takes
 from calib.host.commands.delivery import Delivery, say
+from calib.host.commands.options import LOG, RESULT, takes
 from calib.host.files import check_outputs
 
 if TYPE_CHECKING:
     from calib.host.live.session import Session
+
+_NEARLY = "Nearly there: keep turning into new directions."
 
 
 class _Display:
@@ -24,9 +26,8 @@ class _Display:
         self._shown = ""
 
     def show(self, session: Session) -> None:
-        advice, cells = session.status().message, round(10 * session.compass.coverage)
-        if advice.startswith("Calibrated."):
-            advice = "Nearly there: keep turning into new directions."
+        status, cells = session.status(), round(10 * session.compass.coverage)
+        advice = _NEARLY if status.hint == "ok" and status.ready else status.message
         text = f"coverage [{'#' * cells:.<10}] {advice}"
         if text != self._shown and sys.stderr.isatty():
             width = shutil.get_terminal_size().columns - 1
@@ -37,18 +38,14 @@ class _Display:
 
     def say(self, text: str) -> None:
         """On a line of its own."""
-        say("\n" * (bool(self._shown) and sys.stderr.isatty()) + text)
+        say(f"\n{text}" if self._shown and sys.stderr.isatty() else text)
         self._shown = ""
 
 
 @click.command()
 @click.argument("port")
-@takes.layout
-@takes.result
+@takes(LOG, RESULT, "record planar rate gyro_unit mag_axes")
 @click.option("--baud", type=click.IntRange(1), default=115200, show_default=True)
-@click.option("--record", type=takes.OUTPUT, help="Write the lines to this log as they come.")
-@takes.planar
-@takes.imu
 @click.option("--imu", "whole", is_flag=True, help="Give the calibration of all three sensors.")
 def live(port: str, **options: Any) -> None:
     """Calibrate a magnetometer that prints its readings to a serial port.

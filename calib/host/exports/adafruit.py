@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import json
 import math
+from typing import Any
 
-from calib.base import Result
-from calib.host.correcting import imu_parts
 from calib.host.logs.columns import GRAVITY
-from calib.host.models import MODELS
-from calib.sensors.results import AccelResult, GyroResult, ImuResult
-from calib.shapes import ShapeResult
+from calib.host.models import model_for
+from calib.host.provenance import Provenance
 
 Entries = dict[str, float | list[float]]
 
@@ -22,6 +20,8 @@ UNITS = {
 }  # fmt: skip
 # A radius outside these is in another unit. The Earth's field is 22 to 67 µT; a gain may be off.
 _PLAUSIBLE_RADII = {"mag": (15, 90), "accel": (7, 13)}
+# The sensors that a calibration may be for, by what it reads from a log.
+_SENSORS = {"space": ("mag", "accel"), "accel": ("accel",), "gyro": ("gyro",)}
 _NEUTRAL = {
     "mag_hardiron": [0, 0, 0],
     "mag_softiron": [1, 0, 0, 0, 1, 0, 0, 0, 1],
@@ -36,62 +36,52 @@ def _short(value: float) -> float:
     return float(f"{value:.7g}")
 
 
-def _entries(sensor: str, result: Result, factor: float) -> Entries:
-    if isinstance(result, GyroResult):
+def _entries(sensor: str, result: Any, factor: float) -> Entries:
+    if sensor == "gyro":
         return {"gyro_zerorate": [_short(value * factor) for value in result.bias]}
-    assert isinstance(result, (ShapeResult, AccelResult))
     offset = [_short(value * factor) for value in result.center]
     if sensor == "accel":
         return {"accel_zerog": offset}
-    return {
-        "mag_hardiron": offset,
-        "mag_softiron": [_short(value) for row in result.matrix for value in row],
-        "mag_field": _short(result.radius * factor),
-    }
+    matrix, field = (
+        [_short(value) for row in result.matrix for value in row],
+        result.radius * factor,
+    )
+    return {"mag_hardiron": offset, "mag_softiron": matrix, "mag_field": _short(field)}
 
 
-def _is_plausible(sensor: str, result: Result, factor: float) -> bool:
-    if not isinstance(result, (ShapeResult, AccelResult)):
-        return True
-    low, high = _PLAUSIBLE_RADII[sensor]
-    return low < result.radius * factor < high
-
-
-def _in_unit(result: Result, sensors: tuple[str, ...], unit: str, scale: float) -> Entries:
-    sensor, factor = UNITS[unit]
-    if sensor not in sensors or not _is_plausible(sensor, result, factor * scale):
+def _in_unit(result: Any, sensors: tuple[str, ...], unit: str, scale: float) -> Entries:
+    sensor, factor = UNITS.get(unit, ("", 0))
+    low, high = _PLAUSIBLE_RADII.get(sensor, (0, 0))
+    if sensor not in sensors or (high and not low < result.radius * factor * scale < high):
         choices = ", ".join(name for name, (other, _) in UNITS.items() if other in sensors)
         raise ValueError(
-            f"These readings are not in {unit}: pass --unit ({choices}), "
-            "and for raw counts --scale with the size of one count."
+            f"These readings are not in {unit}: pass `unit` ({choices}), "
+            "and for raw counts `scale` with the size of one count."
         )
     return _entries(sensor, result, factor * scale)
 
 
-def _whole_imu(result: ImuResult, unit: str, scale: float) -> Entries:
+def _whole_imu(result: Any, parts: dict[str, Any], unit: str, scale: float) -> Entries:
     """An IMU knows its other two units, so the one given is the magnetometer's."""
-    # Its matrix takes in the order of the axes, so that the field comes out in the gyroscope's.
-    entries = _in_unit(imu_parts(result)["mag"], ("mag",), unit, scale) if result.mag else {}
+    entries = _in_unit(parts["mag"], ("mag",), unit, scale) if result.mag else {}
     if result.gyro:
         if not result.gyro_unit:
-            raise ValueError("The gyroscope's unit is not known: calibrate again with --gyro-unit.")
+            raise ValueError("The gyroscope's unit is not known: calibrate again with `gyro_unit`.")
         entries |= _entries("gyro", result.gyro, result.gyro_unit * UNITS["deg/s"][1])
     if result.accel:
         entries |= _entries("accel", result.accel, UNITS["g"][1] / result.accel.radius)
     return entries
 
 
-def to_adafruit(
-    result: Result, unit: str | None = None, scale: float = 1.0, sensor: str | None = None
-) -> str:
-    """A reading times `scale` is in `unit`, which is µT unless given. `sensor` is whose it is."""
-    sensors = tuple(one for one in MODELS[result.model].sensors if sensor in (None, "imu", one))
-    if not sensors:
-        raise ValueError(
-            f"Adafruit's format is for three-axis sensors, not a fit of kind {result.model}."
-        )
-    if isinstance(result, ImuResult):
-        entries = _whole_imu(result, unit or "uT", scale)
-    else:
-        entries = _in_unit(result, sensors, unit or "uT", scale)
+def to_adafruit(result: Any, unit: str, scale: float, provenance: Provenance | None) -> str:
+    """A reading times `scale` is in `unit`."""
+    model, sensor = model_for(result), provenance and provenance.sensor
+    sensors = tuple(one for one in _SENSORS.get(model.role, ()) if sensor in (None, one))
+    if not (sensors or (parts := model.parts(result))):
+        raise ValueError(f"Adafruit's format is for three-axis sensors, not a {result.model}.")
+    entries = (
+        _in_unit(result, sensors, unit, scale)
+        if sensors
+        else _whole_imu(result, parts, unit, scale)
+    )
     return json.dumps(_NEUTRAL | entries) + "\n"

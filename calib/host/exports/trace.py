@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,16 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from calib.accumulator import LARGE_INTEGER
 from calib.base import Result
-from calib.curve_result import CurveResult
-from calib.drift.result import DriftResult
-from calib.host.models import correction_of
+from calib.host.logs.names import words_of
+from calib.host.models import model_for
 from calib.host.provenance import Provenance
-from calib.line import LineResult
 
 _LARGEST_SINGLE = 3e38
-_FURTHEST_LIMIT = 1e30
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
@@ -37,7 +34,7 @@ class Symbol:
     def __rtruediv__(self, other: float) -> Symbol:
         return Operation("/", other, self)
 
-    def called(self, function: str, *constants: float) -> Symbol:
+    def called(self, function: str, *constants: Any) -> Symbol:
         return Call(function, (self, *constants))
 
     def clip(self, low: float, high: float) -> Symbol:
@@ -69,7 +66,7 @@ class Operation(Symbol):
 @dataclass(eq=False)
 class Call(Symbol):
     function: str
-    arguments: tuple[Symbol | float, ...]
+    arguments: tuple[Any, ...]  # A symbol, then numbers or whole tables.
 
 
 @dataclass
@@ -79,7 +76,8 @@ class Function:
     comment: str
     arguments: list[Argument]
     results: list[Symbol]
-    signature: str = ""  # What it takes and gives, in the log's own words.
+    name: str
+    signature: str  # What it takes and gives, in the log's own words.
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ class Listing:
     def __init__(self, function: Function, language: Language) -> None:
         self.tables: dict[str, list[float]] = {}
         self.steps: dict[str, str] = {}
-        self.imports: list[str] = []  # The functions that it needs of the language's library.
+        self.calls: list[str] = []  # The functions that it uses.
         self._language = language
         self._uses: Counter[Symbol | float] = Counter()
         self._names: dict[Symbol | float, str] = {}
@@ -125,8 +123,8 @@ class Listing:
             self.tables[self._language.table(symbol.table)] = symbol.values
             return f"{self._language.table(symbol.table)}[{symbol.index}]"
         if isinstance(symbol, Call):
-            self.imports += [symbol.function] * (symbol.function != "clip")
-            arguments = map(self._text, symbol.arguments)
+            self.calls.append(symbol.function)
+            arguments = [self._argument(one) for one in symbol.arguments]
             return self._step(symbol, self._language.calls[symbol.function].format(*arguments))
         if not isinstance(symbol, Symbol):
             return self._language.number(symbol)
@@ -137,6 +135,12 @@ class Listing:
         if self._uses[symbol] > 1:
             return self._step(symbol, text)
         return f"({text})" if own < binding else text
+
+    def _argument(self, value: Symbol | float | list[Constant]) -> str:
+        """A whole table goes by its name."""
+        return (
+            self._text(value[0]).partition("[")[0] if isinstance(value, list) else self._text(value)
+        )
 
     def _step(self, symbol: Symbol, text: str) -> str:
         name = self._names[symbol] = f"step{len(self.steps) + 1}"
@@ -151,38 +155,26 @@ def _as_constants(table: str, value: Any) -> Any:
     return np.array(symbols).reshape(np.shape(value)).tolist()
 
 
-def _whole(origin: float) -> int:
-    return int(origin) if abs(origin) >= LARGE_INTEGER else 0
+def _identifier(column: str, otherwise: str) -> str:
+    name = "_".join(word for word in words_of(column) if word.isascii())[:24]
+    return name if re.match("[a-z]", name) else otherwise
 
 
-def _near_zero(result: Result) -> tuple[Result, list[int]]:
-    """The same result for inputs less their large origins, which a float would round; and those."""
-    if isinstance(result, LineResult):
-        x0, dx, y, _ = result.pivot
-        return result.replaced(pivot=(x0 - _whole(x0), dx, y, 0.0)), [_whole(x0)]
-    if not isinstance(result, CurveResult):
-        return result, []
-    wholes = list(map(_whole, result.origin))
-    fields = ("origin", "low", "high") if isinstance(result, DriftResult) else ("origin",)
-    moved = {name: [a - b for a, b in zip(getattr(result, name), wholes)] for name in fields}
-    for name in fields[1:]:  # Older results have limits that no 32-bit float holds.
-        moved[name] = np.clip(moved[name], -_FURTHEST_LIMIT, _FURTHEST_LIMIT).tolist()
-    return result.replaced(**moved), wholes
-
-
-def trace(result: Result, known: Provenance | None = None) -> Function:
-    correction = correction_of(result)
-    names = ["reading"] if known and known.is_channel else correction.arguments(result)
-    result, origins = _near_zero(result)
+def trace(result: Result, provenance: Provenance | None = None) -> Function:
+    model, name = model_for(result), "correct"
+    names = ["reading"] if provenance and provenance.is_channel else model.arguments(result)
+    if provenance and provenance.is_guessed:  # It may well give the reading from the value.
+        x, y = map(_identifier, provenance.columns, "xy")
+        name, names = f"{y}_from_{x}", [f"{x}_in"]  # With the ending, it is no keyword.
+    result, origins = model.near_zero(result)
     arguments = list(map(Argument, names, origins + [0] * len(names)))
-    symbolic = result.replaced(
-        **{
-            field: _as_constants(table, getattr(result, field))
-            for field, table in correction.constants(result).items()
-        }
-    )
-    values = correction.apply(symbolic, arguments)
+    tables, formula = model.constants(result)
+    fields = {
+        field: _as_constants(table, getattr(result, field)) for field, table in tables.items()
+    }
     # An input that passes through unchanged is no result.
-    results = [one for one in values if one not in arguments]
-    signature = known.signature() if known and correction.predicts else ""
-    return Function(correction.formula, arguments, results, signature)
+    results = [
+        one for one in model.apply(result.replaced(**fields), arguments) if one not in arguments
+    ]
+    signature = provenance.signature() if provenance and model.predicts else ""
+    return Function(formula, arguments, results, name, signature)

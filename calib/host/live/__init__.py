@@ -12,14 +12,15 @@ from typing import IO
 
 import calib
 from calib.base import Result
-from calib.host.calibrate import settings as implied
-from calib.host.calibrate.imu_run import in_command_terms
-from calib.host.calibrate.outcome import Outcome, require
+from calib.host.calibrate.outcome import Outcome
+from calib.host.families import settings as implied
+from calib.host.files import require
 from calib.host.kinds import FilePath, Notify
 from calib.host.live.port import blocks_from, opening
 from calib.host.live.session import Session
 from calib.host.logs import Columns, Log, LogError, motioncal
 from calib.host.logs.text import TextTable
+from calib.host.models import model_for
 from calib.imu.calibrator import LOWEST_RATE
 from calib.sensors.results import SAME_AXES
 
@@ -73,11 +74,8 @@ def _log_of(table: TextTable, options: Options) -> Log:
     with suppress(LogError):
         log = Log(table, options.columns, "imu")
         # Sketches for MotionCal print zeros for the sensors that a board lacks.
-        if (
-            len(log.columns) >= _WHOLE_IMU
-            and not options.planar
-            and table.values(log.columns[:3]).any()
-        ):
+        is_whole = len(log.columns) >= _WHOLE_IMU and table.values(log.columns[:3]).any()
+        if is_whole and not options.planar:
             return log
     return Log(table, options.columns, "compass" if options.planar else "mag")
 
@@ -88,15 +86,12 @@ def _imus(log: Log, period: float, options: Options, notify: Notify) -> list[cal
     if not rate:
         # Lines that arrive faster than any sensor's were waiting in a buffer.
         rate = 1 / period if period > _SHORTEST_PERIOD else _USUAL_RATE
-        notify(f"Taking the rate as {rate:.3g} Hz; --rate sets it.")
+        notify(f"Taking the rate as {rate:.3g} Hz; `rate` sets it.")
     known = options.gyro_unit or implied.stated_gyro_unit(log)
     gravity = implied.gravity_of(log, log.table.values(log.columns[:3]), lambda _: None)
-    return [
-        calib.ImuCalibrator(
-            max(rate, LOWEST_RATE), unit, gravity, mag_axes=options.mag_axes or SAME_AXES
-        )
-        for unit in ([known] if known else ["deg/s", "rad/s"])
-    ]
+    rate, axes = max(rate, LOWEST_RATE), options.mag_axes or SAME_AXES
+    units = [known] if known else ["deg/s", "rad/s"]
+    return [calib.ImuCalibrator(rate, unit, gravity, mag_axes=axes) for unit in units]
 
 
 def _opened(blocks: Iterator[bytes], session: Session, options: Options, notify: Notify) -> Log:
@@ -114,16 +109,19 @@ def _outcome(session: Session, log: Log | None, whole: bool, notify: Notify) -> 
         notify(note)
     imu, status = session.imu(), session.status()
     if problem := session.problem():
-        notify("The gyroscope was not used. " + in_command_terms(problem))
+        notify("The gyroscope was not used. " + problem)
     if not session.is_good():
         notify("Stopped before the calibration was good.")
     result: Result | None = (imu.solve() if imu else None) if whole else session.result()
-    outcome = Outcome(result, learner=imu or session.compass, rows=[("status", str(status))])
+    outcome = Outcome(result, learner=imu or session.compass)
     outcome.facts = {"rows": session.rows, "status": vars(status)}
     outcome.saved = motioncal.count_size(log.table, log.columns) if log else {}
     if result is None:
-        lead = "--imu needs a gyroscope that turns with the field. " * (whole and not imu)
+        lead = "--imu needs a gyroscope that turns with the field. " if whole and not imu else ""
         outcome.refuse("partial", lead + status.message)
+    else:
+        outcome.verdict = [f"Calibrated: {model_for(result).accuracy(result, '')}."]
+        outcome.heed(status)
     return outcome
 
 
@@ -142,9 +140,8 @@ def live(port: str, options: Options, show: Callable[[Session], object], notify:
         notify(f"Listening on {port}.")
         try:
             with suppress(KeyboardInterrupt, OSError):
-                log = _opened(
-                    blocks_from(connection, recorder.write, notify), session, options, notify
-                )
+                blocks = blocks_from(connection, recorder.write, notify)
+                log = _opened(blocks, session, options, notify)
                 for values in log:
                     session.update(values)
                     show(session)

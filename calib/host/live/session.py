@@ -72,8 +72,5 @@ class Session:
     def problem(self) -> str | None:
         """Why the gyroscope is of no help, if it has been found to be."""
         if self.imus and all(imu.mag.wiring.is_mistaken() for imu in self.imus):
-            telling = [
-                imu for imu in self.imus if imu.mag.wiring.verdict == "mag_axes"
-            ] or self.imus
-            return telling[0].problem()
+            return min(self.imus, key=lambda imu: imu.mag.wiring.verdict != "mag_axes").problem()
         return None

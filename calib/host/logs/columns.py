@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from calib.host.logs.fields import printable
-from calib.host.logs.names import Vector, bare, is_derived, plain_unit, unit_of, vectors_in
+from calib.host.logs.names import (
+    Vector,
+    bare,
+    celsius_from,
+    is_derived,
+    plain_unit,
+    unit_of,
+    vectors_in,
+)
 from calib.host.logs.table import LogError, Table
 
 # Names, field numbers from 1, or a function that finds their places.
@@ -17,28 +25,34 @@ Columns = str | Sequence[str | int] | Callable[[Table], list[int]] | None
 
 
 class Role(NamedTuple):
-    """What a job reads: its columns as `--columns` takes them, and how many there may be."""
+    """What a job reads: its columns as `columns` takes them, and how many there may be."""
 
     usage: str
     widths: tuple[int, ...] | None  # None for any number,
     least: int = 1  # from this many.
     needed: int | None = None  # The columns after this many may be empty, and are then NaN.
+    axes: int = 0  # Of each sensor. One more column is a temperature.
 
     def allows(self, width: int) -> bool:
         return width in self.widths if self.widths else width >= self.least
+
+    def sensors(self, width: int) -> list[slice]:
+        """The columns of each. A curve has none."""
+        starts = range(0, width - self.axes + 1, self.axes) if self.axes else ()
+        return [slice(start, start + self.axes) for start in starts]
 
 
 ROLES = {
     "curve": Role("x,y", (2,)),
     "channel": Role("reading,value", (2,)),
     "regression": Role("x1,x2,...,y", None, 2),
-    "plane": Role("x,y", (2,)),
-    "space": Role("x,y,z", (3,)),
-    "mag": Role("x,y,z", (3,)),
-    "compass": Role("x,y", (2, 3)),
-    "accel": Role("x,y,z[,temperature]", (3, 4), needed=3),
-    "gyro": Role("x,y,z[,temperature]", (3, 4), needed=3),
-    "imu": Role("ax,ay,az,gx,gy,gz[,mx,my,mz][,temperature]", (6, 7, 9, 10), needed=6),
+    "plane": Role("x,y", (2,), axes=2),
+    "space": Role("x,y,z", (3,), axes=3),
+    "mag": Role("x,y,z", (3,), axes=3),
+    "compass": Role("x,y", (2, 3), axes=2),
+    "accel": Role("x,y,z[,temperature]", (3, 4), needed=3, axes=3),
+    "gyro": Role("x,y,z[,temperature]", (3, 4), needed=3, axes=3),
+    "imu": Role("ax,ay,az,gx,gy,gz[,mx,my,mz][,temperature]", (6, 7, 9, 10), needed=6, axes=3),
     "drift": Role("x[,x2,...],measured,reference", None, 3),
     "inputs": Role("x[,x2,...]", None),
     "measured": Role("x[,x2,...],measured", None, 2),
@@ -53,7 +67,8 @@ _NEAR_1_G = 0.2
 _HOTTEST = 200  # °C.
 _FEWEST_TIMES = 10
 _MOST_LISTED = 40
-
+_INSTANCE = r"^(i|id|(imu|sensor|device|node)?[ _]?(instance|id|index|address)|imu|sensor|device)$"
+_MOST_INSTANCES = 8
 _UNEVEN = 0.4  # The quartiles of gravity's length are closer than this share of it.
 
 
@@ -61,9 +76,8 @@ def _listing(table: Table) -> str:
     lines = []
     for at in table.numeric[:_MOST_LISTED]:
         values = ", ".join(f"{value:g}" for value in table.values([at])[:3, 0])
-        lines.append(
-            f"  {at + 1:>2}  {table.name(at) + '  ' if table.names else ''}({values}, ...)"
-        )
+        name = table.name(at) + "  " if table.names else ""
+        lines.append(f"  {at + 1:>2}  {name}({values}, ...)")
     return "\n".join(lines)
 
 
@@ -81,9 +95,7 @@ def _named(table: Table, given: str | int) -> int:
     if len(found) == 1 and 0 <= found[0] < table.width:
         cells = table.head[str(found[0])].drop_nulls()
         problem += f": it has {printable(str(cells[0]))!r}" if len(cells) else ": it is empty"
-    raise LogError(
-        f"{printable(text)!r} {problem}. The columns, counted from 1, are:\n{_listing(table)}"
-    )
+    raise LogError(f"{printable(text)!r} {problem}. Those, counted from 1, are:\n{_listing(table)}")
 
 
 def _names(table: Table) -> dict[int, str]:
@@ -96,6 +108,29 @@ def matching(table: Table, pattern: str) -> list[int]:
 
 def unit_at(table: Table, place: int) -> str | None:
     return unit_of(table.name(place)) or "".join(table.units[place:][:1]) or None
+
+
+def conversion(table: Table, places: list[int], role: str) -> tuple[float, float] | None:
+    """That of a sensor's temperature to °C, if the last of these columns is one, and needs it."""
+    is_temperature = ROLES[role].axes == 3 and len(places) % 3 and table.converts
+    return celsius_from(unit_at(table, places[-1]) or "") if is_temperature else None
+
+
+def units_read(table: Table, places: list[int], role: str) -> list[str | None]:
+    units = [unit_at(table, at) for at in places]
+    return [*units[:-1], "°C"] if conversion(table, places, role) else units
+
+
+def check_one_sensor(table: Table) -> None:
+    """Rows that take turns between several sensors would be averaged into none of them."""
+    for at in matching(table, _INSTANCE):
+        ids = table.values([at])[:, 0]
+        count = len(np.unique(ids))
+        if 1 < count <= min(_MOST_INSTANCES, len(ids) / 4) and np.mean(np.diff(ids) != 0) > 1 / 3:
+            raise LogError(
+                f"Its times repeat, since its rows take turns between {count} sensors, as the "
+                f"column {table.name(at)} says: give the rows of one."
+            )
 
 
 def in_units(table: Table, pattern: str) -> list[int]:
@@ -114,8 +149,8 @@ def vectors_of(table: Table, size: int = 3) -> list[Vector]:
 
 def temperature_of(table: Table) -> list[int]:
     """The one column of temperatures; or of several, the one that is an inertial sensor's."""
-    found = matching(table, "temp") or in_units(table, "deg_?c|celsius")
-    found = found or [at for at in matching(table, "^t$") if at in in_units(table, "deg|\ufffd.?")]
+    found = matching(table, "temp") or in_units(table, "deg_?[cf]|celsius|fahrenheit")
+    found = found or [at for at in matching(table, "^t$") if at in in_units(table, "deg")]
     if len(found) > 1:
         found = [at for at in found if at in matching(table, "imu|gyr|acc|chip")]
     return found if len(found) == 1 else []
@@ -141,16 +176,17 @@ def rank(table: Table, vector: Vector, context: str = "") -> tuple[bool, ...]:
 
 def best_of(table: Table, sensor: str, size: int = 3) -> list[Vector]:
     """The vectors that are this sensor's readings, and are as likely as each other."""
-    own = [
-        one for one in vectors_of(table, size) if one.sensor == sensor and not is_derived(one.words)
-    ]
+    own = [one for one in vectors_of(table, size) if one.sensor == sensor]
+    own = [one for one in own if not is_derived(one.words)]
     ranks = [rank(table, one) for one in own] if len(own) > 1 else [()] * len(own)
     return [one for one, its in zip(own, ranks) if its == min(ranks)]
 
 
 def imu_temperature(table: Table) -> list[int]:
-    """As `temperature_of`, unless it is plainly not in °C."""
-    return [at for at in temperature_of(table) if np.all(np.abs(table.values([at])) < _HOTTEST)]
+    """As `temperature_of`, unless it is plainly in no unit of temperature, but in counts."""
+    found = temperature_of(table)
+    is_scaled = found and celsius_from(unit_at(table, found[0]) or "")
+    return found if is_scaled or (found and np.all(np.abs(table.values(found)) < _HOTTEST)) else []
 
 
 def _without_times(table: Table, places: list[int]) -> list[int]:
@@ -159,28 +195,24 @@ def _without_times(table: Table, places: list[int]) -> list[int]:
     return places[1:] if len(first) > _FEWEST_TIMES and np.all(np.diff(first) > 0) else places
 
 
+def _reads_1_g(table: Table, places: list[int]) -> bool:
+    length = np.median(np.linalg.norm(table.values(places), axis=1))
+    is_near = min(abs(length - 1), abs(length / GRAVITY - 1)) < _NEAR_1_G
+    return bool(is_near) and not lacks_gravity(table, places)
+
+
 def _unnamed_imu(table: Table) -> list[int] | None:
     """Of the first two sets of three, the accelerometer is the one that is plainly 1 g long."""
     places = _without_times(table, table.numeric)
     if len(places) not in (6, 9):
         return None
     first, second = places[:3], places[3:6]
-    lengths = [np.median(np.linalg.norm(table.values(one), axis=1)) for one in (first, second)]
-    is_force = [
-        min(abs(length - 1), abs(length / GRAVITY - 1)) < _NEAR_1_G
-        and not lacks_gravity(table, one)
-        for one, length in zip((first, second), lengths)
-    ]
-    return (
-        None
-        if is_force[0] == is_force[1]
-        else places
-        if is_force[0]
-        else second + first + places[6:]
-    )
+    if _reads_1_g(table, first) == _reads_1_g(table, second):
+        return None
+    return places if _reads_1_g(table, first) else second + first + places[6:]
 
 
-def _imu_columns(table: Table) -> list[int] | None:
+def _imu(table: Table, role: str) -> list[int] | None:
     """Of several IMUs the first, whose sensors are those with the most words in common."""
     if not table.names:
         return _unnamed_imu(table)
@@ -188,9 +220,8 @@ def _imu_columns(table: Table) -> list[int] | None:
     if not (found[0] and found[1]):
         return None
     words = set(found[1][0].words.split())
-    chosen = [
-        max(some, key=lambda one: len(words & set(one.words.split()))) for some in found if some
-    ]
+    shared = [[len(words & set(one.words.split())) for one in some] for some in found]
+    chosen = [some[counts.index(max(counts))] for some, counts in zip(found, shared) if some]
     return [at for one in chosen for at in one.places] + imu_temperature(table)
 
 
@@ -206,45 +237,73 @@ def _axes(table: Table, role: str) -> list[list[int]]:
     return [one.places[:size] for one in vectors]
 
 
-def _guess(table: Table, role: str) -> list[int] | None:
-    columns = table.numeric
-    if role == "any":
-        return list(columns)
-    if role == "imu":
-        return _imu_columns(table)
-    if role == "channel":  # A table's known values come first as often as not, so only names tell.
-        named = matching(table, "^(x|reading)$") + matching(table, "^(y|value)$")
-        named = named if table.names else list(columns)
-        return named if len(named) == 2 else None
-    unnamed, counters = matching(table, r"^$|^unnamed"), matching(table, _COUNTER)
-    counters += in_time_units(table)
-    data = [at for at in columns if at not in counters]
-    if role == "regression":
-        response = matching(table, r"^y$") or (columns[-1:] if not table.names else [])
-        inputs = [at for at in columns if at not in response + unnamed]
-        return inputs + response if len(response) == 1 and inputs else None
-    if role == "inputs":
-        return matching(table, r"^x\d*$") or (list(columns) if len(columns) == 1 else None)
-    if role in ("drift", "measured"):
-        measured, reference = matching(table, r"^meas|^reading"), matching(table, r"^ref|^tru")
-        inputs = [at for at in data if at not in measured + reference]
-        ends, wanted = (measured + reference, 2) if role == "drift" else (measured, 1)
-        if len(ends) == wanted and inputs:
-            return inputs + ends
-        return list(columns) if len(columns) == wanted + 1 and not table.names else None
+def _data(table: Table) -> list[int]:
+    """The columns of numbers that are no times or counters."""
+    counters = matching(table, _COUNTER) + in_time_units(table)
+    return [at for at in table.numeric if at not in counters]
 
-    sets, extra = _axes(table, role), temperature_of(table) if role in ("accel", "gyro") else []
-    if sets:
-        return sets[0] + extra if len(sets) == 1 else None
-    width = (ROLES[role].widths or (0,))[0]
-    if role == "curve":
-        named = [at for at in columns if at not in unnamed]
-        return list(columns) if len(columns) == 2 else named if len(named) == 2 else None
-    data = [at for at in data if at not in matching(table, "temp") + extra]
-    if len(data) == width + 1 and not table.names:
+
+def _named_ones(table: Table) -> list[int]:
+    """Without the index that pandas writes, which has no name."""
+    return [at for at in table.numeric if at not in matching(table, r"^$|^unnamed")]
+
+
+def _channel(table: Table, role: str) -> list[int] | None:
+    """A table's known values come first as often as not, so only names tell."""
+    found = matching(table, "^(x|reading)$") + matching(table, "^(y|value)$")
+    found = found if table.names else table.numeric
+    return found if len(found) == 2 else None
+
+
+def _curve(table: Table, role: str) -> list[int] | None:
+    if sets := _axes(table, role):
+        return sets[0] if len(sets) == 1 else None
+    return next((one for one in (table.numeric, _named_ones(table)) if len(one) == 2), None)
+
+
+def _regression(table: Table, role: str) -> list[int] | None:
+    response = matching(table, r"^y$") if table.names else table.numeric[-1:]
+    inputs = [at for at in _named_ones(table) if at not in response]
+    return inputs + response if len(response) == 1 and inputs else None
+
+
+def _inputs(table: Table, role: str) -> list[int] | None:
+    return matching(table, r"^x\d*$") or (table.numeric if len(table.numeric) == 1 else None)
+
+
+def _drift(table: Table, role: str) -> list[int] | None:
+    """The inputs and the reading; and then the reference, unless it is only to be corrected."""
+    measured, reference = matching(table, r"^meas|^reading"), matching(table, r"^ref|^tru")
+    inputs = [at for at in _data(table) if at not in measured + reference]
+    ends, wanted = (measured + reference, 2) if role == "drift" else (measured, 1)
+    if len(ends) == wanted and inputs:
+        return inputs + ends
+    return table.numeric if len(table.numeric) == wanted + 1 and not table.names else None
+
+
+def _sensor(table: Table, role: str) -> list[int] | None:
+    """Axes that are named as such; or else the only columns that can be."""
+    temperature, axes = temperature_of(table) if ROLES[role].needed else [], ROLES[role].axes
+    if sets := _axes(table, role):
+        return sets[0] + temperature if len(sets) == 1 else None
+    data = [at for at in _data(table) if at not in matching(table, "temp") + temperature]
+    if len(data) == axes + 1 and not table.names:
         data = _without_times(table, data)
-    is_enough = len(data) == width or (role == "compass" and len(data) == 3)
-    return data[:width] + extra if is_enough else None
+    is_enough = len(data) == axes or (role == "compass" and len(data) == 3)
+    return data[:axes] + temperature if is_enough else None
+
+
+# How to find the columns of each role that is not one sensor's.
+_GUESSES: dict[str, Callable[[Table, str], list[int] | None]] = {
+    "curve": _curve,
+    "channel": _channel,
+    "regression": _regression,
+    "inputs": _inputs,
+    "drift": _drift,
+    "measured": _drift,
+    "imu": _imu,
+    "any": lambda table, _: table.numeric,
+}
 
 
 def choose(table: Table, role: str, given: Columns) -> list[int]:
@@ -253,23 +312,21 @@ def choose(table: Table, role: str, given: Columns) -> list[int]:
         return given(table)
     usage = ROLES[role].usage
     if given is None:
-        found = _guess(table, role)
+        found = _GUESSES.get(role, _sensor)(table, role)
         if not found:
-            options = "--reading and --value" if role == "channel" else f"--columns {usage}"
+            options = "`reading` and `value`" if role == "channel" else f"`columns` {usage}"
             raise LogError(
                 f"It is not clear which columns to read: pass {options} with names or "
                 f"numbers. Its columns of numbers are:\n{_listing(table)}"
             )
-        return found
-    found = [
-        _named(table, part) for part in (given.split(",") if isinstance(given, str) else given)
-    ]
+        return list(found)
+    found = [_named(table, one) for one in (given.split(",") if isinstance(given, str) else given)]
     # An error may depend on the reading itself, so that column may be an input too.
     reading_at = {"drift": len(found) - 2, "measured": len(found) - 1}.get(role)
     others = [place for at, place in enumerate(found) if at != reading_at]
     is_repeated = len(set(others)) < len(others) or (role == "drift" and found[-1] in found[:-1])
     if not ROLES[role].allows(len(found)) or is_repeated:
-        raise LogError(f"--columns needs a different column for each of {usage}.")
+        raise LogError(f"`columns` needs a different column for each of {usage}.")
     return found
 
 
@@ -280,7 +337,7 @@ def channel_columns(
     if reading is None and value is None:
         return columns
     if reading is None or value is None or columns is not None:
-        raise ValueError("--reading and --value go together, in place of --columns.")
+        raise ValueError("`reading` and `value` go together, in place of `columns`.")
     return [reading, value]
 
 

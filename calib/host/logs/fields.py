@@ -8,7 +8,7 @@ import unicodedata
 from typing import NamedTuple
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-SUMMARIES = ("total", "sum", "mean", "average")
+SUMMARY = r"(?i)^(?:total|sum|mean|average|avg|median|(?:st|std|standard)[ ._]?dev\w*)[:s]*$"
 FORMULA = r"^[=+\-@\t\r]."  # What a spreadsheet would run.
 MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
 
@@ -19,12 +19,13 @@ _FIELD = re.compile(
     # A label ends in a colon or an equals sign, or names an axis: "pose 2" is just text.
     r"(?:(?P<label>[^\W\d][\w ./%°()\[\]-]{0,40}?(?=\s*[:=])|[a-z_]{0,6}[xyz](?=\s))[\s:=]+[(\[]?)?"
     r"(?P<number>[-+]?(?:(?:[0-9][0-9.,]{0,60}|[.,][0-9]{1,60})(?:e[-+]?[0-9]+)?|nan|inf(?:inity)?))"
-    r"(?:\s?(?:[uµμnm]T|m?G|m/s(?:\^?2|²)|°?C|dps|(?:deg|rad|°)/s|ms|s))?",
+    r"(?:\s?(?P<prefix>(?-i:k|M(?=\u03a9|\s?[oO]hm)))?\s?(?:\u03a9|ohms?)?|\s?(?:[uµμnm]T|m?G|m/s(?:\^?2|²)|°?C|dps|(?:deg|rad|°)/s|ms|s))",
     re.IGNORECASE,
 )
 _PLAIN = re.compile(r"\s*(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)\s*").fullmatch
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 _SPREADSHEET = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-|[-+]?\d{1,3}(?:[ '\u2019]\d{3})+(?:[.,]\d+)?")
+_PREFIXES = {"k": "e3", "M": "e6"}  # As resistances are written. A bare M or K is another unit.
 _SWAP = str.maketrans(",.", ".,")
 
 
@@ -51,9 +52,7 @@ def split(line: str, separator: str) -> list[Field]:
     if separator == " ":
         texts = re.findall(r'"[^"]*"|\S+', line)
     elif '"' in line and len(line) < 100_000:
-        texts = next(
-            csv.reader([line.replace("\0", "?")], delimiter=separator, skipinitialspace=True)
-        )
+        (texts,) = csv.reader([line.replace("\0", "?")], delimiter=separator, skipinitialspace=True)
     else:
         texts = line.split(separator)
     fields = []
@@ -65,7 +64,8 @@ def split(line: str, separator: str) -> list[Field]:
         found = _FIELD.fullmatch(_respelled(text))
         # A space's neighbour that ends in a comma belongs to a comma-separated line.
         if found and not found["number"].endswith(","):
-            fields.append(Field(text, found["label"] or "", found["number"]))
+            exponent = _PREFIXES.get(found["prefix"], "")
+            fields.append(Field(text, found["label"] or "", found["number"] + exponent))
         else:
             fields.append(Field(text))
     return fields
@@ -85,7 +85,5 @@ def as_text(text: str) -> str:
 
 def printable(text: str, limit: int = 60) -> str:
     """A log's own text, safe to show on a terminal."""
-    shown = "".join(
-        char if char.isprintable() else " " if char == "\t" else "?" for char in text[:limit]
-    )
-    return shown + "..." * (len(text) > limit)
+    shown = "".join(one if one.isprintable() else "?" for one in text[:limit].replace("\t", " "))
+    return shown + "..." if text[limit:] else shown

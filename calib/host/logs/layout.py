@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from dataclasses import field as _field
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from calib.host.logs.fields import MISSING, SEPARATORS, SUMMARIES, Field, printable, split
+from calib.host.logs.fields import MISSING, SEPARATORS, SUMMARY, Field, printable, split
 from calib.host.logs.table import LogError
 
 # The nine fields of the `Raw:` and `Uni:` lines that MotionCal's sketches print.
@@ -21,13 +21,21 @@ _ONE_DIGIT = str.maketrans("023456789", "1" * 9)
 _SPACED_NUMBERS = re.compile(r"(?:^|[\t ])[-+]?[\d.,]+ +[-+]?[\d.,]+(?:\s|$)").search
 _DIGIT = re.compile(r"\d").search
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+\s?([^\d\s.,]+)").fullmatch
+_IS_SUMMARY = re.compile(SUMMARY).search
+_IS_UNIT = re.compile(
+    r"[(\[].*|-|%|[kmuµμn]?(?:g|V|A|N|Pa|T|m|s|Hz|bar|[Oo]hms?|\u03a9)|cm|lbs?|psi|ppm|lux|LSB"
+    r"|counts?|(?:°|deg) ?[CF]?|.+/s\S*"
+).fullmatch
+_GROUPED_BY_POINTS = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})*|0)").fullmatch
+_LONGEST_FOOT = 12  # Lines of a summary, under the data.
+_LONE_ROWS, _HEADER_ROWS = 3, 10  # That may pass for data in opening text; and above a new header.
 
 Shape = tuple[str | None, ...]  # For each field, its number's label, or None if it has no number.
 
 
 @dataclass
 class Layout:
-    """`start` is the index of the first data line; `header` that of the names, if any."""
+    """`start` is the index of the first data line; `headers` are those of any names and units."""
 
     separator: str
     decimal: str
@@ -37,28 +45,27 @@ class Layout:
     words: dict[int, str] = _field(default_factory=dict)  # Text that every data line repeats.
     names: list[str] = _field(default_factory=list)
     units: list[str] = _field(default_factory=list)
-    header: int | None = None
+    headers: list[int] = _field(default_factory=list)
     start: int = 0
     sample: list[list[Field]] = _field(default_factory=list)
     is_plain: bool = True  # Whether its fields have no quotes or padding to take off.
 
     def describe(self) -> str:
         text = "separated by " + SEPARATORS[self.separator]
-        text += ", with decimal commas" * (self.decimal == ",")
+        text += ", with decimal commas" if self.decimal == "," else ""
         if tag := self.words.get(0) or self.shape[0]:
             text += f", lines that start with {printable(tag)!r}"
-        return text + ("" if self.header is None else f", names on line {self.header + 1}")
+        return text + (f", names on line {self.headers[0] + 1}" if self.headers else "")
 
     def mismatch(self, fields: list[Field]) -> str:
         """Why a line is not a data line; empty if it is one."""
-        if (
-            tuple([one.label if one.number else 0 for one in fields]) == self.shape
-            and not self.words
+        if not self.words and self.shape == tuple(
+            [one.label if one.number else 0 for one in fields]
         ):
             return ""
         if not any(field.number for field in fields):
             return "text"
-        if any(field.text.lower().rstrip(":s") in SUMMARIES for field in fields):
+        if any(_IS_SUMMARY(field.text) for field in fields):
             return "a summary"
         extra = fields[len(self.shape) :]
         missing = enumerate(self.shape[len(fields) :], len(fields))
@@ -75,6 +82,28 @@ class Layout:
                 if field.label != label:
                     return "another kind of line"
         return ""
+
+    def foot(self, last: list[str]) -> list[str]:
+        """Those of a file's `last` lines that are under its body: a run of labelled figures that
+        starts as a summary does; or after a blank line, a row or two under names of their own.
+        """
+        for at in range(max(len(last) - _LONGEST_FOOT, 0), len(last)):
+            if not re.search(r"[^\W\d]{2}", last[at]):
+                continue
+            rows = [split(line, self.separator) for line in last[at:] if line.strip(" \t\n,;")]
+            labels = {
+                next((one.text for one in row if one.text and not one.number), "") for row in rows
+            }
+            is_labelled = len(labels) == len(rows) and all(
+                one and not _DIGIT(one) for one in labels
+            )
+            names = _header_names(last[at], self.separator, self.shape)
+            is_apart = at and not last[at - 1].strip(" \t\n,;") and len(rows) <= 3
+            if is_labelled and self.mismatch(rows[0]) == "a summary":
+                return last[at:]
+            if is_apart and self.headers and names and names != self.names:
+                return last[at:]
+        return []
 
 
 def _shape(fields: list[Field]) -> Shape:
@@ -134,25 +163,29 @@ def _commonest(table: list[list[Field]]) -> tuple[float, Shape]:
     return score, shape
 
 
-def _decimal(sample: list[list[Field]], given: str | None) -> str:
-    numbers = [field.number for fields, _ in _distinct(sample) for field in fields]
-    with_commas = [number for number in numbers if "," in number]
-    if given or not with_commas:
-        return given or "."
-    if any(
-        number.rfind(".") > number.rfind(",") or number.count(",") > 1 for number in with_commas
+def _decimal(sample: list[list[Field]], separator: str) -> str:
+    """Raises `LogError` if the one mark that the numbers have could as well group thousands."""
+    numbers = [field.number for fields, _ in _distinct(sample) for field in fields if field.number]
+    with_commas, with_points = ([one for one in numbers if mark in one] for mark in ",.")
+    if any(one.rfind(".") > one.rfind(",") or one.count(",") > 1 for one in with_commas):
+        return "."
+    if with_commas:
+        if not all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", one) for one in with_commas):
+            return ","
+        if any(re.search(r"\.(?!\d{3}$)", one) for one in numbers):  # Plainly a decimal point.
+            return "."
+    elif any(one.count(".") > 1 and _GROUPED_BY_POINTS(one) for one in with_points):
+        return "," if all(map(_GROUPED_BY_POINTS, numbers)) else "."
+    # Semicolons are the mark of a spreadsheet that has decimal commas. Whole numbers beside those
+    # with a point show that it does not just print three places.
+    elif separator != ";" or not (
+        0 < len(with_points) < len(numbers) and all(map(_GROUPED_BY_POINTS, numbers))
     ):
         return "."
-    if all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", number) for number in with_commas):
-        if any(
-            re.search(r"\.(?!\d{3}$)", number) for number in numbers
-        ):  # Plainly a decimal point.
-            return "."
-        raise LogError(
-            f"The comma in {with_commas[0]} could mark decimals or thousands: "
-            "pass --decimal , for decimals, or --decimal . for thousands."
-        )
-    return ","
+    raise LogError(
+        f"The mark in {(with_commas or with_points)[0]} could be for decimals or for thousands: "
+        'pass `decimal=","` if decimals follow a comma, or `decimal="."` if they follow a point.'
+    )
 
 
 def _kind(fields: list[Field]) -> str:
@@ -163,40 +196,39 @@ def _kind(fields: list[Field]) -> str:
     return ""
 
 
+def _alternating(words: list[str], share: float, changes: float) -> list[str]:
+    """The words that each have this `share` of the lines, if there are so many `changes` a line."""
+    common = [
+        one for one, count in Counter(words).items() if one and count > max(2, share * len(words))
+    ]
+    takes_turns = sum(a != b for a, b in pairwise(words)) >= changes * len(words)
+    return sorted(common) if common[1:] and takes_turns else []
+
+
+def _mixture(kinds: str) -> LogError:
+    advice = 'pass `prefix` with the one to read, or `prefix=""` to read them all'
+    return LogError(f"The log mixes lines of {printable(kinds)}: {advice}.")
+
+
 def _pick_kind(table: list[list[Field]], prefix: str | None) -> str | None:
     """Which lines to read where kinds alternate; None if they do not."""
     kinds = [_kind(fields) for fields in table if sum(bool(field.number) for field in fields) > 1]
-    if prefix is not None:
-        if prefix and prefix.rstrip(":=") not in kinds:
-            raise LogError(f"No line of numbers starts with {prefix!r}.")
-        return prefix.rstrip(":=") or None
-    common = sorted(
-        kind for kind, count in Counter(kinds).items() if kind and count > max(2, len(kinds) / 20)
-    )
-    if len(common) < 2 or sum(a != b for a, b in pairwise(kinds)) < len(kinds) / 10:
-        return None
-    if common == ["Raw", "Uni"]:
-        return "Raw"
-    raise LogError(
-        f"The log mixes lines of {printable(', '.join(common))}: pass --prefix with the one "
-        "to read, or --prefix '' to read them all."
-    )
-
-
-def _check_one_source(table: list[list[Field]], kind: str | None) -> None:
-    """Lines of one kind may still alternate between sensors, as `GYR,0x6A` and `GYR,0x6B` do."""
+    if prefix and prefix.rstrip(":=") not in kinds:
+        raise LogError(f"No line of numbers starts with {prefix!r}.")
+    common = _alternating(kinds, 1 / 20, 1 / 10) if prefix is None else []
+    if common and common != ["Raw", "Uni"]:
+        raise _mixture(", ".join(common))
+    kind = "Raw" if common else (prefix or "").rstrip(":=") or None
+    # Lines of one kind may still alternate between sensors, as `GYR,0x6A` and `GYR,0x6B` do.
     tags = [
         f"{fields[0].text},{fields[1].text}"
         for fields in table
-        if len(fields) > 3 and _kind(fields) and kind in (None, _kind(fields))
-        if not (fields[0].number or fields[1].number)
+        if len(fields) > 3 and not (fields[0].number or fields[1].number)
+        if _kind(fields) and kind in (None, _kind(fields))
     ]
-    common = sorted(tag for tag, count in Counter(tags).items() if count > max(2, len(tags) / 10))
-    if len(common) > 1 and sum(a != b for a, b in pairwise(tags)) > len(tags) / 3:
-        raise LogError(
-            f"The log mixes lines of {printable(' and '.join(common))}: pass --prefix with the one "
-            "to read, or --prefix '' to read them all."
-        )
+    if prefix != "" and (sources := _alternating(tags, 1 / 10, 1 / 3)):
+        raise _mixture(" and ".join(sources))
+    return kind
 
 
 def _leading(table: list[list[Field]], prefix: str | None) -> list[str]:
@@ -221,40 +253,35 @@ def _header_names(line: str, separator: str, shape: Shape) -> list[str] | None:
         tries += [re.split(r"\s{2,}", line.strip()), re.split(r"\s+(?![(\[])", line.strip())]
     tries += [[field.text for field in split(line, other)] for other in ",\t;"]
     for names in tries:
-        over_numbers = [
-            name for name, label in zip(names, shape, strict=False) if label is not None
-        ]
-        numeric = sum(
-            bool(re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", name)) for name in over_numbers
-        )
+        over_numbers = [name for name, label in zip(names, shape) if label is not None]
+        numeric = any(re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", one) for one in over_numbers)
         named = sum(bool(re.search(r"[^\W\d]", name)) for name in over_numbers)
         # Rows may leave the last columns empty, except where blanks are the separator.
-        fits = len(names) == len(shape) or (
-            len(names) > len(shape) and separator != " " and names is tries[0]
-        )
+        may_be_wider = separator != " " and names is tries[0]
+        fits = len(names) == len(shape) or (may_be_wider and len(names) > len(shape))
         if fits and not numeric and named >= max(1, len(over_numbers) - 1):
             return names
     return None
 
 
-def _find_header(lines: list[str], layout: Layout) -> None:
-    above = [index for index in range(layout.start) if lines[index].strip(" \t,;")]
+def _are_units(cells: list[str]) -> bool:
+    """A row of units repeats itself, has gaps, or is in brackets or in well-known units."""
+    is_known = sum(map(bool, map(_IS_UNIT, cells))) >= len(cells) / 2
+    return is_known or len(set(cells)) < len(cells) or any(one[:1] in "([-" for one in cells[1:])
+
+
+def _headers(lines: list[str], layout: Layout, start: int) -> dict[int, list[str]]:
+    """By their index, the line of names that is over the data at `start`, and any of units."""
     found = []
-    for index in reversed(above[-4:]):
-        if names := _header_names(lines[index], layout.separator, layout.shape):
-            found.append((index, names))
+    for index in [index for index in range(start) if lines[index].strip(" \t\n,;")][:-5:-1]:
+        if cells := _header_names(lines[index], layout.separator, layout.shape):
+            found.append((index, cells))
         elif found:
             break
-    # A row of units repeats itself, or is in brackets; the names are above it.
-    while len(found) > 1 and (
-        len(set(found[0][1])) < len(found[0][1])
-        or any(name[:1] in ("(", "[", "-", "") for name in found[0][1][1:])
-        or found[0][1][0][:1] in ("(", "[")
-    ):
-        layout.units = [unit.strip("()[] -") for unit in found.pop(0)[1]]
-    if found:
-        layout.header, layout.names = found[0]
-        layout.shape += (None,) * (len(layout.names) - len(layout.shape))
+    names_at = next(
+        (at for at, one in enumerate(found[:-1]) if not _are_units(one[1])), len(found) - 1
+    )
+    return dict(found[: names_at + 1][::-1][:2])
 
 
 def _label_fields(layout: Layout) -> None:
@@ -285,14 +312,26 @@ def _is_numbered_header(sample: list[list[Field]]) -> bool:
     return counting and bool(below) and all("." in text for text in below)
 
 
-def _steady_start(table: list[list[Field]], order: list[int], rows: list[int]) -> int:
-    """The first data line that is not a lone one, such as offsets, among the opening text."""
+def _find_body(lines: list[str], layout: Layout, order: list[int], rows: list[int]) -> None:
+    """Set the first data line, and the names over it. `rows` are those of `order` that fit.
+
+    A few may be figures in the opening text. The body then starts at the first long run.
+    """
     data = set(rows)
-    runs = (a for a, b, c in zip(order, order[1:], order[2:], strict=False) if {a, b, c} <= data)
-    steady = next(runs, rows[0])
-    between = [table[index] for index in order if rows[0] < index < steady]
-    has_text = any(not any(field.number for field in fields) for fields in between)
-    return steady if has_text and rows.index(steady) <= 3 else rows[0]
+    runs = [list(run) for fits, run in groupby(order, data.__contains__) if fits]
+    steady = next(run[0] for run in runs if len(run) >= min(max(map(len, runs)), _HEADER_ROWS))
+    first, later = (_headers(lines, layout, start) for start in (rows[0], steady))
+    has_text = any(not _DIGIT(lines[index]) for index in order if rows[0] < index < steady)
+    # Under a header the first lines are data, unless blanks let any title pass for one.
+    is_opening = (
+        has_text and rows.index(steady) <= _LONE_ROWS and (not first or layout.separator == " ")
+    )
+    is_renamed = later and min(later) > rows[0] and list(later.values()) != list(first.values())
+    is_late = is_opening or (is_renamed and rows.index(steady) < min(_HEADER_ROWS, len(rows) / 2))
+    layout.start, headers = (steady, later) if is_late else (rows[0], first)
+    layout.headers, (layout.names, *units) = list(headers), list(headers.values()) or [[]]
+    layout.units = [unit.strip("()[] -") for row in units for unit in row]
+    layout.shape += (None,) * (len(layout.names) - len(layout.shape))
 
 
 def _separator(trial: list[str]) -> str:
@@ -301,9 +340,7 @@ def _separator(trial: list[str]) -> str:
     absent = [mark for mark in SEPARATORS if mark not in text]
     marks = [mark for mark in SEPARATORS if mark not in absent[1:]]
     if max(map(trial[-1].count, marks)) >= MOST_COLUMNS <= len(re.split(r"[ \t,;|]+", trial[0])):
-        raise LogError(
-            f"It has over {MOST_COLUMNS:,} columns: save it with one sample a line, or with fewer."
-        )
+        raise LogError(f"It has over {MOST_COLUMNS:,} columns: save one sample a line, or fewer.")
     # Between tabs, a space belongs to a note such as `step 3`, unless it parts two numbers.
     if 2 * text.count("\t") > 3 * len(trial) and not _SPACED_NUMBERS(trial[-1]):
         marks = [mark for mark in marks if mark != " "]
@@ -331,15 +368,45 @@ def _with_sparse_columns(shape: Shape, table: list[list[Field]]) -> tuple[Shape,
 
 
 def _with_one_unit_each(shape: Shape, table: list[list[Field]]) -> Shape:
-    """A column of `2 kg` and `500 g` is text: its numbers cannot be compared."""
-    units = Counter(
-        (at, found[1])
+    """A column of `2 kg` and `500 g` is text: its numbers cannot be compared. So is one in which
+    several have a suffix that is not known, or those rows would be lost.
+    """
+    suffixes = Counter(
+        (at, found[1], bool(field.number))
         for fields, _ in _distinct(table)
         for at, field in enumerate(fields)
-        if field.text != field.number and (found := _WITH_UNIT(field.text))
+        if not field.number.endswith(("e3", "e6")) and (found := _WITH_UNIT(field.text))
     )
-    mixed = Counter(at for (at, _), count in units.items() if count > _OFTEN * len(table))
-    return tuple(None if mixed[at] > 1 else label for at, label in enumerate(shape))
+    kinds: Counter[int] = Counter()
+    for (at, _, is_known), count in suffixes.items():
+        if count > _OFTEN * len(table):
+            kinds[at] += 1 if is_known or count == 1 else 2
+    return tuple(None if kinds[at] > 1 else label for at, label in enumerate(shape))
+
+
+def _fitting_lines(
+    table: list[list[Field]], kind: str | None, separator: str
+) -> tuple[Layout, list[int]]:
+    """The layout of the commonest lines of this `kind`, and the indices of all that fit it."""
+    wanted = [fields for fields in table if kind is None or _kind(fields) == kind]
+    if not (shape := _commonest(wanted)[1]):
+        raise LogError("There are no lines of numbers in it." if any(table) else "It is empty.")
+    shape, sparse = _with_sparse_columns(shape, wanted)
+    layout = Layout(separator, ".", _with_one_unit_each(shape, wanted), len(shape), sparse)
+    fits = {id(fields): not layout.mismatch(fields) for fields, _ in _distinct(table)}
+    return layout, [index for index, fields in enumerate(table) if fits[id(fields)]]
+
+
+def _name_fields(layout: Layout, kind: str | None, lead: list[str]) -> None:
+    """With no header, the lines themselves may have names. Note the words that they start with."""
+    if not layout.headers and _is_numbered_header(layout.sample):
+        layout.names = [field.text and "#" + field.text for field in layout.sample.pop(0)]
+        layout.headers, layout.start = [layout.start], layout.start + 1
+    if not layout.headers:
+        _label_fields(layout)
+    starts = enumerate(field.text for field in layout.sample[0][:2])
+    layout.words |= {at: text for at, text in starts if text.rstrip(":=") == kind}
+    layout.words |= dict(enumerate(lead))
 
 
 def infer(lines: list[str], prefix: str | None = None, decimal: str | None = None) -> Layout:
@@ -350,51 +417,16 @@ def infer(lines: list[str], prefix: str | None = None, decimal: str | None = Non
     table = _split_all(lines, separator, _FIRST_LINES)
     lead = _leading(table, prefix)
     kind = None if lead else _pick_kind(table, prefix)
-    if not lead and prefix != "":
-        _check_one_source(table, kind)
-    others = {
-        index for index, fields in enumerate(table) if kind and _kind(fields) not in (kind, "")
-    }
-    wanted = [fields for fields in table if kind is None or _kind(fields) == kind]
-    _, shape = _commonest(wanted)
-    if not shape:
-        raise LogError("There are no lines of numbers in it." if filled else "It is empty.")
-    shape, sparse = _with_sparse_columns(shape, wanted)
-    shape = _with_one_unit_each(shape, wanted)
-    layout = Layout(separator, ".", shape, len(shape), sparse)
-    order = [
-        index
-        for index, fields in enumerate(table)
-        if any(field.text for field in fields) and index not in others
-    ]
-    is_data = {id(fields): not layout.mismatch(fields) for fields, _ in _distinct(table)}
-    rows = [index for index in order if is_data[id(table[index])]]
+    table = [[] if kind and _kind(fields) not in (kind, "") else fields for fields in table]
+    layout, rows = _fitting_lines(table, kind, separator)
     if not rows:
         raise LogError("There are no lines of numbers in it.")
-    layout.start, steady = rows[0], _steady_start(table, order, rows)
-    _find_header(lines, layout)
-    # Under a header the first lines are data, unless blanks let any title pass for one.
-    if steady != rows[0] and (layout.header is None or separator == " "):
-        layout.start, layout.header, layout.names = steady, None, []
-        _find_header(lines, layout)
+    order = [index for index, fields in enumerate(table) if any(one.text for one in fields)]
+    _find_body(lines, layout, order, rows)
     layout.sample = [table[index] for index in rows if index >= layout.start]
     layout.widest = Counter(map(len, layout.sample)).most_common(1)[0][0]
-    layout.decimal = _decimal(layout.sample, decimal)
-
-    if layout.header is None and _is_numbered_header(layout.sample):
-        layout.names = [field.text and "#" + field.text for field in layout.sample.pop(0)]
-        layout.header, layout.start = layout.start, layout.start + 1
-    if layout.header is None:
-        _label_fields(layout)
-    if kind:
-        layout.words |= {
-            index: field.text
-            for index, field in enumerate(layout.sample[0][:2])
-            if field.text.rstrip(":=") == kind
-        }
-    layout.words |= dict(enumerate(lead))
-    padding = r'"|\t|  |^ ' if separator == " " else r'"| (?:[,;|\t]|$)'
-    layout.is_plain = not re.search(
-        padding, "".join(lines[layout.start :][:_FIRST_LINES]), re.MULTILINE
-    )
+    layout.decimal = decimal or _decimal(layout.sample, separator)
+    _name_fields(layout, kind, lead)
+    padding = r'(?m)"|\t|  |^ ' if separator == " " else r'(?m)"| (?:[,;|\t]|$)'
+    layout.is_plain = not re.search(padding, "".join(lines[layout.start :][:_FIRST_LINES]))
     return layout

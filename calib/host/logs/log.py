@@ -15,15 +15,18 @@ import numpy as np
 
 from calib.host.kinds import Array, FilePath, LogLike, is_path
 from calib.host.logs.blocks import LONGEST_LINE, Watch, blocks_of, lines_of
-from calib.host.logs.columns import ROLES, Columns, choose
-from calib.host.logs.table import HEAD, LogError, Skipped, Table
+from calib.host.logs.columns import ROLES, Columns, check_one_sensor, choose, conversion
+from calib.host.logs.fields import printable
+from calib.host.logs.table import HEAD, Batch, LogError, Skipped, Table
 from calib.host.logs.times import Clock, clock_of, stated_rate, timeline_of
 
 if TYPE_CHECKING:
     import polars
 
-_PARQUET = (".parquet", ".pq")
+_PARQUET, _WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls")
 _PARQUET_BLOCK = 1 << 20  # Bytes.
+# Lines that are passed over for these reasons never were samples.
+_HARMLESS = ("before the data", "text", "another kind of line", "a summary")
 
 
 class Log:
@@ -43,14 +46,20 @@ class Log:
     ) -> None:
         self.table, self.columns = table, choose(table, role, columns)
         self.names = list(map(table.name, self.columns))
+        self.role, self.is_guessed = role, columns is None
+        self._conversion = conversion(table, self.columns, role)
+        if self._conversion:
+            table.doubts.append(f"{self.names[-1]} was converted to °C.")
+        if ROLES[role].axes:
+            check_one_sensor(table)
         self._needed = list(dict.fromkeys(map(str, self.columns[: ROLES[role].needed or needed])))
         self.timeline: Clock | None = None
         if timed and role == "drift":
             self.timeline = timeline_of(table)
         elif timed and self.clock and self.clock.is_regular:
             self.timeline = self.clock
-        self._times = [self.timeline.place] if self.timeline else []
-        self.width, self.rows = len(self.columns) + len(self._times), 0
+        self._times = self.timeline.places if self.timeline else []
+        self.width, self.rows = len(self.columns) + len(self._times[:1]), 0
 
     @cached_property
     def clock(self) -> Clock | None:
@@ -71,41 +80,54 @@ class Log:
         return sum(one.lines for one in self.skipped.values())
 
     @property
+    def broken_lines(self) -> int:
+        return sum(one.lines for why, one in self.skipped.items() if why not in _HARMLESS)
+
+    @property
     def doubts(self) -> list[str]:
         return self.table.doubts
 
-    def frames(self) -> Iterator[polars.DataFrame]:
-        """The rows that have every needed number."""
+    def chosen(self, frame: polars.DataFrame) -> list[polars.Series]:
+        """Its columns of one of the table's batches, in order, with any temperature in °C."""
+        found = [frame[str(at)].alias(str(own)) for own, at in enumerate(self.columns)]
+        if self._conversion:
+            found[-1] = (found[-1] + self._conversion[0]) * self._conversion[1]
+        return found
+
+    def _complete(self, batch: Batch) -> polars.DataFrame:
+        """The rows that have every needed number. The others are counted."""
         import polars
 
-        last = None
-        for frame, where in self.table.batches(list(dict.fromkeys(self.columns + self._times))):
-            needed = polars.col(self._needed)
-            # A column's total is finite only if all of it is, which is the rule and quick to see.
-            has_gaps = any(frame[name].has_nulls() for name in self._needed)
-            if has_gaps or not all(isfinite(frame[name].sum()) for name in self._needed):
-                is_empty = frame.select(polars.any_horizontal(needed.is_null())).to_series()
-                is_odd = frame.select(polars.any_horizontal(~needed.is_finite())).to_series()
-                is_odd = is_odd.fill_null(False) & ~is_empty
-                for reason, rows in (("an empty field", is_empty), ("not finite", is_odd)):
-                    if rows.any():
-                        self.table.skip(reason, *where(rows.arg_true()[0]), int(rows.sum()))
-                frame = frame.filter(~(is_empty | is_odd))
+        frame, needed = batch.frame, polars.col(self._needed)
+        # A column's total is finite only if all of it is, which is the rule and quick to see.
+        if all(not one.has_nulls() and isfinite(one.sum()) for one in frame[self._needed]):
+            return frame
+        is_empty = frame.select(polars.any_horizontal(needed.is_null())).to_series()
+        is_odd = frame.select(polars.any_horizontal(~needed.is_finite())).to_series()
+        is_odd = is_odd.fill_null(False) & ~is_empty
+        for reason, rows in (("an empty field", is_empty), ("not finite", is_odd)):
+            if rows.any():
+                self.table.skip(reason, *batch.where(rows.arg_true()[0]), int(rows.sum()))
+        return frame.filter(~(is_empty | is_odd))
+
+    def frames(self) -> Iterator[polars.DataFrame]:
+        import polars
+
+        last, before = None, 0.0  # The last batch's last row of times, and its count of periods.
+        batches = self.table.batches(list(dict.fromkeys(self.columns + self._times)))
+        for frame in filter(len, map(self._complete, batches)):
             self.rows += len(frame)
-            chosen = [frame[str(at)].alias(str(own)) for own, at in enumerate(self.columns)]
-            if self.timeline and len(frame):
-                # With the last batch's last time, so that a clock that wraps between them shows.
-                times = frame[str(self.timeline.place)]
-                periods = self.timeline.periods(
-                    times if last is None else polars.concat([last[0], times])
-                )
-                periods = (
-                    periods if last is None else periods[1:] + np.nan_to_num(last[1] - periods[0])
-                )
-                last = times.tail(1), periods[-1]
+            chosen = self.chosen(frame)
+            if self.timeline:
+                times = frame.select(map(str, self._times))
+                if last is None:
+                    periods = self.timeline.periods(times)
+                else:  # Together, so that a clock that wraps between the batches shows.
+                    periods = self.timeline.periods(polars.concat([last, times]))
+                    periods = periods[1:] + np.nan_to_num(before - periods[0])
+                last, before = times.tail(1), periods[-1]
                 chosen.append(polars.Series("time", periods))
-            if len(frame):
-                yield polars.DataFrame(chosen)
+            yield polars.DataFrame(chosen)
 
     def chunks(self) -> Iterator[Array]:
         """The rows, as arrays of up to about a million."""
@@ -164,14 +186,20 @@ def open_table(
     if not is_path(log):
         yield typed.memory_table(log)
         return
-    path = os.fspath(log)
+    path, is_watched, watch = os.fspath(log), bool(watch), watch or (lambda _: None)
     with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
         if path.lower().endswith(_PARQUET):
             table: Table = typed.parquet_table(path)
-            while watch and (data := file.read(_PARQUET_BLOCK)):
+            while is_watched and (data := file.read(_PARQUET_BLOCK)):
                 watch(memoryview(data))
+        elif path.lower().endswith(_WORKBOOKS):
+            text, sheets = typed.first_sheet(data := file.read())
+            table = _text_table(iter([text]), prefix, decimal)
+            table.described = f"the sheet {printable(sheets[0])}"
+            table.doubts += [f"Not used: the sheet {printable(one)}." for one in sheets[1:]]
+            watch(memoryview(data))
         else:
-            blocks = blocks_of(file, path.lower().endswith(".gz"), watch or (lambda _: None))
+            blocks = blocks_of(file, path.lower().endswith(".gz"), watch)
             table = _text_table(blocks, prefix, decimal)
         table.file = os.path.basename(path)
         yield table
@@ -193,9 +221,8 @@ def open_log(
     "gyro", "imu", "drift", or "any" for every column of numbers. `prefix` picks one kind of
     line from several, and `decimal` is "." or ",". `progress` is told of bytes read.
     """
-    with open_table(
-        path, prefix, decimal, progress and (lambda data: progress(len(data)))
-    ) as table:
+    watch: Watch | None = (lambda data: progress(len(data))) if progress else None
+    with open_table(path, prefix, decimal, watch) as table:
         yield Log(table, columns, role)
 
 

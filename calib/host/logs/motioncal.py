@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from calib.host.kinds import FilePath
+from calib.host.kinds import is_path
 from calib.host.logs.table import Table
 
 KEY = "count_size"
@@ -24,8 +24,8 @@ def count_size(table: Table, columns: list[int]) -> dict[str, object]:
     return {KEY: COUNTS[sensor]} if sensor in COUNTS else {}
 
 
-def saved_count_size(path: FilePath) -> tuple[float, str] | None:
-    """From a calibration that is known to load."""
-    data = Path(path).read_bytes()
-    saved = json.loads(data).get(KEY) if KEY.encode() in data else None
-    return next((known for known in COUNTS.values() if list(known) == saved), None)
+def saved_count_size(calibration: object) -> tuple[float, str] | None:
+    """From an outcome, or from a calibration's file that is known to load."""
+    data = Path(calibration).read_bytes() if is_path(calibration) else b""
+    saved = json.loads(data) if KEY.encode() in data else getattr(calibration, "saved", {})
+    return next((size for size in COUNTS.values() if saved.get(KEY) in (size, list(size))), None)

@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from calib.host.kinds import Array
-from calib.host.progress import progress
+from calib.host.report import progress
 
 _ROWS = 1 << 17
 _IN_MEMORY = 1 << 22  # Bytes of rows. More go to a temporary file.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,11 +14,13 @@ import numpy as np
 
 from calib.host.kinds import Array, LogLike, Notify, is_frame, is_path
 from calib.host.logs.blocks import Watch
-from calib.host.logs.columns import ROLES, Columns, best_of
+from calib.host.logs.columns import ROLES, Columns, unit_at
+from calib.host.logs.fields import printable
+from calib.host.logs.joining import joined, needs_joining
 from calib.host.logs.log import Log, open_table
 from calib.host.logs.samples import Samples, spooled
 from calib.host.logs.table import LogError, Table
-from calib.host.progress import progress
+from calib.host.report import progress
 
 _LARGE_FILE = 5_000_000  # Bytes.
 _MOST_FILES = 500  # Of one recording.
@@ -37,6 +39,13 @@ class Source:
     def names(self) -> list[str]:
         return self.log.names
 
+    def unit(self, index: int) -> str:
+        """That of one of the columns, or nothing if the log does not say."""
+        return printable(unit_at(self.log.table, self.log.columns[index]) or "")
+
+    def sensors(self) -> list[slice]:
+        return ROLES[self.log.role].sensors(len(self.names))
+
 
 def paths_of(log: object) -> list[str]:
     """The files and folders that it names; none for rows in memory."""
@@ -54,33 +63,17 @@ def files_in(paths: Sequence[str]) -> list[str]:
     ]
 
 
-def _is_interleaved(table: Table) -> bool:
-    """Whether its accelerometer and its gyroscope have rows of their own."""
-    found = [vector.places for sensor in ("accel", "gyro") for vector in best_of(table, sensor)[:1]]
-    counts = [len(table.values(places)) for places in found]
-    return len(found) == 2 and 2 * len(table.values(found[0] + found[1])) < min(counts)
-
-
-def _joined(
-    stack: ExitStack, paths: list[str], notify: Notify, watch: Watch, **layout: str | None
-) -> Table:
-    from calib.host.logs.joining import joined, sensor_vectors
-
-    files, tables = files_in(paths), []
-    if len(files) > _MOST_FILES:
+def _tables(paths: list[str], notify: Notify, opening: Callable[[str], Table]) -> Iterator[Table]:
+    """A folder's other files are passed over, but one that was named must be a log."""
+    if len(files := files_in(paths)) > _MOST_FILES:
         raise LogError(f"It has over {_MOST_FILES} files: name those of one recording.")
     for file in files:
         try:
-            tables.append(stack.enter_context(open_table(file, watch=watch, **layout)))
+            yield opening(file)
         except LogError as problem:
             if file in paths:
                 raise LogError(f"{file}: {problem}") from None
             notify(f"Passed over {os.path.basename(file)}. {problem}")
-    useful = [table for table in tables if sensor_vectors(table)]
-    if len(useful) == 1 and best_of(useful[0], "accel") and best_of(useful[0], "gyro"):
-        notify(f"All the sensors are in {useful[0].file}.")
-        return useful[0]
-    return joined(useful, notify)
 
 
 @contextmanager
@@ -92,8 +85,12 @@ def opened(
     prefix: str | None = None,
     decimal: str | None = None,
     watch: Watch | None = None,
+    is_rewritten: bool = False,
 ) -> Iterator[Log]:
-    """An open log, with a progress bar for a large file, and its notes once it has been read."""
+    """An open log, with a progress bar for a large file, and its notes once it has been read.
+
+    A file that `is_rewritten` keeps its own rows and columns, where another may be joined by time.
+    """
     paths = paths_of(log)
     is_several = len(paths) > 1 or any(map(os.path.isdir, paths))
     if not paths and columns is None and not is_frame(log):
@@ -111,18 +108,18 @@ def opened(
                 if watch:
                     watch(data)
 
-            if not is_several:
-                table = stack.enter_context(
-                    open_table(paths[0] if paths else log, prefix, decimal, see)
-                )
-            elif role == "imu" and (columns is None or callable(columns)):
-                table = _joined(stack, paths, notify, see, prefix=prefix, decimal=decimal)
-            else:
-                raise LogError("Only an IMU's files are joined, with no --columns: name one file.")
-            if role == "imu" and columns is None and _is_interleaved(table):
-                from calib.host.logs.joining import joined
+            def opening(one: LogLike) -> Table:
+                return stack.enter_context(open_table(one, prefix, decimal, see))
 
-                table = joined([table], notify)
+            may_join = role == "imu" and (columns is None or callable(columns))
+            if is_several and not may_join:
+                raise LogError("Only an IMU's files are joined, with no `columns`: name one file.")
+            if is_several:
+                table = joined(list(_tables(paths, notify, opening)), notify)
+            else:
+                table = opening(paths[0] if paths else log)
+                if may_join and not is_rewritten and needs_joining(table):
+                    table = joined([table], notify)
             found = Log(table, columns, role, timed=role in ("imu", "drift"))
             yield found
     except LogError as problem:
@@ -155,9 +152,8 @@ def reading(
     is_large = any(os.path.isfile(path) and os.path.getsize(path) > _LARGE_FILE for path in paths)
     with ExitStack() as stack:
         with opened(log, role, notify, columns, prefix, decimal, digest.update) as rows:
-            samples = stack.enter_context(
-                spooled(_ahead(rows.chunks()) if is_large else rows.chunks(), rows.width)
-            )
+            chunks = _ahead(rows.chunks()) if is_large else rows.chunks()
+            samples = stack.enter_context(spooled(chunks, rows.width))
         name = ", ".join(Path(path).absolute().name for path in paths)
         is_one_file = len(paths) == 1 and not os.path.isdir(paths[0])
         yield Source(samples, rows, name or None, digest.hexdigest() if is_one_file else None)

@@ -45,6 +45,7 @@ class Table:
     """
 
     unit_of_rows = "line"
+    converts = True  # Whether a sensor's temperature is to be read in °C, whatever its unit.
 
     def __init__(self, names: list[str], width: int, numeric: list[int], described: str) -> None:
         self.names, self.width, self.numeric, self.described = names, width, numeric, described
@@ -60,6 +61,10 @@ class Table:
         """These columns of every data row, with null for an empty cell. It can be read once."""
         raise NotImplementedError
 
+    def whole_rows(self, places: Sequence[int]) -> Iterator[Batch]:
+        """Likewise every column, in every row that is not broken in these."""
+        return self.batches(range(self.width))
+
     @cached_property
     def head(self) -> polars.DataFrame:
         """Every column of the first rows."""
@@ -71,9 +76,7 @@ class Table:
         return np.asarray(rows[np.isfinite(rows).all(axis=1)])
 
     def name(self, place: int) -> str:
-        return (
-            printable(self.names[place]) if any(self.names[place:][:1]) else f"column {place + 1}"
-        )
+        return printable("".join(self.names[place:][:1])) or f"column {place + 1}"
 
     def skip(self, reason: str, number: int, text: str, lines: int = 1) -> None:
         known = self.skipped.get(reason, Skipped(0, number, text))

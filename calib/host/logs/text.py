@@ -10,20 +10,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 import polars
 
 from calib.host.logs.blocks import lines_of
-from calib.host.logs.fields import MISSING, SUMMARIES, Field, plain_number, split
+from calib.host.logs.fields import MISSING, SUMMARY, Field, plain_number, split
 from calib.host.logs.layout import infer
 from calib.host.logs.table import HEAD, Batch, LogError, Table
 
 TEXT = "text "  # Before a place: the column of a number's own digits.
-_SUMMARY = rf"(?i)^(?:{'|'.join(SUMMARIES)})[:s]*$"
 _STEADY_LINES = 60  # Numbers that drop their trailing zeros would show it within so many.
 _CHECKED_LINES, _FIRST_LINES = 300, 12
+_TAIL = 4000  # Bytes at the end of a file, in which a summary is sought.
 
 Skip = Callable[[str, int, str], None]
 
@@ -70,18 +70,30 @@ class TextTable(Table):
         block = "".join(self._lines[self.layout.start : HEAD]).encode()
         return self._batch(block, 0, (), False, lambda *_: None)[0].frame
 
+    def whole_rows(self, places: Sequence[int]) -> Iterator[Batch]:
+        return self.batches(places, verbatim=True)
+
     def batches(self, places: Sequence[int], verbatim: bool = False) -> Iterator[Batch]:
         """With `verbatim`, it keeps every column, each number's digits, and rows with no number."""
         layout = self.layout
         for index, line in enumerate(self._lines[: layout.start]):
-            if line.strip(" \t\n,;") and index != layout.header:
+            if line.strip(" \t\n,;") and index not in layout.headers:
                 self.skip("before the data", index + 1, line)
         self._doubt_first_line(places)
-        number = layout.start + 1
-        for block in chain(["".join(self._lines[layout.start :]).encode()], self._rest):
+        number, foot = layout.start + 1, list[str]()
+        blocks = chain(["".join(self._lines[layout.start :]).encode()], self._rest)
+        # A file is read a block ahead, to know its last. A serial port has none, and cannot wait.
+        pairs = pairwise(chain(blocks, [b""])) if self.file else zip(blocks, repeat(b"more"))
+        for block, following in pairs:
+            if not following:
+                foot = layout.foot(lines_of(block[-_TAIL:].partition(b"\n")[2]))
+                block = block[: len(block) - len("".join(foot).encode())]
             batch, lines = self._batch(block, number, places, verbatim, self.skip)
             number += lines
             yield batch
+        for index, line in enumerate(foot, number):
+            if line.strip(" \t\n,;"):
+                self.skip("a summary", index, line)
 
     def _doubt_first_line(self, places: Sequence[int]) -> None:
         """A capture can start inside a line, which leaves its first number short of digits."""
@@ -141,7 +153,7 @@ class TextTable(Table):
             elif at in layout.words:
                 signs.append(cell.ne_missing(layout.words[at]))
             elif layout.shape[at] is None:
-                signs.append(cell.str.contains(_SUMMARY + '|"'))
+                signs.append(cell.str.contains(SUMMARY + '|"'))
             elif at in layout.sparse and TEXT + str(at) in columns:
                 is_missing = polars.col(TEXT + str(at)).str.to_lowercase().is_in(list(MISSING))
                 signs.append(cell.is_null() & ~is_missing)
@@ -160,24 +172,19 @@ class TextTable(Table):
         odd += [len(frame) - 1] * (is_unended and len(frame) - 1 not in odd[-1:] and bool(block))
         indices: Sequence[int] | polars.Series = range(len(frame))
         if odd and block:
-            respelt = {
-                at: row
-                for at in odd
-                if (row := self._respelt(lines()[at], number + at, places, verbatim, skip))
-            }
+            rows = (self._respelt(lines()[at], number + at, places, verbatim, skip) for at in odd)
+            respelt = {at: row for at, row in zip(odd, rows) if row}
             is_plain = np.ones(len(frame), dtype=bool)
             is_plain[odd] = False
             parts = [frame.with_row_index().filter(is_plain)]
             if respelt:
                 again = self._parsed_again(respelt)
-                is_malformed = polars.any_horizontal(
-                    False,
-                    *(
-                        polars.col(str(at)).is_null() & polars.col(TEXT + str(at)).is_not_null()
-                        for at in places
-                        if at in self.numeric
-                    ),
-                )
+                names = [str(at) for at in places if at in self.numeric]
+                signs = [
+                    polars.col(one).is_null() & polars.col(TEXT + one).is_not_null()
+                    for one in names
+                ]
+                is_malformed = polars.any_horizontal(False, *signs)
                 for at in again.filter(is_malformed)["index"]:
                     skip("a malformed number", number + at, lines()[at])
                 parts.append(again.filter(~is_malformed))
@@ -215,7 +222,7 @@ class TextTable(Table):
         cells += [None] * (self.width - len(cells))
         has_comma = any("," in (cells[at] or "") for at in places if at in self.numeric)
         if has_comma and layout.decimal == "." and layout.separator != ",":
-            raise LogError(f"Line {number} has the first number with a comma: pass --decimal ,")
+            raise LogError(f"Line {number} has the first number with a comma: pass `decimal=", "`")
         return cells
 
     def _is_cut(self, fields: list[Field], number: int, places: Sequence[int]) -> bool:

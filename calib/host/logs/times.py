@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,11 @@ from calib.host.logs.table import Table
 if TYPE_CHECKING:
     import polars
 
-_NAMED = r"time|stamp|second|millis|micros|nanos|epoc|unix|elapsed|^ts?$|^(t_?)?[mun]s(ec)?$"
+    from calib.imu.calibrator import ImuCalibrator
+
+_NAMED = (
+    r"time|stamp|second|millis|micros|nanos|epoc|unix|elapsed|^ts?$|^secs?$|^(t_?)?[mun]s(ec)?$"
+)
 _UNITS = {
     r"\bt?m(s|sec)\b|milli": 1e-3,
     r"\bt?u(s|sec)\b|micro": 1e-6,
@@ -95,7 +100,7 @@ def _period(ticks: Array) -> tuple[float, bool]:
 class Clock:
     """The column at `place`, whose `unit` is in seconds. It `is_guessed` if only the steps show it.
 
-    `period` is in that unit.
+    `period` is in that unit. As in ROS, another column may hold the `nanoseconds`.
     """
 
     place: int
@@ -103,33 +108,47 @@ class Clock:
     period: float
     is_regular: bool
     is_guessed: bool
+    nanoseconds: int | None = None
+
+    @property
+    def places(self) -> list[int]:
+        return [self.place] if self.nanoseconds is None else [self.place, self.nanoseconds]
 
     @property
     def rate(self) -> float:
         return float(f"{1 / (self.period * self.unit):.6g}")  # The same from any form of its times.
 
-    def seconds(self, column: polars.Series) -> Array:
-        return _unwrapped(_ticks(column)) * self.unit
+    def ticks(self, frame: polars.DataFrame) -> Array:
+        ticks = _ticks(frame[str(self.place)])
+        if self.nanoseconds is not None:
+            ticks = ticks + _ticks(frame[str(self.nanoseconds)]) / 1e9
+        return _unwrapped(ticks)
 
-    def periods(self, column: polars.Series) -> Array:
+    def periods(self, frame: polars.DataFrame) -> Array:
         """Times, as counts of the period."""
-        return _unwrapped(_ticks(column)) / self.period
+        return self.ticks(frame) / self.period
 
 
-class Gaps:
-    """Turns each chunk's times, in periods, into the `dt` that `ImuCalibrator.update` takes."""
+class Feeder:
+    """Feeds an IMU rows of `width` readings, and then perhaps their time as a count of periods."""
 
-    def __init__(self, rate: float) -> None:
-        self._rate, self._last = rate, np.nan
+    def __init__(self, imu: ImuCalibrator, width: int) -> None:
+        self._imu, self._width, self._last = imu, width, np.nan
 
-    def of(self, periods: Array) -> Array:
-        """NaN for a row that is on time."""
+    def _gaps(self, periods: Array) -> list[float | None]:
+        """Each row's `dt`, or None if it is on time."""
         steps = np.diff(periods, prepend=self._last).round(_STEP_DIGITS)
         is_given = (steps > _LATE_STEP) | (steps < 0)
         if len(periods) and np.isnan(self._last):
             steps[0], is_given[0] = 1, True  # That tells the calibrator that the rate is a clock's.
         self._last = periods[-1] if len(periods) else self._last
-        return np.where(is_given, steps / self._rate, np.nan)
+        return list(np.where(is_given, steps / self._imu.options["rate"], np.array(None)))
+
+    def feed(self, chunk: Array) -> None:
+        gaps = self._gaps(chunk[:, -1]) if chunk.shape[1] > self._width else [None] * len(chunk)
+        update = self._imu.update_flat
+        for row, gap in zip(chunk[:, : self._width].tolist(), gaps):
+            update(row, gap)
 
 
 def _unit(words: str | None, ticks: Array, period: float) -> tuple[float, bool] | None:
@@ -151,28 +170,31 @@ def _unit(words: str | None, ticks: Array, period: float) -> tuple[float, bool] 
     return None
 
 
-def _clocks(table: Table) -> list[Clock]:
-    named = sorted({*matching(table, _NAMED), *in_time_units(table)})
-    others = [
-        at
-        for at, column in enumerate(table.head.get_columns()[: table.width])
-        if at not in table.numeric
-        and (
-            column.dtype.is_temporal()
-            or re.search(_STAMP, str(next(iter(column.drop_nulls()), "")))
-        )
-        and str(column.dtype) != "Date"
+def _is_stamped(column: polars.Series) -> bool:
+    """Whether it holds times of day, as a type or as text."""
+    first = str(next(iter(column.drop_nulls()), ""))
+    return str(column.dtype) != "Date" and (
+        column.dtype.is_temporal() or bool(re.search(_STAMP, first))
+    )
+
+
+def _clocks(table: Table) -> Iterator[Clock]:
+    named, head = sorted({*matching(table, _NAMED), *in_time_units(table)}), table.head
+    stamped = [
+        at for at in range(table.width) if at not in table.numeric and _is_stamped(head[str(at)])
     ]
-    found = []
-    for at in (named or table.numeric[:1]) + others:
-        ticks = _unwrapped(_ticks(table.head[str(at)]))
+    seconds, nanoseconds = (
+        matching(table, rf"(^|[._/]){word}s?$") for word in ("sec", "n(ano)?sec")
+    )
+    for at in (named or table.numeric[:1]) + stamped:
+        fraction = at + 1 if at in seconds and at + 1 in nanoseconds else None
+        ticks = Clock(at, 1, 1, False, False, fraction).ticks(head)
         period, is_regular = _period(ticks)
         if period and ticks[np.isfinite(ticks)][-1] > ticks[np.isfinite(ticks)][0]:
             words = [*words_of(table.name(at)), plain_unit(unit_at(table, at) or "").lower()]
             said = " ".join(words) if named else None if table.names else ""
-            unit = (1.0, False) if at in others else _unit(said, ticks, period)
-            found += [Clock(at, unit[0], period, is_regular, unit[1])] if unit else []
-    return found
+            if unit := (1.0, False) if at in stamped else _unit(said, ticks, period):
+                yield Clock(at, unit[0], period, is_regular, unit[1], fraction)
 
 
 def stated_rate(table: Table) -> float | None:

@@ -96,6 +96,35 @@ def parquet_table(path: str) -> TypedTable:
         raise LogError(f"It is not a whole Parquet table: {problem}".splitlines()[0]) from None
 
 
+def first_sheet(workbook: bytes) -> tuple[bytes, list[str]]:
+    """As CSV, whose layout is then found as any file's is; and the names of all that have cells."""
+    import fastexcel
+
+    def sheets(kind: str) -> Any:
+        keep_all: Any = {
+            "drop_empty_rows": False,
+            "drop_empty_cols": False,
+            "raise_if_empty": False,
+        }
+        cells = {"dtypes": kind}
+        return polars.read_excel(
+            workbook, sheet_id=0, has_header=False, read_options=cells, **keep_all
+        )
+
+    try:  # As text, a number keeps only nine decimal places, so those are read again.
+        texts, numbers = sheets("string"), sheets("float")
+    except fastexcel.FastExcelError as problem:
+        raise LogError(f"It is not a whole workbook: {problem}".splitlines()[0]) from None
+    if not (names := [name for name, sheet in texts.items() if len(sheet)]):
+        raise LogError("It is empty.")
+    columns = [
+        number.cast(str).zip_with(text.cast(float, strict=False).is_not_null(), text.cast(str))
+        for text, number in zip(texts[names[0]], numbers[names[0]])
+    ]
+    cells = polars.DataFrame(columns).select(polars.all().str.replace_all(r"\s+", " "))
+    return cells.write_csv(include_header=False).encode(), names
+
+
 def _series(column: Any, name: str) -> polars.Series:
     """Of NumPy's or pandas' column or index. Polars' own conversion would need PyArrow."""
     if getattr(column.dtype, "tz", None):
@@ -129,9 +158,8 @@ def memory_table(rows: Any) -> TypedTable:
     head = polars.DataFrame([_series(column, str(at)) for at, column in enumerate(heads)])
 
     def read(places: Sequence[int]) -> Iterator[polars.DataFrame]:
-        return polars.DataFrame([_series(columns[at], str(at)) for at in places]).iter_slices(
-            _BATCH
-        )
+        frame = polars.DataFrame([_series(columns[at], str(at)) for at in places])
+        return frame.iter_slices(_BATCH)
 
     return TypedTable(names, head, read, "a frame" if names else "an array")
 

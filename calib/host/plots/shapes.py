@@ -1,226 +1,183 @@
 """Pictures of readings that should lie on a circle or a sphere."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
-from matplotlib.figure import Figure
-from matplotlib.patches import Circle
 
-from calib.host.calibrate.outliers import lengths, robust_sd
+from calib.host.judging.residuals import lengths, norms, robust_sd
 from calib.host.kinds import Array
-from calib.host.plots.canvas import BAD, FAINT, FIT, RAW, SPIKE, dots, residuals
+from calib.host.plots.canvas import (
+    BAND,
+    FAINT,
+    FIT,
+    RAW,
+    SPIKE,
+    Axes,
+    Page,
+    band,
+    crosses,
+    dots,
+    residuals,
+)
 
 _HIDDEN = 0.005  # Of the readings, at each end of an axis.
 _FEW_POSES = 40  # So few directions are not meant to cover a map.
+_HARMLESS = 0.02  # Radii: a pose that is no further off is not drawn as left out.
+_VIEWS = ([0, 1], [0, 2], [1, 2])
+_RESIDUAL = "corrected length - radius"
 
 
 def _outline(center: Sequence[float], matrix: Any, radius: float) -> Array:
     angles = np.linspace(0, 2 * np.pi, 361)
-    return np.asarray(
-        center + radius * np.column_stack([np.cos(angles), np.sin(angles)]) @ np.linalg.inv(matrix)
-    )
+    circle = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(center + circle @ np.linalg.inv(matrix)).T
 
 
-def _dropped(axes: Axes, points: Array) -> None:
-    if len(points):
-        x, y = points.T
-        axes.scatter(x, y, marker="x", s=18, color=BAD, linewidths=0.9, label="dropped")
+def _is_posterior(result: Any) -> bool:
+    return hasattr(result, "mirror")
 
 
-def draw_plane(
-    figure: Figure, rows: Array, dropped: Array, names: Sequence[str], result: Any
-) -> None:
-    posterior = result and result.model == "posterior"
+def _radius_posterior(axes: Axes, result: Any) -> None:
+    levels, title = np.linspace(0.002, 0.998, 41), f"Mirror solution: {result.mirror:.1%}"
+    axes.plot([result.radius.quantile(p) for p in levels], levels, color=FIT)
+    axes.set(xlabel="radius", ylabel="probability that it is smaller", title=title)
+
+
+def draw_plane(page: Page, result: Any, rows: Array, dropped: Array, names: Sequence[str]) -> None:
+    figure, rows = page(5.5), rows[:, :2]
     panels = figure.subplot_mosaic("ab" if result else "a")
     left = panels["a"]
     dots(left, rows[:, 0], rows[:, 1], label="samples")
-    _dropped(left, dropped)
-    if posterior:
-        center = [part.quantile(0.5) for part in result.center]
-        bars = [
-            [[c - part.quantile(0.05)], [part.quantile(0.95) - c]]
-            for c, part in zip(center, result.center, strict=True)
-        ]
-        left.errorbar(
-            center[0],
-            center[1],
-            xerr=bars[0],
-            yerr=bars[1],
-            color=FIT,
-            marker="o",
-            label="center, 90%",
+    crosses(left, dropped[:, 0], dropped[:, 1], "dropped")
+    if _is_posterior(result):
+        low, center, high = np.array(
+            [[one.quantile(p) for one in result.center] for p in (0.05, 0.5, 0.95)]
         )
-        left.plot(
-            *_outline(center, np.eye(2), result.radius.quantile(0.5)).T,
-            color=FIT,
-            label="median circle",
-        )
+        across, up = np.array([center - low, high - center]).T[:, :, None]
+        left.errorbar(*center, up, across, "o", color=FIT, label="center, 90%")
+        circle = _outline(center, np.eye(2), result.radius.quantile(0.5))
+        left.plot(*circle, color=FIT, label="median circle")
         _radius_posterior(panels["b"], result)
     elif result:
-        left.plot(*_outline(result.center, result.matrix, result.radius).T, color=FIT, label="fit")
-        if np.isfinite(result.residual_sd):
+        center, radius, sd = result.center, result.radius, result.residual_sd
+        left.plot(*_outline(center, result.matrix, radius), color=FIT, label="fit")
+        if np.isfinite(sd):
             inner, outer = (
-                _outline(result.center, result.matrix, result.radius + side * result.residual_sd)
-                for side in (-1.96, 1.96)
+                _outline(center, result.matrix, radius + one * sd) for one in (-BAND, BAND)
             )
-            left.fill(
-                *np.vstack([outer, inner[::-1]]).T,
-                color=FIT,
-                alpha=0.15,
-                linewidth=0,
-                label="95% band of a sample",
-            )
-            bars = 1.96 * np.array(result.center_error)
-            left.errorbar(
-                result.center[0],
-                result.center[1],
-                xerr=bars[0],
-                yerr=bars[1],
-                color=FIT,
-                marker="+",
-                linestyle="",
-                label="center, 95%",
-            )
-        x, y = (rows - result.center).T
+            ring = np.hstack([outer, inner[:, ::-1]])
+            left.fill(*ring, color=FIT, alpha=0.15, linewidth=0, label="95% band of a sample")
+            across, up = BAND * np.array(result.center_error)
+            left.errorbar(*center, up, across, "+", color=FIT, label="center, 95%")
+        x, y = (rows - center).T
+        errors = lengths(result, rows) - radius
         residuals(
-            panels["b"],
-            np.degrees(np.arctan2(y, x)),
-            lengths(result, rows) - result.radius,
-            "direction (degrees)",
-            "corrected length - radius",
+            panels["b"], np.degrees(np.arctan2(y, x)), errors, "direction (degrees)", _RESIDUAL
         )
     left.set(xlabel=names[0], ylabel=names[1])
     left.set_aspect("equal", "datalim")
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
 
 
-def _radius_posterior(axes: Axes, result: Any) -> None:
-    levels = np.linspace(0.002, 0.998, 41)
-    axes.plot([result.radius.quantile(p) for p in levels], levels, color=FIT)
-    axes.set(
-        xlabel="radius",
-        ylabel="probability that it is smaller",
-        title=f"Mirror solution: {result.mirror:.1%}",
-    )
-
-
-def _coverage(axes: Axes, directions: Array, known: bool, are_poses: bool = False) -> None:
+def _coverage(axes: Axes, points: Array, result: Any, are_poses: bool) -> None:
     """An equal-area map of the sphere, in 72 cells. Poses that gave a result leave none missing."""
-    around = np.degrees(np.arctan2(directions[:, 1], directions[:, 0]))
-    height = directions[:, 2] / np.maximum(np.linalg.norm(directions, axis=1), 1e-300)
-    edges = np.linspace(-180, 180, 13), np.linspace(-1, 1, 7)
-    missing = np.histogram2d(around, height, edges)[0].T == 0
-    missing &= not are_poses
-    axes.pcolormesh(
-        *edges,
-        missing,
-        cmap=ListedColormap(["white", "#f3c9c2"]),
-        vmin=0,
-        vmax=1,
-        edgecolor="#e4e4e4",
-        linewidth=0.3,
+    x, y, z = directions = points.T / np.maximum(norms(points.T), 1e-300)
+    are_poses = are_poses or len(np.unique(np.round(5 * directions.T), axis=0)) <= _FEW_POSES
+    around, edges = (
+        np.degrees(np.arctan2(y, x)),
+        (np.linspace(-180, 180, 13), np.linspace(-1, 1, 7)),
     )
-    dots(axes, around, height, FIT if are_poses else RAW)
+    title = "Directions of the poses"
+    if not (result and are_poses):
+        missing = np.histogram2d(around, z, edges)[0].T == 0
+        axes.pcolormesh(*edges, missing, cmap="Reds", vmin=0, vmax=5, edgecolor="#e4e4e4", lw=0.3)
+        title = f"Directions: {missing.sum()} of 72 missing (red)"
+    dots(axes, around, z, FIT if result and are_poses else RAW)
     axes.set_xticks([-180, -90, 0, 90, 180], ["-x", "-y", "+x", "+y", "-x"])
     axes.set_yticks([-1, 0, 1], ["-z", "level", "+z"])
-    title = (
-        "Directions of the poses"
-        if are_poses
-        else f"Directions: {missing.sum()} of 72 missing (red)"
-    )
-    axes.set_title(title if known else "Directions from the mean: no center is known")
-    axes.set(xlim=(-185, 185), ylim=(-1.05, 1.05))
+    title = title if result else "Directions from the mean: no center is known"
+    axes.set(xlim=(-185, 185), ylim=(-1.05, 1.05), title=title)
 
 
-def _mark_poses(panels: dict[str, Axes], rests: Array, result: Any, middle: Array) -> Array:
-    """Ring the rests that the result fits, and cross any others. Returns them all, corrected."""
-    corrected = result.correct(rests) if result else rests[:, :3] - middle
-    is_used = np.ones(len(rests), dtype=bool)
-    if result:
-        misses = np.abs(np.linalg.norm(corrected, axis=1) - result.radius)
-        is_used = (
-            misses < max(SPIKE * robust_sd(misses), 0.02 * result.radius) if len(rests) else is_used
-        )
-    for before, after, pair in zip("abc", "def", ([0, 1], [0, 2], [1, 2]), strict=True):
-        for name, points in ((before, rests), (after, corrected))[: 1 + bool(result)]:
-            x, y = points[is_used][:, pair].T
-            panels[name].scatter(x, y, s=30, facecolor="none", edgecolor=FIT, linewidths=0.9)
-            _dropped(panels[name], points[~is_used][:, pair])
-        panels[before].set_title("Before (o: poses" + ", x: left out" * (not is_used.all()) + ")")
-    return np.asarray(corrected)
-
-
-def draw_space(
-    figure: Figure,
-    rows: Array,
-    dropped: Array,
-    names: Sequence[str],
-    result: Any,
-    rests: Array | None,
-) -> None:
-    """`rests` are an accelerometer's still moments."""
-    fitted = result and result.model != "posterior"
-    panels = figure.subplot_mosaic("abc;def;ghh" if fitted else "abc;ghh")
-    points = rows[:, :3]
-    corrected = np.column_stack(result.correct(*rows.T)) if fitted else points - points.mean(axis=0)
+def _views(
+    page: Page, result: Any, rows: Array, dropped: Array, names: Sequence[str], is_faint: bool
+) -> Any:
+    """The panels, with the readings from three sides: a to c before, and d to f after."""
+    panels = page(9.5 if result else 6.5).subplot_mosaic("abc;def;ghh" if result else "abc;ghh")
     # A few spikes must not set the scale, unless they are what was dropped.
-    ends = np.vstack([np.quantile(points, (_HIDDEN, 1 - _HIDDEN), axis=0), dropped[:, :3]])
-    low, high = ends.min(axis=0), ends.max(axis=0)
-    reach, middle = 0.6 * float(max(high - low)) or 1, (low + high) / 2
-    for before, after, (i, j) in zip("abc", "def", ((0, 1), (0, 2), (1, 2)), strict=True):
-        dots(panels[before], points[:, i], points[:, j], RAW if rests is None else FAINT)
-        _dropped(panels[before], dropped[:, [i, j]])
-        panels[before].set(
-            xlabel=names[i], ylabel=names[j], aspect="equal",
-            title="Before" + " (x: dropped)" * bool(len(dropped)),
-            xlim=(middle[i] - reach, middle[i] + reach),
-            ylim=(middle[j] - reach, middle[j] + reach),
-        )  # fmt: skip
-        if fitted:
-            dots(panels[after], corrected[:, i], corrected[:, j], FIT if rests is None else FAINT)
-            panels[after].add_patch(Circle((0, 0), result.radius, fill=False, color=FAINT))
-            panels[after].set(xlabel=names[i], ylabel=names[j], aspect="equal", title="After")
-            edge = max(1.25 * result.radius, min(reach, 2 * result.radius))
-            panels[after].set(xlim=(-edge, edge), ylim=(-edge, edge))
-    if rests is not None:
-        corrected = _mark_poses(panels, rests, result, points.mean(axis=0))
-    if fitted:
-        residuals(
-            panels["g"],
-            np.linspace(0, 100, len(corrected)),
-            np.linalg.norm(corrected, axis=1) - result.radius,
-            "% of the log" if rests is None else "% of the time at rest",
-            "corrected length - radius",
-        )
-        if rests is not None:
-            lengths_read = np.linalg.norm(rests[:, :3], axis=1) - result.radius
-            dots(panels["g"], np.linspace(0, 100, len(rests)), lengths_read, FAINT)
-            panels["g"].set(title="At rest: as read (grey), and corrected", ylabel="length - 1 g")
-        if np.isfinite(result.residual_sd):
-            panels["g"].axhspan(
-                -1.96 * result.residual_sd,
-                1.96 * result.residual_sd,
-                color=FIT,
-                alpha=0.2,
-                linewidth=0,
+    ends = np.vstack([np.quantile(rows, (_HIDDEN, 1 - _HIDDEN), axis=0), dropped])[:, :3]
+    reach, middle = 0.6 * np.ptp(ends, axis=0).max() or 1, (ends.min(axis=0) + ends.max(axis=0)) / 2
+    for before, after, (i, j) in zip("abc", "def", _VIEWS):
+        labels = {"xlabel": names[i], "ylabel": names[j], "aspect": "equal"}
+        dots(panels[before], rows[:, i], rows[:, j], FAINT if is_faint else RAW)
+        crosses(panels[before], dropped[:, i], dropped[:, j], "dropped")
+        xlim, ylim = middle[[i, j], None] + (-reach, reach)
+        title = "Before (x: dropped)" if len(dropped) else "Before"
+        panels[before].set(**labels, title=title, xlim=xlim, ylim=ylim)
+        if result:
+            corrected, edge = (
+                result.correct(rows),
+                np.clip(reach / result.radius, 1.25, 2) * result.radius,
             )
-    elif result:
-        corrected = points - [part.quantile(0.5) for part in result.center]
+            dots(panels[after], corrected[:, i], corrected[:, j], FAINT if is_faint else FIT)
+            panels[after].plot(
+                *_outline((0, 0), np.eye(2), result.radius), color=FAINT, linewidth=1
+            )
+            panels[after].set(**labels, title="After", xlim=(-edge, edge), ylim=(-edge, edge))
+    return panels
+
+
+def _over_time(axes: Axes, result: Any, rows: Array, names: Sequence[str], span: str) -> Array:
+    """The residuals; or with no result, the readings. Returns the rows from their centre."""
+    shares = np.linspace(0, 100, len(rows))
+    if not result:
+        centred = rows[:, :3] - rows[:, :3].mean(axis=0)
+        axes.plot(shares, centred, linewidth=0.7, label=list(names[:3]))
+        axes.set(xlabel="% of the log", title="Readings less their mean")
+        axes.legend(fontsize="x-small")
+        return np.asarray(centred)
+    residuals(axes, shares, lengths(result, rows) - result.radius, span, _RESIDUAL)
+    if np.isfinite(result.residual_sd):
+        band(axes, (0, 100), 0, result.residual_sd)
+    return np.asarray(result.correct(rows))
+
+
+def draw_space(page: Page, result: Any, rows: Array, dropped: Array, names: Sequence[str]) -> None:
+    panels = _views(page, None if _is_posterior(result) else result, rows, dropped, names, False)
+    if _is_posterior(result):
+        centred = rows - [part.quantile(0.5) for part in result.center]
         _radius_posterior(panels["g"], result)
     else:
-        panels["g"].plot(
-            np.linspace(0, 100, len(rows)),
-            points - points.mean(axis=0),
-            linewidth=0.7,
-            label=list(names[:3]),
+        centred = _over_time(panels["g"], result, rows, names, "% of the log")
+    _coverage(panels["h"], centred, result, False)
+
+
+def draw_poses(page: Page, result: Any, rows: Array, rests: Array, names: Sequence[str]) -> None:
+    """An accelerometer's. The `rests` that the result fits are ringed, and any others crossed."""
+    panels, is_used = _views(page, result, rows, rows[:0], names, True), np.ones(len(rests), bool)
+    shown, centred = {"abc": rests}, rests[:, :3] - rows[:, :3].mean(axis=0)
+    if result and len(rests):
+        shown["def"] = centred = _over_time(
+            panels["g"], result, rests, names, "% of the time at rest"
         )
-        panels["g"].set(xlabel="% of the log", title="Readings less their mean")
-        panels["g"].legend(fontsize="x-small")
-    directions = corrected / np.maximum(np.linalg.norm(corrected, axis=1, keepdims=True), 1e-300)
-    is_few = len(np.unique(np.round(5 * directions), axis=0)) <= _FEW_POSES
-    _coverage(panels["h"], corrected, bool(result), bool(fitted) and (rests is not None or is_few))
+        dots(
+            panels["g"], np.linspace(0, 100, len(rests)), norms(rests.T[:3]) - result.radius, FAINT
+        )
+        panels["g"].set(title="At rest: as read (grey), and corrected", ylabel="length - 1 g")
+        errors = np.abs(norms(centred.T) - result.radius)
+        is_used = errors < max(SPIKE * robust_sd(errors), _HARMLESS * result.radius)
+    else:
+        _over_time(panels["g"], None, rows, names, "")
+    for letters, points in shown.items():
+        for letter, view in zip(letters, _VIEWS):
+            panels[letter].scatter(
+                *points[is_used].T[view], s=30, fc="none", ec=FIT, linewidths=0.9
+            )
+            crosses(
+                panels[letter], points[~is_used, view[0]], points[~is_used, view[1]], "left out"
+            )
+    panels["a"].set_title(
+        "Before (o: poses)" if is_used.all() else "Before (o: poses, x: left out)"
+    )
+    _coverage(panels["h"], centred, result, True)
