@@ -119,7 +119,7 @@ def _copy_for(learner: Any, floats: int) -> tuple[Any, Any]:
     """A copy of the learner that has these floats, and the package that it belongs to."""
     if floats == 64:
         return learner.copy(), calib
-    if type(learner) is not model_of(learner).learner:
+    if type(learner).__name__ != model_of(learner).learner:
         raise ValueError("a board's floats can be simulated for no subclass of calib's")
     package = on_board(floats)
     return package.from_bytes(learner.to_bytes()), package

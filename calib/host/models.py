@@ -6,7 +6,6 @@ A row's class is its family, which does the work: see `calib.host.families`.
 from collections.abc import Mapping
 from typing import Any
 
-import calib
 from calib.host.families.curves import Curve, Line, Thermistor
 from calib.host.families.drift import Drift
 from calib.host.families.imu import Imu
@@ -23,28 +22,24 @@ _KELVIN = "degrees Celsius; 1/kelvin is a polynomial in (log(reading) - ORIGIN) 
 _POWER = "the value, whose logarithm is a line in (log(reading) - ORIGIN) * SCALE"
 
 _SENSORS = (
-    Accelerometer("accel", calib.AccelCalibrator, "accel", "rate gravity start"),
-    Gyroscope("gyro", calib.GyroCalibrator, "gyro", "rate"),
-    Compass("mag", calib.MagCalibrator, "mag", "field planar"),
+    Accelerometer("accel", "AccelCalibrator", "accel", "rate gravity start"),
+    Gyroscope("gyro", "GyroCalibrator", "gyro", "rate"),
+    Compass("mag", "MagCalibrator", "mag", "field planar"),
 )
 _ROWS: list[Model] = [
-    Line("line", calib.LineFit, "curve", _LINE),
-    Curve("polynomial", calib.PolynomialFit, "curve", f"{_CHANNEL} degree"),
-    Thermistor(
-        "thermistor", calib.ThermistorFit, "channel", _CHANNEL, _KELVIN, is_logarithmic=True
-    ),
-    Curve(
-        "power", calib.PowerFit, "channel", _CHANNEL, _POWER, is_logarithmic=True, is_relative=True
-    ),
-    Lookup("table", None, "channel", _CHANNEL),
-    Curve("regression", calib.RegressionFit, "regression"),
-    Shape("circle", calib.CircleFit, "plane", "radius noise"),
-    Shape("ellipse", calib.EllipseFit, "plane", "axis_aligned"),
-    Shape("sphere", calib.SphereFit, "space", "radius noise"),
-    Shape("ellipsoid", calib.EllipsoidFit, "space", "axis_aligned"),
+    Line("line", "LineFit", "curve", _LINE),
+    Curve("polynomial", "PolynomialFit", "curve", f"{_CHANNEL} degree"),
+    Thermistor("thermistor", "ThermistorFit", "channel", _CHANNEL, _KELVIN, is_logarithmic=True),
+    Curve("power", "PowerFit", "channel", _CHANNEL, _POWER, is_logarithmic=True, is_relative=True),
+    Lookup("table", "", "channel", _CHANNEL),
+    Curve("regression", "RegressionFit", "regression"),
+    Shape("circle", "CircleFit", "plane", "radius noise"),
+    Shape("ellipse", "EllipseFit", "plane", "axis_aligned"),
+    Shape("sphere", "SphereFit", "space", "radius noise"),
+    Shape("ellipsoid", "EllipsoidFit", "space", "axis_aligned"),
     *_SENSORS,
-    Drift("drift", calib.DriftCorrector, "drift", "degree through_origin half_life every"),
-    Imu("imu", calib.ImuCalibrator, "imu", "rate gyro_unit mag_axes gravity field", _SENSORS),
+    Drift("drift", "DriftCorrector", "drift", "degree through_origin half_life every"),
+    Imu("imu", "ImuCalibrator", "imu", "rate gyro_unit mag_axes gravity field", _SENSORS),
 ]
 MODELS = {model.name: model for model in _ROWS}
 
@@ -65,7 +60,7 @@ def model_named(name: str, options: Mapping[str, Any]) -> tuple[Model, Given]:
 
 def model_of(learner: Any) -> Model:
     """That of a fit or calibrator, of a subclass of one, or of a simulated board's."""
-    by_learner = {model.learner.__name__: model for model in MODELS.values() if model.learner}
+    by_learner = {model.learner: model for model in MODELS.values()}
     for kind in type(learner).__mro__:
         if kind.__name__ in by_learner:
             return by_learner[kind.__name__]

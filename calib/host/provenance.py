@@ -116,7 +116,7 @@ class Provenance:
         ):
             raise LogError(f"{own} The log has only what it gives, and not what it takes.")
         # Earlier releases fitted temperatures in the log's own unit, and so must be given those.
-        table.converts = not celsius_from(self.units[-1] or "")
+        table.converts = not celsius_from(self.columns[-1], self.units[-1])
         for unit, other in zip(self.units, _units(table, places, role)):
             if unit and other and plain_unit(unit) != plain_unit(other):
                 raise LogError(

@@ -72,17 +72,21 @@ class GravityFit(Stateful):
         if celsius is None:
             return 0.0
         first, low, high = self.temperatures or (celsius,) * 3
-        self.temperatures = [first, min(low, celsius), max(high, celsius)]
+        if not low < celsius < high:
+            self.temperatures = [first, min(low, celsius), max(high, celsius)]
         return celsius - first
 
     def _from_start(self, reading: "Vector", celsius: "float | None") -> "Vector":
-        x, y, z = reading
-        return self.start.correct(x, y, z, celsius) if self.start else reading
+        start = self.start
+        return start.correct(reading[0], reading[1], reading[2], celsius) if start else reading
 
     def learn_rest(self, reading: "Vector", celsius: "float | None") -> None:
         """Take the mean of about a second at rest."""
-        self.rests = self.rests or self.new_rests()
-        if self.rests.take(self, self._from_start(reading, celsius), self._above_first(celsius)):
+        if self.rests is None:
+            self.rests = self.new_rests()
+        if self.start:
+            reading = self._from_start(reading, celsius)
+        if self.rests.take(self, reading, self._above_first(celsius)):
             self.is_due = True
 
     def row(self, reading: "Vector", up: "Vector", celsius: "float | None") -> "list[float]":

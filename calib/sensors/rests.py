@@ -14,7 +14,6 @@ from calib.sensors.poses import (
     SOLVE_AT_SECONDS,
     TEMPERATURE,
     Poses,
-    gap,
 )
 from calib.sensors.sphere import RADIUS
 
@@ -63,15 +62,19 @@ class Rests(Poses):
 
     def take(self, fit: "GravityFit", reading: "Vector", temperature: float) -> bool:
         """One more second. True if that is worth a solve."""
-        near, is_settled = SAME_POSE * fit.gravity, self.retired > 0
-        for pose in reversed(self.recent):
-            # The first test alone rules out most.
-            is_near = abs(pose[0] - reading[0]) < near and gap(pose, reading) < near
-            if is_near and abs(pose[TEMPERATURE] - temperature) < SAME_TEMPERATURE:
-                seconds = pose[SECONDS] = min(pose[SECONDS] + 1, LONGEST_SECONDS)
-                for at, value in enumerate((reading[0], reading[1], reading[2], temperature)):
-                    pose[at] += (value - pose[at]) / seconds
-                return seconds in SOLVE_AT_SECONDS and not is_settled
+        near, (x, y, z) = SAME_POSE * fit.gravity, reading
+        for pose in reversed(self.recent):  # Every second at rest comes here, so it is written out.
+            x_off, y_off, z_off = x - pose[0], y - pose[1], z - pose[2]
+            if -near < x_off < near and -near < y_off < near and -near < z_off < near:
+                warmer, seconds = temperature - pose[TEMPERATURE], pose[SECONDS]
+                if -SAME_TEMPERATURE < warmer < SAME_TEMPERATURE:
+                    if seconds < LONGEST_SECONDS:
+                        seconds = pose[SECONDS] = seconds + 1
+                    pose[0] += x_off / seconds
+                    pose[1] += y_off / seconds
+                    pose[2] += z_off / seconds
+                    pose[TEMPERATURE] += warmer / seconds
+                    return not self.retired and seconds in SOLVE_AT_SECONDS
         self.add(list(reading) + [temperature, 1], 2 * self.most if self.is_firm else self.most)
         self.unsolved += 1
         residual = abs(fit.sphere.row(reading, temperature)[1]) / fit.gravity

@@ -19,7 +19,10 @@ class GainFit(calib.LineFit):
 
 
 def test_a_new_row_calibrates_checks_applies_draws_and_exports(command, monkeypatch):
-    monkeypatch.setitem(MODELS, "gain", Line("gain", GainFit, "channel", "reading value no_check"))
+    monkeypatch.setattr(calib, "GainFit", GainFit, raising=False)
+    monkeypatch.setitem(
+        MODELS, "gain", Line("gain", "GainFit", "channel", "reading value no_check")
+    )
     volts = np.arange(1.0, 9)
     table = pandas.DataFrame({"volts": volts, "bar": 2.5 * volts + 0.01 * np.sin(volts)})
     table.to_csv("log.csv", index=False)

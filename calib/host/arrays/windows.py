@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from calib import AccelCalibrator, GyroCalibrator, ImuCalibrator
 
 _BLOCK = 1 << 16  # Rows at a time: it bounds the memory, and stays in the processor's cache.
-_ALMOST_STILL = 1.001  # Times the limit, so that rounding passes over no rest.
+_ROUNDING = 1e-6  # Of a variance.
 
 
 def extend(calibrator: Any, table: Any) -> None:
@@ -34,7 +34,7 @@ def extend(calibrator: Any, table: Any) -> None:
     rows = rows_of(table, None, role)
     has_windows = role in ("accel", "gyro") and rows.ndim == 2 and rows.shape[1] in (3, 4)
     # A subclass's own `update` sees every row.
-    has_windows &= type(calibrator).__name__ == model.learner.__name__
+    has_windows &= type(calibrator).__name__ == model.learner
     length, start = getattr(calibrator, "window_length", 1), 0
     while start < len(rows):
         # A block ends with a window, so that few rows are left over for `update`.
@@ -96,8 +96,7 @@ def _learn_gyro(gyro: GyroCalibrator, windows: Array) -> None:
     summary, names = object.__new__(WindowSummary), [*fields, "temperature"]
     summary.count = gyro.window_length
     columns = [values.T.tolist() for values in fields.values()]
-    temperatures = [None if one != one else one for one in _mean_temperatures(windows).tolist()]
-    for values in zip(*columns, temperatures, strict=True):
+    for values in zip(*columns, _mean_temperatures(windows), strict=True):
         summary.__dict__.update(zip(names, values))
         if gyro.solve_due:
             _work(gyro, gyro.window_length - 1)
@@ -110,15 +109,25 @@ def _learn_gyro(gyro: GyroCalibrator, windows: Array) -> None:
 def _learn_accel(accel: AccelCalibrator, windows: Array) -> None:
     """Once it has a result, movement teaches it nothing, and a rest that goes on very little."""
     _hold_glitches(accel, windows[:3])
-    fields, summary = moments(windows[:3]), object.__new__(WindowSummary)
-    table = np.vstack([fields["means"], _mean_temperatures(windows), fields["variances"]]).T
-    may_rest = table[:, 4:].max(axis=1) < (_ALMOST_STILL * accel.still) ** 2
-    for row, is_calm in zip(table.tolist(), may_rest.tolist()):
-        if is_calm or accel.solve_due or not accel.result:
+    (means, variances), summary = moments(windows[:3]).values(), object.__new__(WindowSummary)
+    scatter, fit = variances.max(axis=0) / accel.still**2, accel.fit
+    # Only a window that may be clipped, or is on the very limit, needs the calibrator's verdict.
+    is_moving, is_rest = scatter > 1 + _ROUNDING, (scatter < 1 - _ROUNDING) & variances.all(axis=0)
+    columns = (
+        zip(*means.tolist()),
+        _mean_temperatures(windows),
+        is_moving.tolist(),
+        is_rest.tolist(),
+    )
+    for at, (mean, celsius, moves, rests) in enumerate(zip(*columns)):
+        if accel.solve_due or not (accel.result and (rests or moves)):
             _work(accel, accel.window_length - 1)
-            x, y, z, celsius, *summary.variances = row
-            summary.means, summary.temperature = [x, y, z], celsius if celsius == celsius else None
+            summary.means, summary.variances = list(mean), variances[:, at].tolist()
+            summary.temperature = celsius
             accel.learn_window(summary)
+        elif rests:
+            fit.learn_rest(mean, celsius)
+            accel.solve_due = fit.is_due
 
 
 def _hold_glitches(accel: AccelCalibrator, readings: Array) -> None:
@@ -132,12 +141,11 @@ def _hold_glitches(accel: AccelCalibrator, readings: Array) -> None:
     accel.since_leap = min(is_leap.size - 1 - int(leaps[-1]), BETWEEN_GLITCHES)
 
 
-def _mean_temperatures(windows: Array) -> Array:
-    """NaN where there is none."""
+def _mean_temperatures(windows: Array) -> list[float | None]:
     if len(windows) < 4:
-        return np.full(windows.shape[1], np.nan)
+        return [None] * windows.shape[1]
     if windows[3].min() > -HIGHEST_TEMPERATURE and windows[3].max() < HIGHEST_TEMPERATURE:
-        return np.asarray(windows[3] @ np.ones(windows.shape[2]) / windows.shape[2])
+        return list((windows[3] @ np.ones(windows.shape[2]) / windows.shape[2]).tolist())
     is_known = np.abs(windows[3]) < HIGHEST_TEMPERATURE
-    counts = np.where(is_known.any(axis=1), is_known.sum(axis=1), np.nan)
-    return np.asarray(windows[3].sum(axis=1, where=is_known) / counts)
+    sums, counts = windows[3].sum(axis=1, where=is_known).tolist(), is_known.sum(axis=1).tolist()
+    return [total / count if count else None for total, count in zip(sums, counts)]

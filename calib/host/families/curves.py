@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from calib.accumulator import LARGE_INTEGER, Accumulator
-from calib.base import FitError
+from calib.base import LARGEST, FitError
 from calib.host.families.model import Findings, Fit, Given, Task, Values, Verdicts
 from calib.host.judging import prediction
 from calib.host.judging.agreement import Point
@@ -73,7 +73,7 @@ class Curve(Fit):
     def new_fit(self, width: int, options: Given) -> Accumulator:
         if self.role != "regression":
             return super().new_fit(width, options)
-        fit: Accumulator = self.learner(width - 1, options.get("half_life"))
+        fit: Accumulator = self.new(width - 1, options.get("half_life"))
         return fit
 
     def fitted(self, found: Findings, task: Task) -> Any:
@@ -93,8 +93,13 @@ class Curve(Fit):
 
     def trial(self, curve: Any, rows: Array, options: Given) -> Trial:
         """The leverages are in proportion to the variances of the predictions."""
-        rows = rows[np.isfinite(residuals := curve_residuals(curve, rows))]
-        residuals, parameters = residuals[np.isfinite(residuals)], self.parameters(curve, options)
+        rows = rows[np.abs(rows).max(axis=1) < LARGEST]
+        is_taken = np.isfinite(residuals := curve_residuals(curve, rows))
+        rows, residuals, parameters = (
+            rows[is_taken],
+            residuals[is_taken],
+            self.parameters(curve, options),
+        )
         scale = np.abs(residuals + rows[:, -1]) if self.is_relative else 1.0
         variances = np.ones(len(rows))
         if 0 < curve.residual_sd < np.inf:
@@ -221,6 +226,8 @@ class Curve(Fit):
         else:
             found.verdict = [f"{gives}, but its accuracy is unknown."]
             found.advice.append("Add a point at another value: with none to spare, any curve fits.")
+        if self.is_relative:
+            found.details.append(("by the value", self.accuracy(own.curve, unit)))
         if suspects:
             found.advice.append(
                 f"Check data row {listed(suspects)}: far off the others, yet in the fit."
@@ -325,8 +332,8 @@ class Thermistor(Curve):
     """Its equation is a law of ohms and °C. Other numbers may fit it roughly, and then mislead."""
 
     def unit_of(self, source: Source) -> str:
-        if celsius_from(source.unit(-1)):
-            raise ValueError(f"A thermistor's values must be in °C, not in {source.unit(-1)}.")
+        if celsius_from(source.names[-1], source.unit(-1)):
+            raise ValueError(f"A thermistor's values must be in °C, and {source.names[-1]} is not.")
         return source.unit(-1) or "°C"
 
     def variants(self, source: Source, rows: Array) -> list[Given]:

@@ -103,7 +103,7 @@ class Drift(Curve):
         every, unit = options.pop("every", 1), source.unit(-2)
         if not (isinstance(every, int) and every > 0):
             raise ValueError("`every` must be a whole number from 1 up.")
-        corrector = self.learner(inputs=len(source.names) - 2, **options)
+        corrector = self.new(inputs=len(source.names) - 2, **options)
         errors, track = _replayed(source, corrector, every)
         found.sample, found.draw = track.rows, partial(draw_drift, track=track, names=source.names)
         self.take_result(found, source, corrector)

@@ -49,7 +49,7 @@ class Accelerometer(Affine):
         rate, unit = task.options.get("rate"), source.unit(0) or GRAVITY_UNITS.get(gravity, "")
         may_be_sweep = not start and is_sweep(rows, gravity)
         if rate or source.log.rate or not may_be_sweep:
-            calibrator = self.learner(rate_of(source.log, rate, found.note), gravity, start=start)
+            calibrator = self.new(rate_of(source.log, rate, found.note), gravity, start=start)
             rests = still_means(source.samples.chunks(), calibrator.window_length, gravity)
             rests = rests[:: len(rests) // SHOWN + 1]
             found.draw = partial(draw_poses, rows=rows, rests=rests, names=source.names)
@@ -62,7 +62,7 @@ class Accelerometer(Affine):
                 del found.facts["status"]
         found.draw = partial(draw_sweep, rows=rows, names=source.names)
         found.result = sweep_result(source.samples, gravity)
-        found.learner = self.learner(rate or source.log.rate or 1, start=found.result)
+        found.learner = self.new(rate or source.log.rate or 1, start=found.result)
         found.facts["skipped"] = source.log.skipped_lines
         found.message = "For offsets and gains, rest it in many poses, with this as the `start`."
         found.advice = [found.message]
@@ -96,7 +96,7 @@ class Gyroscope(Model):
         found.draw = partial(draw_gyroscope, rows=found.sample, names=source.names)
         check_wrap(found.sample, is_refused=False)
         rate = rate_of(source.log, task.options.get("rate"), found.note)
-        calibrator = self.learner(rate)
+        calibrator = self.new(rate)
         calibrator.vouch_for_rest()  # Whoever gives a log for its bias knows that it rested.
         for chunk in source.samples.chunks("Calibrating"):
             calibrator.extend(chunk)

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from calib.base import FitError
+from calib.base import LARGEST, FitError
 from calib.curves.table import TableResult
-from calib.host.families.curves import Curve
+from calib.host.families.curves import Curve, whole_origin
 from calib.host.families.model import Findings, Given, Task
 from calib.host.judging.prediction import Trial
 from calib.host.judging.residuals import curve_residuals, rms
 from calib.host.kinds import Array
+from calib.host.logs.source import Source
 
 MOST_POINTS = 40
 _MONOTONIC = 0.9  # The rank correlation from which readings only rise or fall, but for noise.
@@ -62,15 +63,21 @@ def _reduced(points: Array, counts: Array, rows: Array) -> Array:
     return min(tried[1:], key=lambda pair: pair[0])[1]
 
 
+def _trend(rows: Array) -> int:
+    """1 if the values only rise with the readings, but for noise; -1 if they only fall; or 0."""
+    correlation = np.corrcoef([np.searchsorted(np.sort(one), one) for one in rows.T])[0, 1]
+    return int(np.sign(correlation)) if abs(correlation) > _MONOTONIC else 0
+
+
 def _points(rows: Array, chunks: Iterable[Array]) -> Array:
     """Of readings and values, by rising reading. `rows` are an even sample of the `chunks`."""
     readings, values = np.unique(rows[:, 0]), np.unique(rows[:, 1])
     if min(len(readings), len(values)) < 2:
         raise FitError("still", "A table needs two different readings, at two different values.")
-    ranks = [np.searchsorted(np.sort(column), column) for column in rows.T]
-    if len(values) <= MOST_POINTS and abs(trend := np.corrcoef(ranks)[0, 1]) > _MONOTONIC:
+    if not np.abs(rows).max() < LARGEST:
+        raise FitError("misfit", "A number is too large to be a reading or a value.")
+    if len(values) <= MOST_POINTS and (way := _trend(rows)):
         points, counts = _means(chunks, 1, (values[1:] + values[:-1]) / 2)
-        way = 1 if trend > 0 else -1
         return _pooled(points[::way], counts[::way])
     if len(readings) <= MOST_POINTS:
         return _means(chunks, 0, (readings[1:] + readings[:-1]) / 2)[0]
@@ -113,9 +120,14 @@ class Lookup(Curve):
         freedom, is_checked = (len(rows) - 2) / 2, is_reduced or count > 2
         return Trial(self.name, curve, rows, errors, influence, MOST_POINTS, freedom, is_checked)
 
+    def fault(self, own: Trial, better: Trial | None, source: Source) -> str:
+        """Points in order do follow their values, however poorly a few far ones are bridged."""
+        return "" if _trend(own.rows) else super().fault(own, better, source)
+
     def constants(self, result: Any) -> tuple[dict[str, str], str]:
         formula = "the value, on straight lines between the points, and level beyond the ends"
         return {"readings": "READINGS", "values": "VALUES"}, formula
 
     def near_zero(self, result: Any) -> tuple[Any, list[int]]:
-        return result, []
+        whole = whole_origin(result.readings[0])
+        return result.replaced(readings=[one - whole for one in result.readings]), [whole]

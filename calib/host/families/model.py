@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 
 import numpy as np
 
+import calib
 from calib.accumulator import Accumulator
 from calib.base import FitError, Result
 from calib.calibrator import Status
@@ -92,12 +93,12 @@ class Task(NamedTuple):
 class Model:
     """One row of the table of models. Its class is its family.
 
-    `name` is as the commands take it, and `learner` is its fit or calibrator. `role` is what it
-    reads from a log. `options` are those that it takes beside its family's.
+    `name` is as the commands take it, and `learner` is the public name of its fit or calibrator.
+    `role` is what it reads from a log. `options` are those that it takes beside its family's.
     """
 
     name: str
-    learner: Any
+    learner: str
     role: str
     options: str = ""
 
@@ -115,6 +116,10 @@ class Model:
     def result_name(self) -> str:
         """The `model` of the results that it applies."""
         return self.name
+
+    def new(self, *options: Any, **named: Any) -> Any:
+        """A learner. Its code is loaded only now, so that a command starts quickly."""
+        return getattr(calib, self.learner)(*options, **named)
 
     def takes(self, option: str) -> bool:
         return option in f"{self.family_options} {self.options}".split()
@@ -245,7 +250,7 @@ class Fit(Model):
     def new_fit(self, width: int, options: Given) -> Accumulator:
         names = ("half_life", "degree", "through_origin", "axis_aligned", "counts", "unsigned")
         given = {name: options[name] for name in names if name in options}
-        fit: Accumulator = self.learner(**given | ({"counts": True} if "unsigned" in given else {}))
+        fit: Accumulator = self.new(**given | ({"counts": True} if "unsigned" in given else {}))
         return fit
 
     def feed(self, found: Findings, source: Source, chunks: Iterable[Array]) -> None:

@@ -176,4 +176,4 @@ class Compass(Affine):
         rows = found.sample = source.samples.thinned(SHOWN)
         found.draw = partial(draw, rows=rows, dropped=rows[:0], names=source.names)
         check_wrap(rows, is_refused=False)
-        self.replay(found, source, self.learner(**task.options), source.unit(0))
+        self.replay(found, source, self.new(**task.options), source.unit(0))

@@ -99,15 +99,15 @@ def without_suspects(trial: Trial, refit: Callable[[Array], Trial | None]) -> Tr
     best, harmless = trial, _HARMLESS_ERROR * np.ptp(trial.rows[:, -1])
     for _ in range(min(_MOST_SOUGHT, len(trial.rows) // 4)):
         worst, squares = int(trial.influence.argmax()), trial.influence.sum()
-        if trial.influence[worst] < _DOMINANT * squares or np.abs(trial.errors).max() <= harmless:
+        largest = np.abs(trial.errors).max()
+        if trial.influence[worst] < _DOMINANT * squares or largest <= harmless:
             break
         others = refit(np.delete(trial.rows, worst, axis=0))
         if not (others and others.is_checked):
             break
-        if (
-            len(trial.rows) * min(others.influence.sum() / squares, 1) ** (others.freedom / 2)
-            < _CHANCE
-        ):
+        # Rounded numbers may happen to lie on the curve exactly, which proves nothing.
+        left = np.clip(others.influence.sum() / squares, (harmless / largest) ** 2, 1)
+        if len(trial.rows) * left ** (others.freedom / 2) < _CHANCE:
             best = others
         trial = others
     return best

@@ -17,7 +17,7 @@ LONGEST_LINE = 1_000_000
 _FIRST_BLOCK, _BLOCK = 1 << 18, 1 << 22  # Bytes.
 # The first that fits is taken, as the library's ranking takes a short μT in UTF-8 for cp1252.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a]")
 
 Watch = Callable[[memoryview], object]
 

@@ -113,7 +113,9 @@ def unit_at(table: Table, place: int) -> str | None:
 def conversion(table: Table, places: list[int], role: str) -> tuple[float, float] | None:
     """That of a sensor's temperature to °C, if the last of these columns is one, and needs it."""
     is_temperature = ROLES[role].axes == 3 and len(places) % 3 and table.converts
-    return celsius_from(unit_at(table, places[-1]) or "") if is_temperature else None
+    return (
+        celsius_from(table.name(places[-1]), unit_at(table, places[-1])) if is_temperature else None
+    )
 
 
 def units_read(table: Table, places: list[int], role: str) -> list[str | None]:
@@ -185,7 +187,7 @@ def best_of(table: Table, sensor: str, size: int = 3) -> list[Vector]:
 def imu_temperature(table: Table) -> list[int]:
     """As `temperature_of`, unless it is plainly in no unit of temperature, but in counts."""
     found = temperature_of(table)
-    is_scaled = found and celsius_from(unit_at(table, found[0]) or "")
+    is_scaled = found and celsius_from(table.name(found[0]), unit_at(table, found[0]))
     return found if is_scaled or (found and np.all(np.abs(table.values(found)) < _HOTTEST)) else []
 
 

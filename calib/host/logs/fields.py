@@ -19,7 +19,7 @@ _FIELD = re.compile(
     # A label ends in a colon or an equals sign, or names an axis: "pose 2" is just text.
     r"(?:(?P<label>[^\W\d][\w ./%°()\[\]-]{0,40}?(?=\s*[:=])|[a-z_]{0,6}[xyz](?=\s))[\s:=]+[(\[]?)?"
     r"(?P<number>[-+]?(?:(?:[0-9][0-9.,]{0,60}|[.,][0-9]{1,60})(?:e[-+]?[0-9]+)?|nan|inf(?:inity)?))"
-    r"(?:\s?(?P<prefix>(?-i:k|M(?=\u03a9|\s?[oO]hm)))?\s?(?:\u03a9|ohms?)?|\s?(?:[uµμnm]T|m?G|m/s(?:\^?2|²)|°?C|dps|(?:deg|rad|°)/s|ms|s))",
+    r"(?:\s?(?P<prefix>(?-i:k|M(?=\u03a9|\s?[oO]hm)))?\s?(?:\u03a9|ohms?)?|\s?(?:[uµμnm]T|m?G|m/s(?:\^?2|²)|°?C|dps|(?:deg|rad|°)/s|ms|s|%))",
     re.IGNORECASE,
 )
 _PLAIN = re.compile(r"\s*(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)\s*").fullmatch

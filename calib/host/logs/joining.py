@@ -16,9 +16,10 @@ from calib.host.logs.columns import (
     SENSORS,
     TITLES,
     best_of,
+    conversion,
     imu_temperature,
     rank,
-    unit_at,
+    units_read,
     vectors_of,
 )
 from calib.host.logs.fields import printable
@@ -133,7 +134,8 @@ class _Reader:
                 self._notify(f"{table.file}: {note}")
         frame = self._frames[table]
         values = frame.select(map(str, stream.vector.places)).to_numpy()
-        rows = np.column_stack([clock.ticks(frame) * clock.unit, values])
+        offset, factor = conversion(table, stream.vector.places, "gyro") or (0, 1)
+        rows = np.column_stack([clock.ticks(frame) * clock.unit, (values + offset) * factor])
         rows = rows[np.isfinite(rows).all(axis=1)]
         return np.asarray(rows[np.argsort(rows[:, 0], kind="stable")])
 
@@ -191,7 +193,9 @@ def _streams(tables: Sequence[Table]) -> list[Stream]:
     for table in tables:
         vectors = sensor_vectors(table)
         for at in imu_temperature(table):
-            vectors.append(Vector([at], "", unit_at(table, at) or "", "temperature"))
+            vectors.append(
+                Vector([at], "", units_read(table, [at], "gyro")[0] or "", "temperature")
+            )
         if vectors and (clock := (clock_of if sensor_vectors(table) else timeline_of)(table)):
             found += [Stream(table, vector, clock) for vector in vectors]
     return found

@@ -17,13 +17,17 @@ _MOTIONCAL = ["ax", "ay", "az", "gx", "gy", "gz", "mx", "my", "mz"]
 MOST_COLUMNS = 2000
 _OFTEN = 0.02  # Of the lines.
 _FIRST_LINES = 80
+_BLANK = " \t\n,;"
 _ONE_DIGIT = str.maketrans("023456789", "1" * 9)
 _SPACED_NUMBERS = re.compile(r"(?:^|[\t ])[-+]?[\d.,]+ +[-+]?[\d.,]+(?:\s|$)").search
 _DIGIT = re.compile(r"\d").search
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+\s?([^\d\s.,]+)").fullmatch
 _IS_SUMMARY = re.compile(SUMMARY).search
+# These label known points as often as not, so they start a summary only after a blank line.
+_IS_FIGURE = re.compile(r"(?i)(?:min|max)(?:imum)?|s[dt]d?|n|count|range|slope|offset").fullmatch
+_PREFIXES = tuple("GMKmuµnp")
 _IS_UNIT = re.compile(
-    r"[(\[].*|-|%|[kmuµμn]?(?:g|V|A|N|Pa|T|m|s|Hz|bar|[Oo]hms?|\u03a9)|cm|lbs?|psi|ppm|lux|LSB"
+    r"[(\[].*|-|%|[kmuµμn]?(?:g|V|A|N|Pa|T|m|s|Hz|bar|[Oo]hms?|\u03a9)|[KCF]|cm|lbs?|psi|ppm|lux|LSB"
     r"|counts?|(?:°|deg) ?[CF]?|.+/s\S*"
 ).fullmatch
 _GROUPED_BY_POINTS = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})*|0)").fullmatch
@@ -90,18 +94,18 @@ class Layout:
         for at in range(max(len(last) - _LONGEST_FOOT, 0), len(last)):
             if not re.search(r"[^\W\d]{2}", last[at]):
                 continue
-            rows = [split(line, self.separator) for line in last[at:] if line.strip(" \t\n,;")]
-            labels = {
+            rows = [split(line, self.separator) for line in last[at:] if line.strip(_BLANK)]
+            labels = [
                 next((one.text for one in row if one.text and not one.number), "") for row in rows
-            }
-            is_labelled = len(labels) == len(rows) and all(
-                one and not _DIGIT(one) for one in labels
-            )
-            names = _header_names(last[at], self.separator, self.shape)
-            is_apart = at and not last[at - 1].strip(" \t\n,;") and len(rows) <= 3
-            if is_labelled and self.mismatch(rows[0]) == "a summary":
+            ]
+            is_apart = at and not last[at - 1].strip(_BLANK)
+            starts = self.mismatch(rows[0]) == "a summary" or (is_apart and _IS_FIGURE(labels[0]))
+            if starts and len(set(labels)) == len(rows) and not any(map(_DIGIT, labels)):
                 return last[at:]
-            if is_apart and self.headers and names and names != self.names:
+            names = (
+                is_apart and self.headers and _header_names(last[at], self.separator, self.shape)
+            )
+            if names and names != self.names and len(rows) <= _LONE_ROWS:
                 return last[at:]
         return []
 
@@ -273,7 +277,7 @@ def _are_units(cells: list[str]) -> bool:
 def _headers(lines: list[str], layout: Layout, start: int) -> dict[int, list[str]]:
     """By their index, the line of names that is over the data at `start`, and any of units."""
     found = []
-    for index in [index for index in range(start) if lines[index].strip(" \t\n,;")][:-5:-1]:
+    for index in [index for index in range(start) if lines[index].strip(_BLANK)][:-5:-1]:
         if cells := _header_names(lines[index], layout.separator, layout.shape):
             found.append((index, cells))
         elif found:
@@ -369,7 +373,7 @@ def _with_sparse_columns(shape: Shape, table: list[list[Field]]) -> tuple[Shape,
 
 def _with_one_unit_each(shape: Shape, table: list[list[Field]]) -> Shape:
     """A column of `2 kg` and `500 g` is text: its numbers cannot be compared. So is one in which
-    several have a suffix that is not known, or those rows would be lost.
+    numbers have a suffix that is not understood, or those rows would be lost.
     """
     suffixes = Counter(
         (at, found[1], bool(field.number))
@@ -378,9 +382,9 @@ def _with_one_unit_each(shape: Shape, table: list[list[Field]]) -> Shape:
         if not field.number.endswith(("e3", "e6")) and (found := _WITH_UNIT(field.text))
     )
     kinds: Counter[int] = Counter()
-    for (at, _, is_known), count in suffixes.items():
+    for (at, suffix, is_known), count in suffixes.items():
         if count > _OFTEN * len(table):
-            kinds[at] += 1 if is_known or count == 1 else 2
+            kinds[at] += 2 if not is_known and (count > 1 or suffix in _PREFIXES) else 1
     return tuple(None if kinds[at] > 1 else label for at, label in enumerate(shape))
 
 

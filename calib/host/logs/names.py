@@ -11,9 +11,7 @@ from typing import NamedTuple
 _BRACKETS = re.compile(r"[(\[]((?:[^()\[\]]|\([^()]*\))*[^\d()\[\]](?:[^()\[\]]|\([^()]*\))*)[)\]]")
 _WIDE_BRACKETS = str.maketrans("\uff08\uff09", "()")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
-_SUFFIX = re.compile(
-    r"_(m?g|[uµnm]T|dps|gauss|counts)$|(?i:(?<=temp)(?:erature)?_((?:deg)?_?[cfk]))$"
-)
+_SUFFIX = re.compile(r"_(m?g|[uµnm]T|dps|gauss|counts)$")
 _SPELLINGS = str.maketrans({"μ": "u", "°": "deg", "^": None, " ": None, "(": None, ")": None})
 _AXES = {"x": 0, "y": 1, "z": 2}
 _TURNS = {"roll": 0, "pitch": 1, "yaw": 2}
@@ -70,7 +68,7 @@ def bare(name: str) -> str:
 def unit_of(name: str) -> str | None:
     """As in `mx (uT)` or `ax_mg`."""
     found = _BRACKETS.search(name.translate(_WIDE_BRACKETS)) or _SUFFIX.search(name)
-    return found[found.lastindex or 0].strip() if found else None
+    return found[1].strip() if found else None
 
 
 def plain_unit(unit: str) -> str:
@@ -78,9 +76,12 @@ def plain_unit(unit: str) -> str:
     return unicodedata.normalize("NFKC", unit).translate(_SPELLINGS)
 
 
-def celsius_from(unit: str) -> tuple[float, float] | None:
-    """What to add to a temperature in this unit, and then multiply it by; None if it needs none."""
-    unit = plain_unit(unit).lower()
+def celsius_from(name: str, unit: str | None) -> tuple[float, float] | None:
+    """What to add to a column of temperatures, and then multiply it by; None if it needs none.
+
+    With no `unit`, the last word of its name may be one, as in `TempF`.
+    """
+    unit = plain_unit(unit or "".join(words_of(name)[-1:])).lower()
     return next((step for form, step in _SCALES.items() if re.fullmatch(form, unit)), None)
 
 
@@ -88,7 +89,8 @@ def may_be_celsius(name: str, unit: str) -> bool:
     """Whether a column of known values is named as temperatures in °C, or as nothing at all."""
     if unit:
         return bool(re.fullmatch(r"(?i)(deg|\W)?_?c(elsius)?", plain_unit(unit)))
-    return bool(re.search(r"temp|celsius|deg|^(t|y|value|known|ref\w*|column \d+)$", bare(name)))
+    is_named = re.search(r"temp|celsius|deg|^(t|y|value|known|ref\w*|column \d+)$", bare(name))
+    return bool(is_named) and not celsius_from(name, unit)
 
 
 def words_of(name: str) -> list[str]:

@@ -71,3 +71,8 @@ def test_too_little_is_refused_and_a_damaged_file_is_named(command):
     Path("a.json").write_text(json.dumps(saved | {"readings": [1, 3, 2]}))
     with pytest.raises(calib.StateError, match="must rise"):
         calib.load("a.json")
+
+
+def test_a_few_points_over_decades_make_a_table_and_rounding_makes_no_suspect():
+    assert calibrate("table", [(1e6, 0.1), (2e5, 1), (4e4, 10), (8e3, 100), (1.6e3, 1000)])
+    assert not calibrate("line", [(1, 2), (2, 4), (3, 6.1), (4, 8)]).facts["suspect_rows"]

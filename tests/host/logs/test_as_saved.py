@@ -123,3 +123,16 @@ def test_two_imus_in_one_file_are_not_averaged():
     for model in ("gyro", "imu"):
         with pytest.raises(LogError, match=r"times repeat.* the column I"):
             calibrate(model, LOGS / "two_imus.csv")
+
+
+@pytest.mark.parametrize("header", ["r,fahrenheit", "r,TempF", "r,T_K", "r,Temp °F", "r,t\n,K"])
+def test_another_scale_of_temperature_is_known_however_it_is_named(tmp_path, header):
+    (tmp_path / "a.csv").write_text(f"{header}\n33600,273\n10000,298\n3590,323\n", encoding="utf-8")
+    with pytest.raises(ValueError, match="must be in °C"):
+        calibrate("thermistor", tmp_path / "a.csv", "1,2")
+
+
+def test_percentages_are_numbers_and_figures_set_apart_are_a_summary(tmp_path):
+    text = "point,mV,charge\nempty,3300,0%\nhalf,3800,50%\nmax,4200,100%\n\nMin,3300,0\nSD,368,41\n"
+    (tmp_path / "a.csv").write_text(text)
+    assert read_log(tmp_path / "a.csv").tolist() == [[3300, 0], [3800, 50], [4200, 100]]
