@@ -37,6 +37,7 @@ _MERGED_ROUNDING = 1e-6  # Of a curve's standard deviation in y.
 # A thermistor's equation is not at work if it errs by this share of the range, and this many times
 # as much as another model.
 _UNLAWFUL_ERROR, _UNLAWFUL_RATIO = 0.02, 3
+_ROUGH = 0.1  # Of the range.
 _OVERRIDE = " To have it anyway, pass `no_check`."
 
 
@@ -120,7 +121,8 @@ class Curve(Fit):
 
     def variants(self, source: Source, rows: Array) -> list[Given]:
         """The options with which it is worth advising for this table; none if it is not."""
-        return [{"degree": one} for one in _ADVISED_DEGREES] if self.takes("degree") else [{}]
+        degrees = _ADVISED_DEGREES[: max(len(np.unique(rows[:, 0])) - 4, 0)]  # With two to spare.
+        return [{"degree": one} for one in degrees] if self.takes("degree") else [{}]
 
     def _rivals(self, task: Task, own: Trial) -> Iterator[Trial]:
         for model in task.models:
@@ -167,6 +169,8 @@ class Curve(Fit):
             if clean is not own and clean.predicts():
                 fault = f"With every row, a {self.name} does not predict these points."
             raise FitError("misfit", " ".join([fault, *found.advice]) + _OVERRIDE)
+        if not found.advice and own.accuracy > _ROUGH * np.ptp(own.rows[:, -1]):
+            found.advice.append("That is rough: add points, or average more readings at each.")
         found.provenance = provenance_of(source, accuracy=found.facts["accuracy"])
 
     def is_plainly_sound(self, own: Trial, clean: Trial) -> bool:

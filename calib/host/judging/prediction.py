@@ -20,7 +20,7 @@ _HARMLESS_TURN = 0.005  # Of the values' range, beyond twice the points' own.
 _STEPS_FOR_A_TURN = 3  # A table that turns more often than once in so many is in no order.
 # A row is suspect if it holds this share of all the squares, is off by this share of the range,
 # and leaving it out helps by more than it would with this chance. So many are sought.
-_DOMINANT, _HARMLESS_ERROR, _CHANCE, _MOST_SOUGHT = 0.4, 1e-3, 0.002, 3
+_DOMINANT, _HARMLESS_ERROR, _CHANCE, _MOST_SOUGHT = 0.4, 5e-4, 0.002, 3
 # Another model does better if it leaves under this share of the error, with this likelihood-ratio
 # statistic. Of those within this many times the best one's error, the simplest is named.
 _LESS_ERROR, _SIGNIFICANT, _AS_GOOD = 0.9, 12, 1.3

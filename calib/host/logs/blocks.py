@@ -69,7 +69,7 @@ def _in_utf8(file: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
 
 def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
     first, rest = next(blocks, b"").removeprefix(codecs.BOM_UTF8), b""
-    if len(_NOT_TEXT.findall(first.decode())) > 2 + len(first) / 20:
+    if len(_NOT_TEXT.findall(text := first.decode())) > 2 + len(text) / 20:
         raise LogError("It is a binary file, or UTF-16 with no byte-order mark: export it as CSV.")
     for block in chain([first], blocks):
         data = rest + block if rest else block
