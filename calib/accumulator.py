@@ -7,14 +7,7 @@ frame on the heap, at several times the cost.
 from math import sqrt
 
 from calib import _loaded
-from calib.base import (
-    FOREIGN_NUMBERS,
-    Stateful,
-    check_positive,
-    const,
-    is_buffer,
-    plain,
-)
+from calib.base import FOREIGN_NUMBERS, Stateful, check_positive, const, is_buffer, plain
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:

@@ -17,16 +17,7 @@ from calib.accumulator import (
     inverse_error,
     shifted_origin,
 )
-from calib.base import (
-    EPSILON,
-    INFINITY,
-    LARGEST,
-    FitError,
-    Result,
-    Stateful,
-    const,
-    takes_columns,
-)
+from calib.base import EPSILON, INFINITY, LARGEST, FitError, Result, Stateful, const, takes_columns
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:

@@ -17,8 +17,7 @@ from calib import reference
 from calib.base import Result
 from calib.host.arrays.frames import rows_of
 from calib.host.calibrate import calibrate
-from calib.host.check.comparison import pairs_of
-from calib.host.check.outputs import OwnCode, difference
+from calib.host.check.assertions import OwnCode, difference, pairs_of
 from calib.host.kinds import Array, LogLike, is_frame, is_path
 from calib.host.logs import Columns, Log
 from calib.host.logs.log import open_table, warned_rows
@@ -60,9 +59,8 @@ class Replay(Generic[Solved]):
         if self.result is not None:
             raise AssertionError(f"expected a refusal, got {self.result!r}")
         if reason not in (None, self.reason):
-            raise AssertionError(
-                f"expected the refusal {reason!r}, got {self.reason!r}: {self.message}"
-            )
+            got = f"got {self.reason!r}: {self.message}"
+            raise AssertionError(f"expected the refusal {reason!r}, {got}")
 
     def assert_matches_reference(self, tolerance: float = 0.005) -> None:
         """Compare with the batch fit of the same rows: for shapes, the geometric one."""
@@ -71,11 +69,8 @@ class Replay(Generic[Solved]):
         model, options = result.model, self.learner.options
         if model not in reference.__all__:
             raise ValueError(f"there is no batch reference for a {model}: use assert_matches")
-        given = {
-            name: options[name]
-            for name in ("degree", "through_origin", "axis_aligned")
-            if name in options
-        }
+        shared = options.keys() & {"degree", "through_origin", "axis_aligned"}
+        given = {name: options[name] for name in shared}
         rows = self.rows
         if isinstance(result, calib.ThermistorResult):
             given["square"] = bool(result.coefficients[2])
@@ -102,9 +97,8 @@ class Replay(Generic[Solved]):
             raise AssertionError(f"a {result.model} has nothing to compare with {expected!r}")
         lines = [line for pair in pairs if (line := pair.difference(tolerance))]
         if lines:
-            raise AssertionError(
-                "\n".join([f"the {result.model} differs by more than {tolerance:.3%}:", *lines])
-            )
+            title = f"the {result.model} differs by more than {tolerance:.3%}:"
+            raise AssertionError("\n".join([title, *lines]))
 
     def _require_result(self) -> Any:
         __tracebackhide__ = True

@@ -52,10 +52,8 @@ def vector(values: "Sequence[float]", errors: "Sequence[float]" = ()) -> str:
 
 
 def _matrix(rows: "Sequence[Sequence[float]]") -> "Table":
-    return [
-        ("" if index else "matrix", "  ".join("% .6f" % value for value in row))
-        for index, row in enumerate(rows)
-    ]
+    texts = ["  ".join("% .6f" % value for value in row) for row in rows]
+    return list(zip(("matrix", "", ""), texts))
 
 
 def _line_rows(line: "Any") -> "Table":
@@ -103,14 +101,10 @@ def _shape_rows(shape: "Any") -> "Table":
         return rows + [("correction", "raw - center")]
     rows.append(("semi-axes", vector(shape.axes, shape.axes_error)))
     if shape.model == "ellipse":
-        rows += [
-            (
-                "angle",
-                with_error(shape.angle * 180 / pi, shape.angle_error * 180 / pi) + " degrees",
-            ),
-            ("area", with_error(shape.area, shape.area_error)),
-            ("eccentricity", with_error(shape.eccentricity, shape.eccentricity_error)),
-        ]
+        degrees = with_error(shape.angle * 180 / pi, shape.angle_error * 180 / pi)
+        rows.append(("angle", degrees + " degrees"))
+        rows.append(("area", with_error(shape.area, shape.area_error)))
+        rows.append(("eccentricity", with_error(shape.eccentricity, shape.eccentricity_error)))
     return rows + _matrix(shape.matrix) + [("correction", "matrix * (raw - center)")]
 
 
@@ -132,9 +126,9 @@ def _accel_rows(accel: "Any") -> "Table":
 
 
 def _gyro_rows(gyro: "Any") -> "Table":
-    rows = [("bias", vector(gyro.bias, gyro.bias_error))] + _matrix(gyro.matrix) * bool(
-        gyro.has_gains
-    )
+    rows = [("bias", vector(gyro.bias, gyro.bias_error))]
+    if gyro.has_gains:
+        rows += _matrix(gyro.matrix)
     if gyro.follows_temperature:
         rows += [_temperature_row(gyro)] + _power_rows(gyro.coefficients, 0)
     return rows

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from conftest import ROOT
+from strict_board import strict_board
 
 from calib.counts.kernel import COUNT_CELL
 from calib.host.simulate.board import Board, rounder
@@ -24,7 +25,7 @@ def test_on_micropython(micropython, file):
 def test_with_a_boards_arithmetic(file, bits):
     done = subprocess.run(
         [sys.executable, ROOT / "tests/core/run.py", file, str(bits)],
-        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (ROOT, ROOT / "tests")))},
         capture_output=True,
         text=True,
     )
@@ -42,7 +43,7 @@ def test_rounding_matches_real_builds(bits, expected):
 
 @pytest.mark.parametrize("viper", [True, False])
 def test_the_board_notices_an_integer_that_would_wrap(viper):
-    fit = Board(32, viper).calib.SphereFit(counts=True)
+    fit = strict_board(32, viper).calib.SphereFit(counts=True)
     fit.sums.words[COUNT_CELL + 1] = 2**31 - 1 if viper else 2**30 - 1
     with pytest.raises(OverflowError, match="does not fit"):
         fit.add(1, 2, 3)

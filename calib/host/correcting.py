@@ -1,7 +1,5 @@
 """A calibration applied to rows of a log, a block at a time."""
 
-from __future__ import annotations
-
 from typing import Any, TypeVar, cast
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Files that appear whole or not at all, and never in place of an input."""
 
-from __future__ import annotations
-
 import importlib.util
 import os
 import shutil
@@ -70,9 +68,7 @@ def writing(path: FilePath | None) -> Iterator[IO[bytes]]:
             yield file
         return
     target = target.resolve()
-    draft = target.with_name(
-        f".calib.{os.getpid()}.{threading.get_ident()}.{target.name[:40]}.part"
-    )
+    draft = target.parent / f".calib.{os.getpid()}.{threading.get_ident()}.{target.name[:40]}.part"
     try:
         with open(draft, "wb") as file:
             yield file

@@ -1,7 +1,5 @@
 """What a calibration is for, and how that finds its columns in another log."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
@@ -109,11 +107,8 @@ class Provenance:
             places = places or choose(table, sought, None)[: 3 if by_sensor else None]
         except LogError as problem:
             raise LogError(f"{own} {problem}") from None
-        if (
-            role == "inputs"
-            and table.names
-            and bare(table.name(places[0])) == bare(self.columns[-1])
-        ):
+        is_output = table.names and bare(table.name(places[0])) == bare(self.columns[-1])
+        if role == "inputs" and is_output:
             raise LogError(f"{own} The log has only what it gives, and not what it takes.")
         # Earlier releases fitted temperatures in the log's own unit, and so must be given those.
         table.converts = not celsius_from(self.columns[-1], self.units[-1])
@@ -147,10 +142,8 @@ def provenance_of(
     )
     sensor = log.role if log.role in SENSORS else "mag" if log.role == "compass" else None
     sensor = sensor or (sensor_of(source.names) if source.sensors() else None)
-    units, file = (
-        _units(log.table, log.columns, log.role),
-        source.file and printable(source.file, 255),
-    )
+    units = _units(log.table, log.columns, log.role)
+    file = source.file and printable(source.file, 255)
     is_named = bool(log.table.names) and bare(source.names[-1]) not in ("y", "value")
     kind = log.role == "channel", log.role == "curve" and log.is_guessed and is_named, accuracy
     return Provenance(
@@ -163,13 +156,10 @@ def as_saved(provenance: Provenance) -> dict[str, object]:
 
 
 def _read(saved: dict[str, Any]) -> Provenance:
-    found = Provenance(
-        **{one.name: saved[one.name] for one in fields(Provenance) if one.name in saved}
-    )
-    texts, numbers = (
-        [*found.units, found.file, found.sha256],
-        [*found.low, *found.high, found.accuracy],
-    )
+    names = saved.keys() & {one.name for one in fields(Provenance)}
+    found = Provenance(**{name: saved[name] for name in names})
+    texts = [*found.units, found.file, found.sha256]
+    numbers = [*found.low, *found.high, found.accuracy]
     if not (
         found.sensor in (None, *SENSORS)
         and len(found.columns) == len(found.units) == len(found.low) == len(found.high) > 0

@@ -1,7 +1,5 @@
 """Results as JSON, and numbers and progress for a person."""
 
-from __future__ import annotations
-
 import json
 import math
 import sys

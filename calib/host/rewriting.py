@@ -1,7 +1,5 @@
 """A log given back with its readings corrected: what `calib apply` does."""
 
-from __future__ import annotations
-
 import csv
 import io
 import warnings
@@ -95,10 +93,8 @@ class _Rewriter:
             for at, column in changes.items():
                 new = polars.Series(column, nan_to_null=True)
                 cells[at] = new if self._is_drift else new.round_sig_figs(_DIGITS)
-            data, rows = (
-                io.BytesIO(),
-                polars.DataFrame({str(at): cells[at] for at in sorted(cells)}),
-            )
+            rows = polars.DataFrame({str(at): cells[at] for at in sorted(cells)})
+            data = io.BytesIO()
             try:
                 rows.write_csv(data, include_header=False)
             except polars.exceptions.PolarsError as problem:
@@ -107,10 +103,8 @@ class _Rewriter:
 
     def in_memory(self, log: Any) -> Any:
         """Of the same kind as `log`; and for a file, a Polars frame."""
-        table, names = (
-            self._log.table,
-            [*map(self._log.table.name, range(self._log.table.width)), *self._added],
-        )
+        table = self._log.table
+        names = [*map(table.name, range(table.width)), *self._added]
         read = table.whole_rows if table.file else table.batches
         batches = read(list(dict.fromkeys(self._log.columns)))
         frame = polars.concat([one.frame for one in batches], how="diagonal_relaxed")

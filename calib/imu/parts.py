@@ -12,7 +12,7 @@ from calib.imu.field import BIAS, LAG, OFFSET
 from calib.imu.filter import NARROW_ERROR, NARROW_MOVEMENT
 from calib.imu.wiring import Wiring
 from calib.numerics.vectors import ZERO, minus, squared, times
-from calib.sensors.results import GyroResult, arranged
+from calib.sensors.results import GyroResult, arranged, correct_by_result
 from calib.sensors.sphere import clear_share, ellipsoid_result, fits_field
 from calib.shapes import ShapeResult
 
@@ -159,11 +159,7 @@ class ImuGyroscope(Stateful):
             self.clock = self.gains.put_into(result, steps.is_timed) or self.clock
         self.result = result
 
-    def correct(
-        self, x: float, y: float, z: float, temperature: "float | None" = None
-    ) -> "tuple[float, ...]":
-        """The corrected x, y, z; unchanged while there is no result."""
-        return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
+    correct = correct_by_result
 
 
 def in_frame(axes: "Axes", matrix: "Matrix") -> "tuple[tuple[float, ...], ...]":

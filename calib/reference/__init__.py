@@ -5,8 +5,7 @@ quality gate, drop rows that are not finite, and take the samples' errors to be 
 """
 
 from calib.reference.drifting import drift
-from calib.reference.linear import line, polynomial, regression
-from calib.reference.logarithmic import power, thermistor
+from calib.reference.linear import line, polynomial, power, regression, thermistor
 from calib.reference.posterior import circle_posterior
 from calib.reference.shapes import circle, ellipse, ellipsoid, sphere
 

@@ -1,7 +1,5 @@
 """Algebraic surface fits, point by point. Points are centred and have an RMS length of one."""
 
-from __future__ import annotations
-
 from itertools import combinations
 
 import numpy as np

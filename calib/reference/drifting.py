@@ -1,7 +1,5 @@
 """A level that is a random walk, and slopes that are fixed, from a whole log at once."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

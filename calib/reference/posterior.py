@@ -1,7 +1,5 @@
 """The exact posterior of a circle, by integrating over the centre with every point."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtr
@@ -57,12 +55,9 @@ class _Likelihood:
         """A polar grid, closed in on one half plane's mass: centres, log mass, mean, error."""
         box = np.array([[0, reach], [-np.pi / 2, np.pi / 2]])
         for _ in range(30):
-            edges = [
-                np.linspace(a, b, cells + 1) for (a, b), cells in zip(box, _CELLS, strict=True)
-            ]
-            distance, angle = np.meshgrid(
-                *((edge[1:] + edge[:-1]) / 2 for edge in edges), indexing="ij"
-            )
+            edges = [np.linspace(a, b, cells + 1) for (a, b), cells in zip(box, _CELLS)]
+            middles = [(edge[1:] + edge[:-1]) / 2 for edge in edges]
+            distance, angle = np.meshgrid(*middles, indexing="ij")
             centers = (sign * distance * np.exp(1j * angle)).ravel()
             level, mean, sd = self.at(centers)
             level += np.log(distance.ravel() * np.prod(np.diff(box)))
@@ -104,22 +99,18 @@ def circle_posterior(
     mass = np.exp(score[kept] - score.max())
     mass /= mass.sum()
 
-    edges = np.linspace(
-        max(radius[0], np.min(mean - 6 * sd)), min(radius[1], np.max(mean + 6 * sd)), 201
-    )
+    low, high = max(radius[0], np.min(mean - 6 * sd)), min(radius[1], np.max(mean + 6 * sd))
+    edges = np.linspace(low, high, 201)
     levels = model.below(edges[:, None], mean, sd) @ (mass / inside)
     ahead, behind = (float(mass[sign * centers.real > spread / 2].sum()) for sign in (1, -1))
     near = centers.real * (ahead - behind) >= 0
     placed = centers * turn + complex(*origin)
+    axes, distances = (placed.real, placed.imag), np.abs(local - centers[np.argmax(mass)])
     return ExactPosterior(
         count=len(rows),
         radius=_Tabulated((edges[1:] + edges[:-1]) / 2, np.diff(levels)),
-        center=tuple(_Tabulated(values, mass) for values in (placed.real, placed.imag)),
-        near_center=tuple(
-            _Tabulated(values[near], mass[near]) for values in (placed.real, placed.imag)
-        ),
+        center=tuple(_Tabulated(values, mass) for values in axes),
+        near_center=tuple(_Tabulated(values[near], mass[near]) for values in axes),
         mirror=min(ahead, behind),
-        residual_sd=float(
-            np.std(np.abs(local - centers[np.argmax(mass)]), ddof=min(3, len(rows) - 1))
-        ),
+        residual_sd=float(np.std(distances, ddof=min(3, len(rows) - 1))),
     )

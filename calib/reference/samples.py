@@ -1,7 +1,5 @@
 """Checking the arrays that the reference fits take."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ The geometric fit minimises the squared shortest distances to the surface, which
 maximum likelihood for equal, independent Gaussian noise on each axis.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -16,13 +14,7 @@ from scipy.optimize import least_squares
 from calib.base import FitError
 from calib.reference.algebraic import algebraic, symmetric_basis
 from calib.reference.samples import Array, clean, nested, require
-from calib.shapes import (
-    CircleResult,
-    EllipseResult,
-    EllipsoidResult,
-    ShapeResult,
-    SphereResult,
-)
+from calib.shapes import CircleResult, EllipseResult, EllipsoidResult, ShapeResult, SphereResult
 
 Shape = TypeVar("Shape", bound=ShapeResult)
 

@@ -7,7 +7,7 @@ from calib.base import FOREIGN_NUMBERS, check_positive, const, plain
 from calib.calibrator import Calibrator, Status, check_result, is_finite
 from calib.numerics.vectors import squared
 from calib.sensors.gravity_fit import GravityFit
-from calib.sensors.results import AccelResult
+from calib.sensors.results import AccelResult, correct_by_result
 from calib.sensors.window import BETWEEN_GLITCHES, Window, WindowSummary
 
 TYPE_CHECKING = const(False)
@@ -132,11 +132,7 @@ class AccelCalibrator(Calibrator):
         yield from self.fit.solve()
         self.after_loading()
 
-    def correct(
-        self, x: float, y: float, z: float, temperature: "float | None" = None
-    ) -> "tuple[float, ...]":
-        """The corrected x, y, z; unchanged while there is no result."""
-        return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
+    correct = correct_by_result
 
     @property
     def status(self) -> Status:

@@ -8,7 +8,7 @@ from calib.calibrator import Status, check_result
 from calib.numerics import dot
 from calib.numerics.regression import student_weight
 from calib.numerics.vectors import ZERO, plus, times
-from calib.sensors.results import AccelResult
+from calib.sensors.results import AccelResult, correct_by_result
 from calib.sensors.sphere import CENTER, RADIUS, SLOPE, Sphere, clear_share, soft_iron_matrix
 
 TYPE_CHECKING = const(False)
@@ -187,11 +187,7 @@ class GravityFit(Stateful):
             temperatures=(middle - followed, middle, middle + followed),
         )
 
-    def correct(
-        self, x: float, y: float, z: float, temperature: "float | None" = None
-    ) -> "tuple[float, ...]":
-        """The corrected x, y, z; unchanged while there is no result."""
-        return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
+    correct = correct_by_result
 
     @property
     def status(self) -> Status:

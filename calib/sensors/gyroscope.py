@@ -8,7 +8,7 @@ from calib.calibrator import Calibrator, Status, check_result, is_finite
 from calib.numerics.vectors import minus, plus, squared
 from calib.sensors.bias_curve import SCATTER, TEMPERATURE, BiasCurve, absorb
 from calib.sensors.noise_floor import NoiseFloor, resolution
-from calib.sensors.results import GyroResult
+from calib.sensors.results import GyroResult, correct_by_result
 from calib.sensors.window import Window, WindowSummary
 from calib.shapes import WRAPPED
 
@@ -29,8 +29,6 @@ _ROUNDING = 16 * EPSILON  # Of a window's mean.
 # The squared gap between two steady means, or from a rest to a known bias, is under the sum of:
 _INSTABILITY = const(0.1)  # This share of a reading's variance.
 _STEADY_CHANCE = const(14)  # This many times a mean's variance.
-# Of the whole change of bias with temperature, from one rest to the next.
-_HYSTERESIS = const(0.15)
 _PATIENCE = const(60)  # Seconds of steady rate before a new bias is believed.
 _SMALLER = const(1.5)  # Times a rate's square: a known bias that it replaces within seconds.
 _DRIFTING = const(4)  # Times that squared limit: how far such a rate may stray from its own mean.
@@ -161,14 +159,8 @@ class GyroCalibrator(Calibrator):
         ramp = self._warming(current[:3] + [self.temperature], current) / 12
         variance = sum(window.variances)
         variance = max(variance - ramp, min(variance, window.step_variance))
-        self.wrapped_axis, noise = _wrapped_axis(window), self.noise.variance
-        if self.wrapped_axis is not None or not self.noise.is_quiet(
-            window, variance, self.curve.windows()
-        ):
-            return False
-        if self.curve.bands and 2 * self.noise.variance < noise:
-            self._trade_up(current, noise)
-        return True
+        self.wrapped_axis, evidence = _wrapped_axis(window), self.curve.windows()
+        return self.wrapped_axis is None and self.noise.is_quiet(window, variance, evidence)
 
     def _learn_quiet(self, current: "Rest") -> bool:
         previous, self.pending, was_resting = self.pending, current, self.is_resting()
@@ -184,12 +176,6 @@ class GyroCalibrator(Calibrator):
         is_newly_confirmed = not was_resting and self.rests == _CONFIRMING_RESTS
         self.solve_due = self.solve_due or self.curve.is_due or is_newly_confirmed
         return True
-
-    def _trade_up(self, calm: "Rest", old_noise: float) -> None:
-        """What passed for rest was vibration. A calm mean within it is the bias, but surer."""
-        nearest = self.curve.nearest(calm[TEMPERATURE])
-        if squared(minus(nearest, calm)) < old_noise:
-            self.curve.shift(minus(calm, nearest))
 
     def _temperature_of(self, window: WindowSummary) -> float:
         if window.temperature is None:
@@ -238,9 +224,8 @@ class GyroCalibrator(Calibrator):
 
     def _lags(self, rest: "Rest", squared_gap: float) -> bool:
         """A bias is not the same while cooling as while warming, but it gets there gradually."""
-        share = 1 if self._is_near(self.latest, rest) else _HYSTERESIS
         spans = [max(axis) - min(axis) for axis in zip(*self.curve.bands)]
-        return squared_gap < share * share * squared(spans[:3])
+        return self._is_near(self.latest, rest) and squared_gap < squared(spans[:3])
 
     def _has_lasted(self, rest: "Rest") -> bool:
         if self.unexpected and self._is_near(self.suspect, rest, _DRIFTING):
@@ -283,11 +268,7 @@ class GyroCalibrator(Calibrator):
         """Whether the last window was learnt from."""
         return self.in_a_row == _QUIET_WINDOWS and not (self.unexpected or self.noise.whiteness)
 
-    def correct(
-        self, x: float, y: float, z: float, temperature: "float | None" = None
-    ) -> "tuple[float, ...]":
-        """The corrected x, y, z; unchanged while there is no result."""
-        return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
+    correct = correct_by_result
 
     @property
     def status(self) -> Status:

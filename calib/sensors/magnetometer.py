@@ -12,7 +12,7 @@ from calib.calibrator import Calibrator, Status, check_result, is_finite
 from calib.numerics import eigenvalues
 from calib.numerics.vectors import ZERO, minus, plus, squared, times
 from calib.sensors.poses import IS_USED, Poses, gap
-from calib.sensors.selection import RING_POSES, Selection, part_of
+from calib.sensors.selection import RING_POSES, Selection
 from calib.sensors.sphere import (
     CENTER,
     DISTURBANCE,
@@ -42,7 +42,6 @@ _BATCH = const(16)  # Poses between solves,
 _SETTLED_BATCH = const(36)  # and once they all agree with a full result.
 _SPACING = const(0.15)  # Between poses. With no sphere yet, it is a share of their spread.
 _NOISE_STEP = const(0.6)  # Spreads between poses: any more, and they are noise about one place.
-_LONGEST_IDLE = const(255)  # Readings with no pose and no result, before the spacing shrinks.
 
 # For a sphere to be believed. On a small patch, a few disturbed poses can bend the whole of it.
 _FEWEST_POSES = const(8)  # For each axis.
@@ -170,13 +169,10 @@ class MagCalibrator(Calibrator):
         return is_kept
 
     def _work(self) -> None:
-        selection = self.selection
         if self.solve_due and self._auto_solve:
             self.step()
-        elif selection.fresh >= self._batch:
+        elif self.selection.fresh >= self._batch:
             self.solve_due = True
-        elif selection.waited % _LONGEST_IDLE == _LONGEST_IDLE - 1:
-            selection.spacing -= part_of(selection.spacing, 4)
 
     def solve(self) -> "ShapeResult | None":
         """Bring `result` up to date, and return it."""

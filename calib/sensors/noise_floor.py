@@ -4,7 +4,7 @@ Variances here are summed over the three axes. The limits were tuned on simulate
 on the recorded rests, and against the recorded walks.
 """
 
-from math import pi, sqrt
+from math import pi
 
 from calib.base import EPSILON, Stateful, const
 from calib.sensors.whiteness import WhitenessTest
@@ -14,15 +14,12 @@ if TYPE_CHECKING:
     from calib.sensors.window import WindowSummary
 
 # Roughness is the variance that the steps imply, over the scatter's. It is one for white noise,
-# near zero for movement, and two for readings that alternate.
+# and near zero for movement.
 _LEAST_ROUGHNESS = const(0.05)
-_MOST_ROUGHNESS = const(1.65)
 _SLOWEST_NOISE = const(2.5)  # Hz. A sensor's own filter passes more than this.
 _WHITE_ROUGHNESS = const(0.7)  # No walk is as rough as this.
 _WHITE_HERTZ = const(23)  # Nor is one as rough as this over the rate in Hz.
 _UNEVEN = const(60)  # Times: the most that one axis's noise may be of another's, in variance.
-# Noise spans more than this many standard deviations in this many readings. A swing spans 2.8.
-_LEAST_CREST, _CREST_READINGS = 3.0, 14
 _FLICKER = const(0.75)  # Squared counts: the most that a last bit adds, on three axes.
 # Counts. A larger reading that never changes is stuck, not just coarse.
 _LARGEST_CONSTANT = const(64)
@@ -152,8 +149,8 @@ class NoiseFloor(Stateful):
         return False
 
     def _looks_like_noise(self, window: "WindowSummary", variance: float) -> bool:
-        steps, flicker = window.step_variance, self._flicker()
-        if steps > _MOST_ROUGHNESS * sum(window.variances) or self._has_stuck_axis(window):
+        flicker = self._flicker()
+        if self._has_stuck_axis(window):
             return False
         if variance <= _NOISIER * flicker:
             return True
@@ -162,11 +159,7 @@ class NoiseFloor(Stateful):
         # An axis that reads exactly zero is one that the sensor lacks.
         axes = [axis for axis in range(3) if window.variances[axis] or window.means[axis]]
         variances = [max(window.variances[axis], flicker / 3) for axis in axes]
-        if min(max(variances), variance) > _UNEVEN * min(variances):
-            return False
-        crest = sum([window.ranges[axis] for axis in axes]) / sum(map(sqrt, variances))
-        is_judged = window.changes >= _CREST_READINGS and variance > _NOISIER**2 * flicker
-        return crest > _LEAST_CREST or not is_judged
+        return min(max(variances), variance) <= _UNEVEN * min(variances)
 
 
 _STEPS_IN_ONE = const((1, 2, 4, 5, 8, 10, 16, 20, 100, 200, 1000))

@@ -47,6 +47,13 @@ def arranged(axes: "Sequence[tuple[int, int]]", reading: "Reading") -> "Vector":
     return reading[i] * x, reading[j] * y, reading[k] * z
 
 
+def correct_by_result(
+    self: "Any", x: float, y: float, z: float, temperature: "float | None" = None
+) -> "Vector":
+    """The corrected x, y, z; unchanged while there is no result."""
+    return self.result.correct(x, y, z, temperature) if self.result else (x, y, z)
+
+
 class InertialResult(Result):
     """A calibration that may follow temperature.
 

@@ -108,9 +108,8 @@ class Cloud:
             raise FitError("still", "The samples are all the same: turn the sensor.")
         layout.rescale(means, 1 / sqrt(variance))
         self.moments = dict(zip(layout.keys, means))
-        self.variances, self.directions = eigen(
-            [[self.moments[i + j] for j in self.axes] for i in self.axes]
-        )
+        covariance = [[self.moments[i + j] for j in self.axes] for i in self.axes]
+        self.variances, self.directions = eigen(covariance)
         fourth = sum(map(abs, means[layout.places[HIGHEST_DEGREE * self.axes[0]] :]))
         if not (self.variances[0] > _LEAST_VARIANCE and _LEAST_FOURTH_MOMENTS < fourth < INFINITY):
             raise FitError("misfit", "Some samples are far larger than the rest: remove spikes.")

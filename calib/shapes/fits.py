@@ -12,12 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from calib.accumulator import Method
-    from calib.shapes import (
-        CircleResult,
-        EllipseResult,
-        EllipsoidResult,
-        SphereResult,
-    )
+    from calib.shapes import CircleResult, EllipseResult, EllipsoidResult, SphereResult
     from calib.shapes.marginals import Posterior
     from calib.shapes.monomials import Moments
 

@@ -56,9 +56,8 @@ def wrap(cloud: "Cloud", is_refused: bool = False) -> "FitError | None":
     """The refusal for wrapped readings. Less proof is needed if the cloud `is_refused` anyway."""
     if cloud.count <= 2 ** len(cloud.axes):
         return None
-    for name, key, mean, low, high in zip(
-        "xyz", cloud.axes, cloud.mean, cloud.tally.lowest, cloud.tally.highest
-    ):
+    ends = cloud.tally.lowest, cloud.tally.highest
+    for name, key, mean, low, high in zip("xyz", cloud.axes, cloud.mean, *ends):
         span, share = high.value - low.value, cloud.moments[2 * key]
         most = (mean - low.value) / cloud.spread * (high.value - mean) / cloud.spread
         if not (span > 0 and _SPLIT * most < share < _IMPOSSIBLE * most):
@@ -97,11 +96,8 @@ def clipped_ends(cloud: "Cloud", shape: "ShapeResult") -> "list[tuple[int, float
 def clipping(cloud: "Cloud", shape: "ShapeResult") -> "FitError | None":
     """The refusal for clipped readings."""
     for axis, value in clipped_ends(cloud, shape):
-        return FitError(
-            "misfit",
-            "The readings of %s are clipped at %.6g: leave those out, or choose a wider range."
-            % ("xyz"[axis], value),
-        )
+        message = "The readings of %s are clipped at %.6g: leave them out, or choose a wider range."
+        return FitError("misfit", message % ("xyz"[axis], value))
     return None
 
 
@@ -150,8 +146,5 @@ def passes(quadric: "Quadric", result: "ShapeResult", textbook: bool = False) ->
     spare = max(cloud.degrees_of_freedom(quadric.parameters), 1)
     margin = _MARGIN + _MARGIN_PER_RESIDUAL * residual
     margin += _MARGIN_OVER_ROOT / sqrt(spare) + _MARGIN_OVER_SPARE / spare
-    return (
-        residual < LARGEST_RESIDUAL
-        and error < LARGEST_ERROR
-        and bool(quadric.factor_without(margin * noise))
-    )
+    is_close = residual < LARGEST_RESIDUAL and error < LARGEST_ERROR
+    return is_close and bool(quadric.factor_without(margin * noise))

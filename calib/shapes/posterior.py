@@ -182,9 +182,7 @@ def _check_scatter(variance: float, free: Quadric, noise: "float | None") -> Non
     if variance > ratio * free.noise + _SCATTER_FLOOR and count > free.parameters + 2:
         raise no_such_radius()
     if noise and variance > 2 * ratio * noise * noise + EPSILON:
-        raise FitError(
-            "misfit", "The samples scatter by more than that noise: raise it, or leave it out."
-        )
+        raise FitError("misfit", "The samples scatter by more than `noise`: raise it, or omit it.")
 
 
 def _center(cloud: Cloud, slices: "list[tuple[float, _Slice]]") -> "tuple[Marginal, ...]":

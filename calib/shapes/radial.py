@@ -179,9 +179,8 @@ class _KnownRadius:
         depth, thinnest = self.center[0], self.cloud.variances[0]
         log_odds = 4 * depth * self.principal.covariances[0]
         log_odds /= self.algebraic_variance * self.error_scale**2
-        return abs(depth) > SURROUNDED and (
-            log_odds < _MIRROR_LOG_ODDS or thinnest < _LEAST_THICKNESS * self.free.noise
-        )
+        is_undecided = log_odds < _MIRROR_LOG_ODDS or thinnest < _LEAST_THICKNESS * self.free.noise
+        return abs(depth) > SURROUNDED and is_undecided
 
     def check(self, result: "ShapeResult") -> None:
         cloud, free = self.cloud, self.free
@@ -194,11 +193,8 @@ class _KnownRadius:
         if self._is_wrong_radius(result.residual_sd):
             raise FitError("misfit", _WRONG_RADIUS)
         if self._may_be_mirrored():
-            raise FitError(
-                "partial",
-                "The samples could bend either way: turn the sensor further, "
-                "or ask for the posterior.",
-            )
+            advice = "turn the sensor further, or ask for the posterior."
+            raise FitError("partial", "The samples could bend either way: " + advice)
         if max(result.center_error) > gate.LARGEST_ERROR * self.radius:
             raise refusal(free)
         compare_with_general(cloud, result, None)

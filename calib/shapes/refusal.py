@@ -56,7 +56,7 @@ def aligned_would_do(cloud: "Cloud") -> "FitError | None":
     return FitError(
         "partial" if has_spare else "too_few",
         "The samples show the offsets and gains, but not the cross-axis terms: add tilted "
-        "poses, or fit with axis_aligned=True (--axis-aligned).",
+        "poses, or pass `axis_aligned`.",
     )
 
 
@@ -86,25 +86,19 @@ def _plain_refusal(quadric: Quadric) -> FitError:
         and not spiked
     )
     if only_noise or gate.flickers(cloud) or cloud.rounding_variance > _COARSE_ROUNDING:
-        return FitError(
-            "still", "The sensor has hardly moved: turn it slowly through many directions."
-        )
+        return FitError("still", "The sensor has hardly moved: turn it through many directions.")
     # With nothing to spare, any cloud may be thin by chance.
     judged = spare > 0 or not quadric.coefficients
     flat = thinness < (gate.THINNEST**2 if len(cloud.axes) == 3 else _LINE_THINNESS)
     if judged and flat and not spiked:
         return _flat(cloud)
     if spare <= _FEW_SPARE:
-        return FitError(
-            "too_few", "There are too few samples to check the fit: add more, in new directions."
-        )
+        return FitError("too_few", "There are too few samples to check the fit: add directions.")
     if spiked or (thinness > _MISFIT_THINNESS and noise > _MISFIT_VARIANCE):
         return FitError(
             "misfit",
             "The samples do not lie on a shape of this kind: remove spikes, keep magnets and "
             "jolts away, and turn the sensor slowly.",
         )
-    return FitError(
-        "partial",
-        "The samples cover too little of the shape: turn the sensor through more directions.",
-    )
+    advice = "turn the sensor through more directions."
+    return FitError("partial", "The samples cover too little of the shape: " + advice)

@@ -63,9 +63,8 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
     """
     quadric = Quadric(cloud, "general")
     general = measure(quadric)
-    doubts = (
-        _unknown_stretch(cloud, result) if free and _may_be_oval(free, quadric, general) else []
-    )
+    may_be_oval = free and _may_be_oval(free, quadric, general)
+    doubts = _unknown_stretch(cloud, result) if may_be_oval else []
     if general and passes(quadric, general):
         gaps = [abs(a - b) for a, b in zip(general.center, result.center)]
         surest = max(gap / error for gap, error in zip(gaps, general.center_error))
@@ -87,12 +86,10 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
 def _may_be_oval(free: Quadric, quadric: Quadric, general: "ShapeResult | None") -> bool:
     """A sphere is a sensor, and is doubted unless it is checked. A circle may be plain geometry."""
     cloud = free.cloud
-    if len(cloud.axes) == 3 and not (
-        general and max(general.center_error) < _CHECKED_ERROR * general.radius
-    ):
+    is_checked = general and max(general.center_error) < _CHECKED_ERROR * general.radius
+    if len(cloud.axes) == 3 and not is_checked:
         return True
     explained = (free.noise - quadric.noise) * cloud.degrees_of_freedom(quadric.parameters)
     extra_terms = quadric.parameters - free.parameters
-    return bool(quadric.coefficients) and explained > _OVAL_EVIDENCE * extra_terms * max(
-        quadric.noise, EPSILON
-    )
+    by_chance = _OVAL_EVIDENCE * extra_terms * max(quadric.noise, EPSILON)
+    return bool(quadric.coefficients) and explained > by_chance

@@ -11,9 +11,7 @@ from calib.shapes.quadric import Quadric, parameter_count
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
     from calib.accumulator import Method
-    from calib.shapes import (
-        ShapeResult,
-    )
+    from calib.shapes import ShapeResult
     from calib.shapes.monomials import Moments
     from calib.shapes.quadric import Form
 
@@ -47,7 +45,6 @@ def solve_shape(moments: "Moments", form: "Form", method: "Method", check: bool)
         if problem:
             raise problem
         if form != "general":
-            _loaded("calib.shapes.soft_iron").compare_with_general(
-                cloud, result, quadric if form == "round" else None
-            )
+            own = quadric if form == "round" else None
+            _loaded("calib.shapes.soft_iron").compare_with_general(cloud, result, own)
     return result

@@ -10,10 +10,10 @@ PARTS = "base sensors.selection sensors.window state state.results"
 
 
 def use_board(bits):
-    from calib.host.simulate.board import Board
+    from strict_board import strict_board
 
     # One of the two boards has no viper, so that both integer kernels are checked.
-    board = Board(bits, viper=bits == 32)
+    board = strict_board(bits, viper=bits == 32)
     for name in ["calib." + part for part in PARTS.split()]:
         sys.modules[name] = board.load(name, names=["*"])
     sys.modules["calib"] = board.calib

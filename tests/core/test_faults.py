@@ -68,7 +68,7 @@ def test_six_faces_are_an_aligned_ellipsoid_with_unknown_errors():
     random = Random()
     rests = [random.blur(face, 0.002) for face in faces for _ in range(20)]
     for rows in (faces, rests):
-        assert "--axis-aligned" in refusal(fed(calib.EllipsoidFit(), rows))
+        assert "`axis_aligned`" in refusal(fed(calib.EllipsoidFit(), rows))
 
 
 def test_a_spheres_error_allows_for_soft_iron_that_a_cap_hides():

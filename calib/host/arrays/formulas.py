@@ -64,9 +64,8 @@ def _inputs(result: Any, values: tuple[Any, ...], role: str) -> tuple[Any, ...]:
     first, inputs = values[0], len(getattr(result, "origin", ()))
     if is_frame(first) or (inputs and _is_table(first)):
         own = role if len(values) == 1 else "inputs"
-        first = _columns(
-            inputs_of(first, result) if own == "inputs" and is_frame(first) else first, own
-        )
+        is_named = own == "inputs" and is_frame(first)
+        first = _columns(inputs_of(first, result) if is_named else first, own)
         if own == "measured" and len(first) == inputs + 1:
             return first[:-1], first[-1]
         first = first[0] if not inputs and len(first) == 1 else first

@@ -50,7 +50,5 @@ def inputs_of(frame: Frame, curve: Any) -> Array:
         places = (names and places_of(table, names)) or choose(table, "inputs", None)
     except LogError:
         wanted = ", ".join(names) or "x, or x1, x2 and so on"
-        raise ValueError(
-            f"the frame needs columns named {wanted}; or pass a list of them"
-        ) from None
+        raise ValueError(f"the frame needs columns named {wanted}, or pass a list") from None
     return _taken(Log(table, lambda _: places))

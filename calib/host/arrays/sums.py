@@ -1,7 +1,5 @@
 """The NumPy twin of the sums: for `extend`, sum a slice of an array at once, then merge it in."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 
@@ -184,9 +182,8 @@ def _sum_moments(
         span = slice(start, start + MOMENT_TILE)
         steps = _steps(rows[max(start - 1, 0) : span.stop], whole[size + 1 :].ravel())
         path += (steps if fading is None else steps * fading[max(start, 1) : span.stop]).sum()
-        is_new = (
-            None if steps.min(initial=1) > 0 else np.append([True] * (not start), steps != 0) != 0
-        )
+        has_repeats = not steps.min(initial=1) > 0
+        is_new = np.append([True] * (not start), steps != 0) != 0 if has_repeats else None
         tile = rows[span]
         count, padding = len(tile), -len(tile) % run
         table = whole[:, : count + padding]
@@ -243,9 +240,8 @@ def _sum_powers(sums: PowerSums, rows: Array, weights: Array | None) -> None:
     (*sums.origin, sums.y_origin), columns = _center(rows, weights)
     for index, column in enumerate(columns[:-1]):
         if column.any():
-            sums.scales[index] = min(
-                sums.scales[index], 2.0 ** -int(np.frexp(np.abs(column).max())[1])
-            )
+            exponent = int(np.frexp(np.abs(column).max())[1])
+            sums.scales[index] = min(sums.scales[index], 2.0**-exponent)
     triangle = np.zeros((0, sums.factor.size))
     for start in range(0, len(rows), TILE):
         tile = [column[start : start + TILE] for column in columns]

@@ -113,12 +113,8 @@ def _learn_accel(accel: AccelCalibrator, windows: Array) -> None:
     scatter, fit = variances.max(axis=0) / accel.still**2, accel.fit
     # Only a window that may be clipped, or is on the very limit, needs the calibrator's verdict.
     is_moving, is_rest = scatter > 1 + _ROUNDING, (scatter < 1 - _ROUNDING) & variances.all(axis=0)
-    columns = (
-        zip(*means.tolist()),
-        _mean_temperatures(windows),
-        is_moving.tolist(),
-        is_rest.tolist(),
-    )
+    verdicts = is_moving.tolist(), is_rest.tolist()
+    columns = zip(*means.tolist()), _mean_temperatures(windows), *verdicts
     for at, (mean, celsius, moves, rests) in enumerate(zip(*columns)):
         if accel.solve_due or not (accel.result and (rests or moves)):
             _work(accel, accel.window_length - 1)

@@ -114,14 +114,9 @@ def _spreads(table: polars.LazyFrame, columns: list[str]) -> dict[str, Spread]:
     for name in columns:  # One at a time, to keep the memory flat.
         column = polars.col(name).cast(polars.Float64)
         passed = table.filter(polars.col("verdict") == "pass", column.is_finite())
-        figures = (
-            column.count(),
-            column.mean(),
-            column.std().fill_null(0),
-            column.min(),
-            column.max(),
-        )
-        found[name] = Spread(*passed.select(**dict(zip(Spread._fields, figures))).collect().row(0))
+        figures = column.count(), column.mean(), column.std(), column.min(), column.max()
+        row = passed.select(**dict(zip(Spread._fields, figures))).fill_null(0).collect().row(0)
+        found[name] = Spread(*row)
     return {name: one for name, one in found.items() if one.count}
 
 
@@ -146,9 +141,8 @@ def summarised(
         columns = list(filter(_is_summarised, judge.columns))
         fleet.spreads = _spreads(table, columns)
         if picture:
-            draw = partial(
-                draw_fleet, table=table, limits=judge.limits, columns=[*judge.given, *columns]
-            )
+            shown = [*judge.given, *columns]
+            draw = partial(draw_fleet, table=table, limits=judge.limits, columns=shown)
             drawn(draw, fleet.headline(), "", not columns, picture)
     return fleet
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _PAGE = 1000  # Files.
+_EVERY_FILE = "select real from files"
 _TABLES = """pragma locking_mode = exclusive; pragma synchronous = normal; begin exclusive;
 create table if not exists units (
     path blob primary key, stamp text, row text, digest text, calibration blob, picture blob
@@ -91,16 +92,12 @@ class Journal:
             return *map(os.fsencode, (os.path.abspath(path), path, name)), size, stamp
 
         with self._base as base:
-            base.executemany(
-                "insert or ignore into files values (?, ?, ?, ?, ?)", starmap(row, files)
-            )
+            base.executemany("insert or ignore into files values (?,?,?,?,?)", starmap(row, files))
             # Files of one name are told apart by their folders.
             query = """select real from files
                 where name in (select name from files group by name having count(*) > 1)"""
             while alike := [real for (real,) in base.execute(query)]:
-                root = os.path.commonpath(
-                    [one for (one,) in base.execute("select real from files")]
-                )
+                root = os.path.commonpath([one for (one,) in base.execute(_EVERY_FILE)])
                 renamed = [(os.path.relpath(real, root), real) for real in alike]
                 base.executemany("update files set name = ? where real = ?", renamed)
 
@@ -119,15 +116,11 @@ class Journal:
             last = page[-1][0]
 
     def record(self, records: Iterable[Record]) -> None:
-        query = (
-            "insert or replace into units select path, stamp, ?, ?, ?, ? from files where path = ?"
-        )
+        query = "replace into units select path, stamp, ?, ?, ?, ? from files where path = ?"
         with self._base as base:
             for one in records:
-                row, path = (
-                    json.dumps([one.reason, one.message, one.numbers]),
-                    os.fsencode(one.file),
-                )
+                row = json.dumps([one.reason, one.message, one.numbers])
+                path = os.fsencode(one.file)
                 base.execute(query, (row, one.digest, one.calibration, one.picture, path))
 
     def forget(self, files: list[str]) -> None:

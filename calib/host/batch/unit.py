@@ -1,7 +1,5 @@
 """One unit of a batch: its file in, and its row out. This is what a worker runs."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import socket
@@ -24,9 +22,7 @@ from calib.state import MAGIC
 
 BAD_ROWS = ("broken", "zeros", "clipped", "spikes")
 # Fields that only serve to work a result's formula, or say again what others do.
-_LEFT_OUT = (
-    "model pivot origin scales centered error_terms degree input_names readings values".split()
-)
+_LEFT_OUT = "model pivot origin scales centered error_terms degree input_names readings values"
 _SPATIAL = ("center", "bias", "matrix", "temperature_slope", "temperature_curve")
 _COUNTED = [f"_{at}" for at in range(1000)]
 _TEMPERATURES = ("low", "reference", "high")
@@ -58,7 +54,7 @@ def parameters(result: Result, prefix: str = "") -> dict[str, float]:
     for name, value in vars(result).items():
         if isinstance(value, Result):
             found |= parameters(value, f"{name}_")
-        elif name not in _LEFT_OUT and isinstance(value, (int, float, tuple)):
+        elif name not in _LEFT_OUT.split() and isinstance(value, (int, float, tuple)):
             labels: list[Sequence[str]] = [_COUNTED, _COUNTED]
             if name.startswith(_SPATIAL) or (name == "coefficients" and hasattr(result, "bias")):
                 labels = [["_x", "_y", "_z"], "xyz" if name.startswith("matrix") else _COUNTED]
@@ -82,18 +78,11 @@ def _from_saved(job: Job, path: str) -> Outcome:
 
 def _defects(job: Job, outcome: Outcome, source: Source) -> dict[str, float]:
     broken = source.log.broken_lines
-    counts = (
-        dict.fromkeys(BAD_ROWS, 0)
-        | MODELS[job.model].bad_rows(outcome, source)
-        | {"broken": broken}
-    )
+    found = MODELS[job.model].bad_rows(outcome, source) | {"broken": broken}
+    counts = {kind: found.get(kind, 0) for kind in BAD_ROWS}
     rows, dead = source.samples.count + broken, len(dead_axes(source))
-    return {
-        "rows": rows,
-        **counts,
-        "bad_share": sum(counts.values()) / max(rows, 1),
-        "dead_axes": dead,
-    }
+    share = sum(counts.values()) / max(rows, 1)
+    return {"rows": rows, **counts, "bad_share": share, "dead_axes": dead}
 
 
 def _from_log(job: Job, path: str, record: Record) -> Outcome:

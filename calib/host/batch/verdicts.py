@@ -1,7 +1,5 @@
 """Whether a unit passes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -57,9 +55,7 @@ def _breach(column: str, value: float, limit: Limit) -> str:
 def _explained(column: str, record: Record) -> str:
     numbers = record.numbers
     if column == "dead_axes":
-        return (
-            f"{numbers[column]} of its axes never {'changes' if numbers[column] == 1 else 'change'}"
-        )
+        return f"it has axes that never change: {numbers[column]}"
     if column == "bad_share":
         kinds = ", ".join(f"{numbers[kind]} {kind}" for kind in BAD_ROWS if numbers[kind])
         return f"{numbers[column]:.1%} of its rows are bad: {kinds}"
@@ -95,9 +91,7 @@ class Judge:
                     watched[name].append(value)
         for name in given if "count" in self.columns else ():
             if not _limited_by(name, self.columns):
-                raise ValueError(
-                    f"There is no {name} to limit, but only {', '.join(self.columns)}."
-                )
+                raise ValueError(f"There is no {name} to limit, only {', '.join(self.columns)}.")
         self.given = {one: given[name] for name in given for one in _limited_by(name, self.columns)}
         self.fleet = {
             name: _fleet_limit(name, values, model)
@@ -119,9 +113,8 @@ class Judge:
             if breach and column not in _DEFAULTS:
                 yield "limit", breach
         for column, limit in () if record.reason else self.fleet.items():
-            if math.isfinite(value := numbers.get(column, math.nan)) and _breach(
-                column, value, limit
-            ):
+            value = numbers.get(column, math.nan)
+            if math.isfinite(value) and _breach(column, value, limit):
                 yield "outlier", f"for its fleet, {_breach(column, value, limit)}"
 
     def verdict(self, record: Record) -> Verdict:

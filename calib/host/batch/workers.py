@@ -1,7 +1,5 @@
 """The processes that a batch runs on: this machine's, or a Dask cluster's."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal
@@ -126,9 +124,7 @@ class Cluster:
             raise ValueError(f"The cluster has no workers. {_LOST}") from None
         for worker, its in self._client.run(version, on_error="ignore").items():
             if its != calib.__version__:
-                raise ValueError(
-                    f"The worker {worker} needs calib {calib.__version__}, and has {its}."
-                )
+                raise ValueError(f"Worker {worker} needs calib {calib.__version__}, and has {its}.")
 
     def submit(self, job: Job, task: list[Unit]) -> Answer:
         answer: Answer = self._executor.submit(work, job, task)

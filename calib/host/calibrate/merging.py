@@ -1,7 +1,5 @@
 """Merging saved sums, if they describe one and the same sensor: what `calib merge` does."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -96,9 +94,7 @@ def merge(
     assert isinstance(model, Fit)
     try:
         if total.options["half_life"] and paths[1:]:
-            outcome.note(
-                "These sums forget old samples, so each file is taken as later than the last."
-            )
+            outcome.note("These sums forget old samples, so the files are taken in order of time.")
         elif paths[1:] and not no_check:
             _check_agreement(model, total, paths)
         outcome.learner = total

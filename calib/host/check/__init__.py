@@ -81,9 +81,7 @@ def check(
         columns = partial(provenance.find, role=model.role, counts=widths)
     with read(log, model.role, noting(notes, notify), columns, prefix, decimal) as source:
         if len(source.names) not in widths:
-            raise ValueError(
-                f"This check reads {widths[0]} of the columns: pass them as `columns`."
-            )
+            raise ValueError(f"This check reads {widths[0]} columns: pass them as `columns`.")
         found, problem = model.check(result, source, tolerance)
         parts = [name for name in SENSORS if getattr(result, name, None)]
         # A sensor of an IMU that has no calibration may as well be absent.

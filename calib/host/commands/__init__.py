@@ -4,8 +4,6 @@ It exits with 1 for a failed check or unit, 2 for a wrong call or unreadable inp
 refusal.
 """
 
-from __future__ import annotations
-
 import io
 import sys
 from typing import Any
@@ -13,7 +11,7 @@ from typing import Any
 import click
 
 import calib
-from calib.host.commands import batch, calibrating, live, use
+from calib.host.commands import calibrating, live, use
 from calib.host.commands.delivery import say, with_flags
 from calib.host.models import MODELS
 
@@ -47,7 +45,7 @@ def main() -> None:
 
 
 for _command in (
-    *(calibrating.fit, calibrating.merge, batch.batch, live.live),
+    *(calibrating.fit, calibrating.merge, calibrating.batch, live.live),
     *(use.apply, use.check, use.export, use.simulate),
     *(calibrating.command_of(model) for model in MODELS.values() if not model.is_fit),
 ):

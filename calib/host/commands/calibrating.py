@@ -1,17 +1,31 @@
-"""The commands that give a calibration from logs or from saved sums."""
+"""The commands that give calibrations: from a log, from saved sums, or from many logs."""
 
+from __future__ import annotations
+
+import sys
 from functools import partial
 from typing import Any
 
 import click
 
 from calib.host.calibrate import calibrate, merging
-from calib.host.commands.delivery import Delivery, say
-from calib.host.commands.options import INPUT, INPUTS, LOG, RESULT, options_of, takes
+from calib.host.commands.delivery import Delivery, say, show
+from calib.host.commands.options import (
+    INPUT,
+    INPUTS,
+    LOG,
+    MODEL_OPTIONS,
+    OUTPUT,
+    RESULT,
+    options_of,
+    takes,
+)
 from calib.host.families.shapes import RANGE_OF_RADII
 from calib.host.logs.source import files_in, paths_of
 from calib.host.models import MODELS, Model
 from calib.host.provenance import load_calibration
+
+_LIMIT = "A column's limits; either may be left out. `center` covers center_x and the others."
 
 
 def _calibrate(model: str, log: str | tuple[str, ...], **options: Any) -> None:
@@ -51,3 +65,41 @@ def command_of(model: Model) -> click.Command:
     command = takes(LOG, RESULT, "plot", options_of([model]))(partial(_calibrate, model.name))
     log = click.argument("log", type=INPUTS, nargs=-1 if model.role == "imu" else 1, required=True)
     return click.command(model.name, help=model.about)(log(command))
+
+
+def _limits(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, tuple[float | None, float | None]]:
+    limits = {}
+    for text in texts:
+        name, _, span = text.partition("=")
+        try:
+            low, high = (float(end) if end.strip() else None for end in span.split(":"))
+        except ValueError:
+            low = high = None
+        ends = [end for end in (low, high) if end is not None]
+        if not ends or not ends[0] <= ends[-1] or name.strip() in limits:
+            raise click.BadParameter("give each once, as in radius=45:55 or residual_sd=:0.8.")
+        limits[name.strip()] = low, high
+    return limits
+
+
+@click.command()
+@click.argument("model")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("-o", "--output", "table", type=OUTPUT, required=True, help="A .csv or .parquet.")
+@click.option(
+    "--limit", "limits", multiple=True, callback=_limits, metavar="NAME=LOW:HIGH", help=_LIMIT
+)
+@takes("keep plots strict jobs cluster", LOG, *(name for name in MODEL_OPTIONS if name != "start"))
+def batch(model: str, strict: bool, **options: Any) -> None:
+    """Calibrate many logs or saved states, and write one row for each.
+
+    MODEL is any of calib fit's, or mag, accel, gyro, drift or imu, and takes the options that it
+    does there. Each PATH is a file or a folder. After an interruption, run it again to carry on.
+    """
+    from calib.host import batch as batches
+
+    fleet = batches.batch(model, notify=say, **options)
+    show(fleet.report())
+    sys.exit(1 if strict and fleet.passed_share < 1 else 0)

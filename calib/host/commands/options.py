@@ -103,9 +103,8 @@ def takes(*groups: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for name in reversed(" ".join(groups).split()):
             kind, text = OPTIONS[name]
-            command = click.option(flag_of(name), type=kind, is_flag=kind is bool, help=text)(
-                command
-            )
+            option = click.option(flag_of(name), type=kind, is_flag=kind is bool, help=text)
+            command = option(command)
         return command
 
     return decorate

@@ -1,7 +1,5 @@
 """The commands that use a calibration, and the one that makes logs to try them on."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,8 +1,7 @@
 """A calibration as code or settings for other programs: what `calib export` does."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from calib.host.correcting import with_size
@@ -25,9 +24,7 @@ def _about(result: Any, provenance: Provenance | None) -> list[str]:
     if not model.predicts:
         return lines
     unit = (provenance.units[-1] or "") if provenance else ""
-    ends = (
-        (provenance.low[0], provenance.high[0]) if provenance else getattr(result, "readings", ())
-    )
+    ends = [provenance.low[0], provenance.high[0]] if provenance else vars(result).get("readings")
     if len(model.arguments(result)) == 1:
         span = f"from {ends[0]:.6g} to {ends[-1]:.6g}" if ends else "not recorded"
         lines.append(f"Range of its input: {span}")
@@ -69,11 +66,7 @@ def export(
             result = with_size(result, *size)
             about.append(f"Scaled to a length of {' and '.join(f'{one:g}' for one in size)}")
         about = [f"Written by calib from a fit of kind {result.model}.", *map(as_comment, about)]
-        text = (
-            to_c(result, name, about, provenance)
-            if to == "c"
-            else to_micropython(result, about, provenance)
-        )
+        text = (partial(to_c, name) if to == "c" else to_micropython)(result, about, provenance)
     if output:
         write(output, text)
     return text

@@ -1,7 +1,5 @@
 """A calibration as Adafruit's `sensor_calib.json`."""
 
-from __future__ import annotations
-
 import json
 import math
 from typing import Any
@@ -42,10 +40,8 @@ def _entries(sensor: str, result: Any, factor: float) -> Entries:
     offset = [_short(value * factor) for value in result.center]
     if sensor == "accel":
         return {"accel_zerog": offset}
-    matrix, field = (
-        [_short(value) for row in result.matrix for value in row],
-        result.radius * factor,
-    )
+    matrix = [_short(value) for row in result.matrix for value in row]
+    field = result.radius * factor
     return {"mag_hardiron": offset, "mag_softiron": matrix, "mag_field": _short(field)}
 
 
@@ -79,9 +75,7 @@ def to_adafruit(result: Any, unit: str, scale: float, provenance: Provenance | N
     sensors = tuple(one for one in _SENSORS.get(model.role, ()) if sensor in (None, one))
     if not (sensors or (parts := model.parts(result))):
         raise ValueError(f"Adafruit's format is for three-axis sensors, not a {result.model}.")
-    entries = (
-        _in_unit(result, sensors, unit, scale)
-        if sensors
-        else _whole_imu(result, parts, unit, scale)
-    )
+    if sensors:
+        return json.dumps(_NEUTRAL | _in_unit(result, sensors, unit, scale)) + "\n"
+    entries = _whole_imu(result, parts, unit, scale)
     return json.dumps(_NEUTRAL | entries) + "\n"

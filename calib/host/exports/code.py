@@ -1,7 +1,5 @@
 """A calibration as a MicroPython module or a C header."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Sequence
@@ -136,9 +134,9 @@ def _c_function(function: Function, prefix: str) -> list[str]:
 
 
 def _c_parts(parts: dict[str, Function], arguments: list[str], prefix: str) -> list[str]:
-    lines = [
-        line for part, one in parts.items() for line in [*_c_function(one, f"{prefix}_{part}"), ""]
-    ]
+    lines = []
+    for part, function in parts.items():
+        lines += [*_c_function(function, f"{prefix}_{part}"), ""]
     declared = [f"float {name}{'[3]' if at < 3 else ''}" for at, name in enumerate(arguments)]
     lines.append("/* Corrects each reading in place. Pass NULL for one that is absent. */")
     lines.append(f"static inline void {prefix}_correct({', '.join(declared)}) {{")
@@ -151,7 +149,7 @@ def _c_parts(parts: dict[str, Function], arguments: list[str], prefix: str) -> l
     return [*lines, "}"]
 
 
-def to_c(result: Result, name: str, about: Sequence[str], provenance: Provenance | None) -> str:
+def to_c(name: str, result: Result, about: Sequence[str], provenance: Provenance | None) -> str:
     """A C99 header whose names start with `name`. OFFSET and MATRIX are Fusion's own."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,40}", name):
         raise ValueError("`name` must be a C identifier, such as wrist_mag.")

@@ -138,9 +138,7 @@ class Listing:
 
     def _argument(self, value: Symbol | float | list[Constant]) -> str:
         """A whole table goes by its name."""
-        return (
-            self._text(value[0]).partition("[")[0] if isinstance(value, list) else self._text(value)
-        )
+        return self._text(value[0]).split("[")[0] if isinstance(value, list) else self._text(value)
 
     def _step(self, symbol: Symbol, text: str) -> str:
         name = self._names[symbol] = f"step{len(self.steps) + 1}"
@@ -169,12 +167,9 @@ def trace(result: Result, provenance: Provenance | None = None) -> Function:
     result, origins = model.near_zero(result)
     arguments = list(map(Argument, names, origins + [0] * len(names)))
     tables, formula = model.constants(result)
-    fields = {
-        field: _as_constants(table, getattr(result, field)) for field, table in tables.items()
-    }
+    fields = {one: _as_constants(table, getattr(result, one)) for one, table in tables.items()}
+    outputs = model.apply(result.replaced(**fields), arguments)
     # An input that passes through unchanged is no result.
-    results = [
-        one for one in model.apply(result.replaced(**fields), arguments) if one not in arguments
-    ]
+    results = [one for one in outputs if one not in arguments]
     signature = provenance.signature() if provenance and model.predicts else ""
     return Function(formula, arguments, results, name, signature)

@@ -96,11 +96,8 @@ class Curve(Fit):
         """The leverages are in proportion to the variances of the predictions."""
         rows = rows[np.abs(rows).max(axis=1) < LARGEST]
         is_taken = np.isfinite(residuals := curve_residuals(curve, rows))
-        rows, residuals, parameters = (
-            rows[is_taken],
-            residuals[is_taken],
-            self.parameters(curve, options),
-        )
+        rows, residuals = rows[is_taken], residuals[is_taken]
+        parameters = self.parameters(curve, options)
         scale = np.abs(residuals + rows[:, -1]) if self.is_relative else 1.0
         variances = np.ones(len(rows))
         if 0 < curve.residual_sd < np.inf:
@@ -127,9 +124,8 @@ class Curve(Fit):
     def _rivals(self, task: Task, own: Trial) -> Iterator[Trial]:
         for model in task.models:
             if isinstance(model, Curve) and model.takes("reading"):
-                trials = (
-                    model.tried(one, own.rows) for one in model.variants(task.source, own.rows)
-                )
+                variants = model.variants(task.source, own.rows)
+                trials = (model.tried(options, own.rows) for options in variants)
                 yield from (one for one in trials if one and one.name != own.name)
 
     def fault(self, own: Trial, better: Trial | None, source: Source) -> str:
@@ -140,9 +136,7 @@ class Curve(Fit):
                 return f"A {self.name} does not predict these points."
             return f"The reading does not follow the value: {reading} says little of {value}."
         if (turn := own.turn()) is not None:
-            return (
-                f"The curve turns back where {reading} is near {turn:.4g}, and its points do not."
-            )
+            return f"The curve turns back where {reading} is near {turn:.4g}; its points do not."
         return ""
 
     def calibrate(self, found: Findings, task: Task) -> None:
@@ -203,9 +197,8 @@ class Curve(Fit):
             at = int(np.abs(residuals).argmax())
             worst.append(Point(start + at, float(rows[at, -1]), float(residuals[at])))
             if limit < np.inf:
-                suspects += (
-                    start + np.flatnonzero(self._sizes(clean.curve, rows) >= limit)
-                ).tolist()
+                is_far = self._sizes(clean.curve, rows) >= limit
+                suspects += (start + np.flatnonzero(is_far)).tolist()
             start += len(rows)
         return max(worst, key=lambda point: abs(point.error)), suspects
 
@@ -217,9 +210,8 @@ class Curve(Fit):
         span = float(samples.high[-1] - samples.low[-1])
 
         def sized(error: float) -> str:
-            return amount(error, unit) + (
-                f", {rough(100 * error / span)}% of the range" if span else ""
-            )
+            share = f", {rough(100 * error / span)}% of the range" if span else ""
+            return amount(error, unit) + share
 
         gives = f"Calibrated: it gives {value} from {', '.join(inputs)}"
         worst, suspects = self._search(source, own, clean)
@@ -233,9 +225,7 @@ class Curve(Fit):
         if self.is_relative:
             found.details.append(("by the value", self.accuracy(own.curve, unit)))
         if suspects:
-            found.advice.append(
-                f"Check data row {listed(suspects)}: far off the others, yet in the fit."
-            )
+            found.advice.append(f"Check data row {listed(suspects)}: far off, yet in the fit.")
         if own.is_checked and abs(worst.error) > rounding(rows[:, -1]):
             found.details.append(("worst error", f"{sized(abs(worst.error))}, at {worst.place()}"))
         if own.curve.residual_sd < np.inf:
@@ -257,11 +247,8 @@ class Curve(Fit):
     def accuracy(self, result: Any, unit: str) -> str:
         if result.residual_sd == np.inf:
             return "its accuracy is unknown"
-        size = (
-            f"{2 * result.residual_sd:.2%}"
-            if self.is_relative
-            else amount(2 * result.residual_sd, unit)
-        )
+        error = 2 * result.residual_sd
+        size = f"{error:.2%}" if self.is_relative else amount(error, unit)
         return f"it is accurate to about {size}"
 
     def bad_rows(self, found: Findings, source: Source) -> dict[str, int]:
@@ -312,7 +299,8 @@ class Line(Curve):
     def calibrate(self, found: Findings, task: Task) -> None:
         super().calibrate(found, task)
         line = found.required()
-        if line.r_squared and not (found.advice or "noise_ratio" in task.options):
+        is_straight = not (found.facts["better_model"] or found.facts["suspect_rows"])
+        if is_straight and line.r_squared and "noise_ratio" not in task.options:
             steepest = line.slope / line.r_squared  # If all the noise were in x.
             if abs(steepest - line.slope) > line.slope_error:
                 found.advice.append(

@@ -14,7 +14,7 @@ from calib.host.judging.residuals import SCATTERS, Residuals, rms, robust_sd, ro
 from calib.host.kinds import Array
 from calib.host.logs import Log
 from calib.host.logs.source import Source
-from calib.host.plots.drift import Track, draw_drift
+from calib.host.plots.curves import Track, draw_drift
 from calib.host.report import amount
 from calib.host.screening.outliers import DEVIATIONS
 
@@ -54,9 +54,7 @@ def _replayed(source: Source, corrector: DriftCorrector, every: int) -> tuple[Ar
                 corrector.learn(xs, measured, reference)
             at += 1
     places, shown = np.arange(0, samples.count, stride), np.vstack(picked)
-    times, unit = (
-        _times(source.log, shown[:, width]) if source.log.timeline else (places + 1, "row")
-    )
+    times, unit = _times(source.log, shown[:, -1]) if source.log.timeline else (places + 1, "row")
     return errors.T, Track(shown[:, :width], corrected[places], times, unit)
 
 
@@ -110,9 +108,8 @@ class Drift(Curve):
         raw, first = errors[:, 0], int(len(errors) > 1)  # Nothing can correct the first row.
         last = rms(raw[1:] - raw[np.arange(len(raw) - 1) // every * every]) if first else np.nan
         tolerance = SCATTERS * found.required().residual_sd + rounding(raw)
-        tracked = Residuals(
-            np.arange(first, len(raw)), raw[first:], errors[first:, 1], tolerance, {}
-        )
+        places = np.arange(first, len(raw))
+        tracked = Residuals(places, raw[first:], errors[first:, 1], tolerance, {})
         whole = agreement([errors], len(errors), lambda _: tracked)
         assert whole
         found.facts |= as_facts({"": whole})

@@ -52,16 +52,13 @@ def _run(found: Findings, source: Source, options: Given) -> tuple[ImuRun, Any]:
     known = options.get("gyro_unit") or implied.stated_gyro_unit(log)
     units = [known] if known else implied.likely_gyro_units(rows[:, 3:6])
     others = gravity, options.get("field"), options.get("mag_axes", SAME_AXES)
-    run = best_run(
-        source, [Settings(one, unit, *others) for one in rates for unit in units], tilted
-    )
+    guesses = [Settings(rate, unit, *others) for rate in rates for unit in units]
+    run = best_run(source, guesses, tilted)
     used, result = run.settings, run.imu.result
     if used.rate != rates[0]:
         found.note(f"The turns show that the rate is {used.rate:.4g} Hz; `rate` sets it.")
     if result and not known and not (run.imu.is_mistaken() or run.shows_unit(tilted)):
-        found.note(
-            "The log does not show the gyroscope's unit, so none is saved; `gyro_unit` sets it."
-        )
+        found.note("The log does not show the gyroscope's unit: to save one, pass `gyro_unit`.")
         return run, result.replaced(gyro_unit=None)
     if not known:
         unit = used.gyro_unit if isinstance(used.gyro_unit, str) else f"{used.gyro_unit:g} deg/s"
@@ -171,9 +168,8 @@ class Imu(Model):
             return found, None
         gravity = result.accel.radius if result.accel else implied.gravity_of(source.log, rows, str)
         unit = result.gyro_unit or implied.likely_gyro_units(rows[:, 3:6])[0]
-        imu = replay(
-            source, Settings(rate, unit, gravity, None, result.mag_axes, bool(result.mag))
-        ).imu
+        settings = Settings(rate, unit, gravity, None, result.mag_axes, bool(result.mag))
+        imu = replay(source, settings).imu
         if imu.is_mistaken() or imu.status.mistake == "stuck":
             is_at_fault = result.gyro_unit or imu.status.mistake == "stuck"
             return found, imu.status.message if is_at_fault else None
@@ -198,9 +194,8 @@ class Imu(Model):
         if result.mag_axes != SAME_AXES:
             neutral: Any = {"center": (0, 0, 0), "radius": 1, "matrix": IDENTITY}
             mag = mag or SphereResult(**neutral)
-            mag = mag.replaced(
-                matrix=tuple(zip(*[arranged(axes, one) for one in zip(*mag.matrix)]))
-            )
+            columns = [arranged(axes, column) for column in zip(*mag.matrix)]
+            mag = mag.replaced(matrix=tuple(zip(*columns)))
         return {name: part for name, part in zip(SENSORS, (result.accel, result.gyro, mag)) if part}
 
     def sized(self, result: Any, sizes: Sequence[float]) -> Any:

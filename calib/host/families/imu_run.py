@@ -65,9 +65,8 @@ def has_tilted(rows: Array) -> bool:
 
 def replay(source: Source, settings: Settings, may_give_up: bool = False) -> ImuRun:
     rate, width = settings.rate, len(source.names)
-    imu = calib.ImuCalibrator(
-        rate, settings.gyro_unit, settings.gravity, settings.field, settings.mag_axes
-    )
+    others = settings.gravity, settings.field, settings.mag_axes
+    imu = calib.ImuCalibrator(rate, settings.gyro_unit, *others)
     run, feeder = ImuRun(settings, imu), Feeder(imu, width)
     every, done, borne_out = max(round(rate), source.samples.count // _MOST_SNAPSHOTS), 0, 0
     for chunk in source.samples.chunks("Calibrating"):

@@ -112,9 +112,8 @@ class Gyroscope(Model):
     def compared_values(self, result: Any, expected: Any, rows: Array) -> dict[str, Any]:
         """The two biases, across every temperature that either follows."""
         both = result, expected
-        if not (
-            ends := [end for one in both if one.follows_temperature for end in one.temperatures]
-        ):
+        ends = [end for one in both if one.follows_temperature for end in one.temperatures]
+        if not ends:
             return {}
         grid = np.linspace(min(ends), max(ends), _TEMPERATURES).tolist()
         return {"bias over temperature": [list(map(one.bias_at, grid)) for one in both]}

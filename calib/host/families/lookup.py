@@ -95,9 +95,8 @@ class Lookup(Curve):
         found.facts["skipped"], samples = task.source.log.skipped_lines, task.source.samples
         table = self.refitted(found.sample, {}, samples.chunks())
         own = self.trial(table, found.sample, {})
-        return table.replaced(
-            count=samples.count, residual_sd=own.rms if own.is_checked else np.inf
-        )
+        scatter = own.rms if own.is_checked else np.inf
+        return table.replaced(count=samples.count, residual_sd=scatter)
 
     def refitted(self, rows: Array, options: Given, chunks: Iterable[Array] | None = None) -> Any:
         readings, values = map(tuple, _points(rows, chunks or [rows]).T.tolist())

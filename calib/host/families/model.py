@@ -148,10 +148,8 @@ class Model:
         try:
             found.result = self.solve(calibrator, {})
         finally:
-            found.message, found.facts["status"] = (
-                calibrator.status.message,
-                vars(calibrator.status),
-            )
+            status = calibrator.status
+            found.message, found.facts["status"] = status.message, vars(status)
             found.facts["skipped"] = source.log.skipped_lines + calibrator.skipped
         found.heed(calibrator.status)
 
@@ -198,9 +196,7 @@ class Model:
         """Whether it still holds."""
         return self.agreements(result, source, source.log.rate, tolerance), None
 
-    def compared_values(
-        self, result: Any, expected: Any, rows: Array
-    ) -> dict[str, tuple[Any, Any]]:
+    def compared_values(self, result: Any, expected: Any, rows: Array) -> dict[str, Any]:
         """Whatever else must match for two results to be the same, on these rows."""
         return {}
 

@@ -1,7 +1,5 @@
 """The settings that a log implies, where the user gives none."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np

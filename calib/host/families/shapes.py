@@ -108,9 +108,8 @@ class Shape(Affine, Fit):
         if len(known := radii(options)) == 2:
             return learner.posterior(tuple(known), options.get("noise"))
         given = {"radius": known[0]} if known else {}
-        return learner.solve(
-            options.get("method", "adjusted"), check="no_check" not in options, **given
-        )
+        method = options.get("method", "adjusted")
+        return learner.solve(method, check="no_check" not in options, **given)
 
     def calibrate(self, found: Findings, task: Task) -> None:
         source, options = task.source, task.options

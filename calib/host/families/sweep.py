@@ -1,7 +1,5 @@
 """An accelerometer's change with temperature, from a sweep in one pose."""
 
-from __future__ import annotations
-
 import numpy as np
 
 import calib

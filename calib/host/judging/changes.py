@@ -51,9 +51,8 @@ def _of_mag(old: ShapeResult, new: ShapeResult) -> list[Change]:
     moved, errors = np.subtract(new.center, old.center), (old.center_error, new.center_error)
     changes = _changes("offset", moved, errors, _HARMLESS_OFFSET * old.radius)
     gains = np.diag(old.matrix) / np.diag(new.matrix) - 1
-    gain_errors = [
-        [_USUAL_GAIN] * 3 if one.is_round else np.diag(one.matrix_error) for one in (old, new)
-    ]
+    learnt = np.diag(old.matrix_error), np.diag(new.matrix_error)
+    gain_errors = np.where([[old.is_round], [new.is_round]], _USUAL_GAIN, learnt)
     return changes + _changes("gain", gains, gain_errors, _HARMLESS_GAIN)
 
 
@@ -62,9 +61,8 @@ def of_imu(old: ImuResult, new: ImuResult | None, celsius: float | None) -> dict
     found = {}
     if new and old.accel and new.accel:
         # Each result's offset is what it corrects to zero.
-        moved = np.subtract(
-            old.accel.correct(0, 0, 0, celsius), new.accel.correct(0, 0, 0, celsius)
-        )
+        zeros = 0, 0, 0, celsius
+        moved = np.subtract(old.accel.correct(*zeros), new.accel.correct(*zeros))
         errors = old.accel.center_error, new.accel.center_error
         found["accel"] = _changes("offset", moved, errors, _HARMLESS_FORCE * old.accel.radius)
     if new and old.gyro and new.gyro:

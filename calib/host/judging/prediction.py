@@ -53,9 +53,8 @@ class Trial:
         and give only a rough RMS, which is widened much as Student's t would.
         """
         count = len(self.errors)
-        return max(
-            (2 + 4 / count) * self.rms, float(np.sort(np.abs(self.errors))[count * 19 // 20])
-        )
+        percentile = float(np.sort(np.abs(self.errors))[count * 19 // 20])
+        return max((2 + 4 / count) * self.rms, percentile)
 
     def predicts(self) -> bool:
         return bool(self.rms**2 < (1 - _LEAST_EXPLAINED) * self.rows[:, -1].var())

@@ -1,7 +1,5 @@
 """Calibrating a magnetometer while a person turns it: what `calib live` does."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 import time

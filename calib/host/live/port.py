@@ -27,9 +27,7 @@ def blocks_from(
     while True:
         *lines, pending = re.split(b"[\r\n]", pending + port.read(port.in_waiting or 1))
         if len(pending) > LONGEST_LINE:
-            raise ValueError(
-                "The port sends no line endings: check --baud, and that the device prints text."
-            )
+            raise ValueError("The port sends no line endings: check --baud, and that it is text.")
         block = b"".join(line + b"\n" for line in lines[not started :] if line)
         started = started or bool(lines)
         if block:

@@ -1,7 +1,5 @@
 """A text file, gzipped or not, as blocks of whole lines in UTF-8."""
 
-from __future__ import annotations
-
 import codecs
 import gzip
 import io
@@ -58,9 +56,8 @@ def _in_utf8(file: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
             from charset_normalizer import from_bytes  # It is slow to import.
 
             whole = data[: len(data) // 2 * 2] if data.endswith(b"\n") else data  # For UTF-16.
-            found = [
-                one.encoding for one in from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1)
-            ]
+            matches = from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1)
+            found = [one.encoding for one in matches]
             encoding = min(found, key=_ENCODINGS.index, default="utf_8")
             decoder = codecs.getincrementaldecoder(encoding)("replace")
         size = _BLOCK

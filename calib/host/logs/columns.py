@@ -1,7 +1,5 @@
 """Which of a table's columns a job needs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -113,9 +111,8 @@ def unit_at(table: Table, place: int) -> str | None:
 def conversion(table: Table, places: list[int], role: str) -> tuple[float, float] | None:
     """That of a sensor's temperature to °C, if the last of these columns is one, and needs it."""
     is_temperature = ROLES[role].axes == 3 and len(places) % 3 and table.converts
-    return (
-        celsius_from(table.name(places[-1]), unit_at(table, places[-1])) if is_temperature else None
-    )
+    last = places[-1]
+    return celsius_from(table.name(last), unit_at(table, last)) if is_temperature else None
 
 
 def units_read(table: Table, places: list[int], role: str) -> list[str | None]:

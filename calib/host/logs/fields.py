@@ -1,7 +1,5 @@
 """One line of a log, as fields."""
 
-from __future__ import annotations
-
 import csv
 import re
 import unicodedata

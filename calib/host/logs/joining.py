@@ -1,7 +1,5 @@
 """An IMU whose sensors were logged apart, as one table on the gyroscope's times."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -71,9 +69,7 @@ def _is_without(force: Array, gravity: Array) -> bool:
     sizes = np.linalg.norm(force, axis=1), np.linalg.norm(gravity, axis=1)
     along = np.mean(np.sum(force * gravity, axis=1) / np.maximum(sizes[0] * sizes[1], 1e-300))
     ratio = np.median(sizes[0]) / np.median(sizes[1])
-    is_in_g = (
-        abs(along) > _WITHOUT_GRAVITY and _WITHOUT_GRAVITY < ratio * GRAVITY < 1 / _WITHOUT_GRAVITY
-    )
+    is_in_g = min(abs(along), ratio * GRAVITY, 1 / (ratio * GRAVITY or 1)) > _WITHOUT_GRAVITY
     return bool(ratio < _WITHOUT_GRAVITY and not is_in_g)
 
 
@@ -99,9 +95,8 @@ def _best(streams: Sequence[Stream], sensor: str, beside: Stream | None = None) 
         company = {other.vector.sensor for other in streams if other.table is one.table}
         is_alone = not company >= {"accel", "gyro"}
         unlike = set(file_words(one.table).split()) ^ set(file_words((beside or one).table).split())
-        is_slow = sensor == "mag" and _SAME_RATE * one.clock.rate < max(
-            its.clock.rate for its in own
-        )
+        fastest = max(its.clock.rate for its in own)
+        is_slow = sensor == "mag" and _SAME_RATE * one.clock.rate < fastest
         nearness = rank(one.table, one.vector, file_words(one.table))
         return *nearness, is_slow, is_alone, len(unlike), -round(one.clock.rate)
 
@@ -155,9 +150,7 @@ class _Reader:
             else:
                 found, used = [*found, rows[is_new]], [*used, part]
             if repeated:
-                self._notify(
-                    f"Not used: {counted(repeated, 'row')} of {part}, at times already read."
-                )
+                self._notify(f"Not used: {counted(repeated, 'row')} of {part}, at repeated times.")
         self.used.update(part.table for part in parts)
         self._notify(f"The {name} is from {' and '.join(map(str, used))}.")
         rows = np.concatenate(found)
@@ -193,9 +186,8 @@ def _streams(tables: Sequence[Table]) -> list[Stream]:
     for table in tables:
         vectors = sensor_vectors(table)
         for at in imu_temperature(table):
-            vectors.append(
-                Vector([at], "", units_read(table, [at], "gyro")[0] or "", "temperature")
-            )
+            unit = units_read(table, [at], "gyro")[0] or ""
+            vectors.append(Vector([at], "", unit, "temperature"))
         if vectors and (clock := (clock_of if sensor_vectors(table) else timeline_of)(table)):
             found += [Stream(table, vector, clock) for vector in vectors]
     return found
@@ -235,9 +227,7 @@ def _on_one_clock(streams: list[Stream], reader: _Reader, notify: Notify) -> Tab
                 "is known by its columns' names or units, or by its file's name."
             )
     gyro, parts["temperature"] = parts["gyro"][0], _thermometer(streams, parts["gyro"])
-    series = {
-        name: reader.series(TITLES.get(name, name), own) for name, own in parts.items() if own
-    }
+    series = {one: reader.series(TITLES.get(one, one), own) for one, own in parts.items() if own}
     seconds = series["gyro"][:, 0]
     for sensor in series.keys() & {"accel", "mag"}:
         files = f"{parts[sensor][0].table.file} and {gyro.table.file}"

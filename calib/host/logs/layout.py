@@ -1,7 +1,5 @@
 """Working out how a log is laid out, from its first lines."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -63,9 +61,8 @@ class Layout:
 
     def mismatch(self, fields: list[Field]) -> str:
         """Why a line is not a data line; empty if it is one."""
-        if not self.words and self.shape == tuple(
-            [one.label if one.number else 0 for one in fields]
-        ):
+        labels = tuple([one.label if one.number else 0 for one in fields])
+        if labels == self.shape and not self.words:
             return ""
         if not any(field.number for field in fields):
             return "text"
@@ -95,16 +92,13 @@ class Layout:
             if not re.search(r"[^\W\d]{2}", last[at]):
                 continue
             rows = [split(line, self.separator) for line in last[at:] if line.strip(_BLANK)]
-            labels = [
-                next((one.text for one in row if one.text and not one.number), "") for row in rows
-            ]
+            texts = [[one.text for one in row if one.text and not one.number] for row in rows]
+            labels = ["".join(words[:1]) for words in texts]
             is_apart = at and not last[at - 1].strip(_BLANK)
             starts = self.mismatch(rows[0]) == "a summary" or (is_apart and _IS_FIGURE(labels[0]))
             if starts and len(set(labels)) == len(rows) and not any(map(_DIGIT, labels)):
                 return last[at:]
-            names = (
-                is_apart and self.headers and _header_names(last[at], self.separator, self.shape)
-            )
+            names = is_apart and self.names and _header_names(last[at], self.separator, self.shape)
             if names and names != self.names and len(rows) <= _LONE_ROWS:
                 return last[at:]
         return []
@@ -202,9 +196,8 @@ def _kind(fields: list[Field]) -> str:
 
 def _alternating(words: list[str], share: float, changes: float) -> list[str]:
     """The words that each have this `share` of the lines, if there are so many `changes` a line."""
-    common = [
-        one for one, count in Counter(words).items() if one and count > max(2, share * len(words))
-    ]
+    least = max(2, share * len(words))
+    common = [word for word, count in Counter(words).items() if word and count > least]
     takes_turns = sum(a != b for a, b in pairwise(words)) >= changes * len(words)
     return sorted(common) if common[1:] and takes_turns else []
 
@@ -282,9 +275,8 @@ def _headers(lines: list[str], layout: Layout, start: int) -> dict[int, list[str
             found.append((index, cells))
         elif found:
             break
-    names_at = next(
-        (at for at, one in enumerate(found[:-1]) if not _are_units(one[1])), len(found) - 1
-    )
+    are_units = [_are_units(cells) for _, cells in found[:-1]]
+    names_at = [*are_units, False].index(False)
     return dict(found[: names_at + 1][::-1][:2])
 
 
@@ -327,9 +319,8 @@ def _find_body(lines: list[str], layout: Layout, order: list[int], rows: list[in
     first, later = (_headers(lines, layout, start) for start in (rows[0], steady))
     has_text = any(not _DIGIT(lines[index]) for index in order if rows[0] < index < steady)
     # Under a header the first lines are data, unless blanks let any title pass for one.
-    is_opening = (
-        has_text and rows.index(steady) <= _LONE_ROWS and (not first or layout.separator == " ")
-    )
+    is_headed = first and layout.separator != " "
+    is_opening = has_text and rows.index(steady) <= _LONE_ROWS and not is_headed
     is_renamed = later and min(later) > rows[0] and list(later.values()) != list(first.values())
     is_late = is_opening or (is_renamed and rows.index(steady) < min(_HEADER_ROWS, len(rows) / 2))
     layout.start, headers = (steady, later) if is_late else (rows[0], first)

@@ -1,7 +1,5 @@
 """The fixed scales of MotionCal's `Raw:` lines, and how a calibration file remembers one."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

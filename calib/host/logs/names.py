@@ -1,7 +1,5 @@
 """What a column's name says: its words, its unit, and the sensor and axis that it belongs to."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata
@@ -95,9 +93,8 @@ def may_be_celsius(name: str, unit: str) -> bool:
 
 def words_of(name: str) -> list[str]:
     """In lower case, without its unit, and split at capitals too."""
-    return [
-        word.lower() for word in _WORD.findall(_BRACKETS.sub(" ", name.translate(_WIDE_BRACKETS)))
-    ]
+    without_unit = _BRACKETS.sub(" ", name.translate(_WIDE_BRACKETS))
+    return [word.lower() for word in _WORD.findall(without_unit)]
 
 
 def is_derived(words: str) -> bool:

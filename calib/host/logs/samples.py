@@ -1,7 +1,5 @@
 """A log's rows, kept so that they can be gone through again in bounded memory."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

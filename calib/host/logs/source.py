@@ -1,7 +1,5 @@
 """A log's files, a frame or an array, read once so that it can be gone through many times."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence

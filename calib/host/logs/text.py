@@ -4,8 +4,6 @@ Polars cuts every block into cells and parses them. A line that does not come ou
 says is respelt in plain form and parsed again, or is counted with the reason why it is no data.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -103,9 +101,7 @@ class TextTable(Table):
         if len(sample[0][0].text) < min(len(fields[0].text) for fields in sample[1:]):
             first, *later = self.values([0])[:_FIRST_LINES, 0].tolist() or [0]
             if later and abs(first - later[0]) > 2 * (max(later) - min(later)):
-                self.doubts.append(
-                    "Line 1 was read, but may be cut short: its first number is out of step."
-                )
+                self.doubts.append("Line 1 was read, but may be cut short: it is out of step.")
 
     def _cells(self, block: bytes, verbatim: bool) -> polars.DataFrame:
         """One row for each line, and a column to spare for a line that is too long."""
@@ -119,15 +115,13 @@ class TextTable(Table):
         if verbatim or has_thousands or not (layout.is_plain or layout.separator == " "):
             direct = set()
         width = max(layout.widest, self.width)
-        schema = {
-            str(at): polars.Float64 if at in direct else polars.String for at in range(width + 1)
-        }
+        kinds = (polars.Float64 if at in direct else polars.String for at in range(width + 1))
+        schema = {str(at): kind for at, kind in enumerate(kinds)}
         cells = _read(block, layout.separator, layout.decimal if direct else ".", schema)
         if layout.is_plain and not (verbatim and b" " in block):
             return cells
-        return cells.with_columns(
-            polars.col(polars.String).str.strip_chars(' \t"').replace("", None)
-        )
+        stripped = polars.col(polars.String).str.strip_chars(' \t"')
+        return cells.with_columns(stripped.replace("", None))
 
     def _parsed(self, cells: polars.DataFrame, decimal: str) -> polars.DataFrame:
         """With numbers in place of any that are text, which stay too."""
@@ -137,9 +131,8 @@ class TextTable(Table):
         digits = polars.col(texts)
         if decimal == ",":  # A point would be a mark of thousands.
             digits = digits.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
-        return cells.with_columns(
-            digits.name.prefix(TEXT), digits.cast(polars.Float64, strict=False)
-        )
+        numbers = digits.cast(polars.Float64, strict=False)
+        return cells.with_columns(digits.name.prefix(TEXT), numbers)
 
     def _odd_lines(self, frame: polars.DataFrame) -> polars.Series:
         """The places of the lines that are not just as the layout says."""
@@ -241,7 +234,5 @@ class TextTable(Table):
         usual, count = (seen.most_common(1) or [(0, 0)])[0]
         if count >= _STEADY_LINES and seen.total() - count <= 1 and decimals(fields[last]) < usual:
             return True
-        self.doubts.append(
-            f"Line {number} was read, but has no line ending: check that it is not cut short."
-        )
+        self.doubts.append(f"Line {number} was read, but has no line ending: it may be cut short.")
         return False

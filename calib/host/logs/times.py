@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
     from calib.imu.calibrator import ImuCalibrator
 
-_NAMED = (
-    r"time|stamp|second|millis|micros|nanos|epoc|unix|elapsed|^ts?$|^secs?$|^(t_?)?[mun]s(ec)?$"
-)
+_NAMED = r"time|stamp|second|millis|micros|nanos|epoc|unix|elapsed|^(ts?|secs?|(t_?)?[mun]s(ec)?)$"
 _UNITS = {
     r"\bt?m(s|sec)\b|milli": 1e-3,
     r"\bt?u(s|sec)\b|micro": 1e-6,
@@ -158,10 +156,8 @@ def _unit(words: str | None, ticks: Array, period: float) -> tuple[float, bool] 
             return unit, False
     for unit in (1.0, 1e-3, 1e-6, 1e-9):
         # An uptime in finer units can pass for a date, but then its steps are far too long.
-        if (
-            _EARLIEST < np.nanmin(ticks) * unit < _LATEST
-            and _SHORTEST_PERIOD / 10 < period * unit < 2
-        ):
+        is_date = _EARLIEST < np.nanmin(ticks) * unit < _LATEST
+        if is_date and _SHORTEST_PERIOD / 10 < period * unit < 2:
             return (unit, False) if words or not (np.diff(ticks) < 0).any() else None
     is_time = words or (words is not None and (np.diff(ticks) > 0).all())
     for unit in (1.0, 1e-3, 1e-6, 1e-9) if is_time else ():
@@ -173,19 +169,15 @@ def _unit(words: str | None, ticks: Array, period: float) -> tuple[float, bool] 
 def _is_stamped(column: polars.Series) -> bool:
     """Whether it holds times of day, as a type or as text."""
     first = str(next(iter(column.drop_nulls()), ""))
-    return str(column.dtype) != "Date" and (
-        column.dtype.is_temporal() or bool(re.search(_STAMP, first))
-    )
+    is_time = column.dtype.is_temporal() or bool(re.search(_STAMP, first))
+    return is_time and str(column.dtype) != "Date"
 
 
 def _clocks(table: Table) -> Iterator[Clock]:
     named, head = sorted({*matching(table, _NAMED), *in_time_units(table)}), table.head
-    stamped = [
-        at for at in range(table.width) if at not in table.numeric and _is_stamped(head[str(at)])
-    ]
-    seconds, nanoseconds = (
-        matching(table, rf"(^|[._/]){word}s?$") for word in ("sec", "n(ano)?sec")
-    )
+    others = [at for at in range(table.width) if at not in table.numeric]
+    stamped = [at for at in others if _is_stamped(head[str(at)])]
+    seconds, nanoseconds = matching(table, r"\bsecs?$"), matching(table, r"\bn(ano)?secs?$")
     for at in (named or table.numeric[:1]) + stamped:
         fraction = at + 1 if at in seconds and at + 1 in nanoseconds else None
         ticks = Clock(at, 1, 1, False, False, fraction).ticks(head)

@@ -1,10 +1,9 @@
 """Sources whose columns have types of their own: frames, arrays, Parquet and JSON Lines."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -101,15 +100,10 @@ def first_sheet(workbook: bytes) -> tuple[bytes, list[str]]:
     import fastexcel
 
     def sheets(kind: str) -> Any:
-        keep_all: Any = {
-            "drop_empty_rows": False,
-            "drop_empty_cols": False,
-            "raise_if_empty": False,
-        }
+        keep_all: Any = dict.fromkeys(("drop_empty_rows", "drop_empty_cols"), False)
+        read = partial(polars.read_excel, has_header=False, raise_if_empty=False, **keep_all)
         cells = {"dtypes": kind}
-        return polars.read_excel(
-            workbook, sheet_id=0, has_header=False, read_options=cells, **keep_all
-        )
+        return read(workbook, sheet_id=0, read_options=cells)
 
     try:  # As text, a number keeps only nine decimal places, so those are read again.
         texts, numbers = sheets("string"), sheets("float")
@@ -145,9 +139,7 @@ def memory_table(rows: Any) -> TypedTable:
         return _sliced(rows.lazy(), "a frame")
     names = list(map(str, rows.columns)) if is_frame(rows) else []
     if hasattr(rows, "iloc"):
-        columns = [
-            column.array if column.dtype == "category" else column for _, column in rows.items()
-        ]
+        columns = [one.array if one.dtype == "category" else one for _, one in rows.items()]
         if names and (rows.index.name or rows.index.dtype.kind in "mM"):
             columns, names = [*columns, rows.index], [*names, str(rows.index.name or "time")]
     elif np.ndim(rows) == 2:

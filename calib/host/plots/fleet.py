@@ -18,9 +18,8 @@ def _histogram(axes: Axes, values: Array, passes: Array, limits: list[float]) ->
     edges = np.linspace(min(ends), max(ends), _BINS + 1)
     held = np.clip(values, edges[0], edges[-1])
     labels = ["passes", "does not pass"]
-    axes.hist(
-        [held[passes], held[~passes]], edges.tolist(), stacked=True, color=[FIT, BAD], label=labels
-    )
+    groups = [held[passes], held[~passes]]
+    axes.hist(groups, edges.tolist(), stacked=True, color=[FIT, BAD], label=labels)
     for limit in limits:
         axes.axvline(limit, color="black", linestyle="--", linewidth=1, label="limit")
     if far := np.count_nonzero(held != values):

@@ -70,11 +70,8 @@ def draw_imu(
             right.set_prop_cycle(color=_AXIS_COLORS)
             right.plot(seconds[is_known], raw[is_known], linewidth=0.5, label=list("xyz"))
             right.set(title=f"The {TITLES[sensor]}'s readings", ylabel=f"reading ({unit})")
-        if (
-            result
-            and sensor == "mag"
-            and (flagged := [one.seconds for one in history if one.disturbed])
-        ):
+        flagged = [one.seconds for one in history if one.disturbed]
+        if result and sensor == "mag" and flagged:
             right.plot(flagged, [0] * len(flagged), "|", color=BAD, label="disturbed")
         right.legend(fontsize="small", markerscale=2, ncols=3, loc="upper right")
     for axes in panels[-1]:

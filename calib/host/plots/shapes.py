@@ -51,9 +51,8 @@ def draw_plane(page: Page, result: Any, rows: Array, dropped: Array, names: Sequ
     dots(left, rows[:, 0], rows[:, 1], label="samples")
     crosses(left, dropped[:, 0], dropped[:, 1], "dropped")
     if _is_posterior(result):
-        low, center, high = np.array(
-            [[one.quantile(p) for one in result.center] for p in (0.05, 0.5, 0.95)]
-        )
+        quantiles = [[axis.quantile(p) for axis in result.center] for p in (0.05, 0.5, 0.95)]
+        low, center, high = np.array(quantiles)
         across, up = np.array([center - low, high - center]).T[:, :, None]
         left.errorbar(*center, up, across, "o", color=FIT, label="center, 90%")
         circle = _outline(center, np.eye(2), result.radius.quantile(0.5))
@@ -63,18 +62,16 @@ def draw_plane(page: Page, result: Any, rows: Array, dropped: Array, names: Sequ
         center, radius, sd = result.center, result.radius, result.residual_sd
         left.plot(*_outline(center, result.matrix, radius), color=FIT, label="fit")
         if np.isfinite(sd):
-            inner, outer = (
-                _outline(center, result.matrix, radius + one * sd) for one in (-BAND, BAND)
-            )
+            inner = _outline(center, result.matrix, radius - BAND * sd)
+            outer = _outline(center, result.matrix, radius + BAND * sd)
             ring = np.hstack([outer, inner[:, ::-1]])
             left.fill(*ring, color=FIT, alpha=0.15, linewidth=0, label="95% band of a sample")
             across, up = BAND * np.array(result.center_error)
             left.errorbar(*center, up, across, "+", color=FIT, label="center, 95%")
         x, y = (rows - center).T
         errors = lengths(result, rows) - radius
-        residuals(
-            panels["b"], np.degrees(np.arctan2(y, x)), errors, "direction (degrees)", _RESIDUAL
-        )
+        degrees = np.degrees(np.arctan2(y, x))
+        residuals(panels["b"], degrees, errors, "direction (degrees)", _RESIDUAL)
     left.set(xlabel=names[0], ylabel=names[1])
     left.set_aspect("equal", "datalim")
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
@@ -84,10 +81,8 @@ def _coverage(axes: Axes, points: Array, result: Any, are_poses: bool) -> None:
     """An equal-area map of the sphere, in 72 cells. Poses that gave a result leave none missing."""
     x, y, z = directions = points.T / np.maximum(norms(points.T), 1e-300)
     are_poses = are_poses or len(np.unique(np.round(5 * directions.T), axis=0)) <= _FEW_POSES
-    around, edges = (
-        np.degrees(np.arctan2(y, x)),
-        (np.linspace(-180, 180, 13), np.linspace(-1, 1, 7)),
-    )
+    around = np.degrees(np.arctan2(y, x))
+    edges = np.linspace(-180, 180, 13), np.linspace(-1, 1, 7)
     title = "Directions of the poses"
     if not (result and are_poses):
         missing = np.histogram2d(around, z, edges)[0].T == 0
@@ -116,14 +111,10 @@ def _views(
         title = "Before (x: dropped)" if len(dropped) else "Before"
         panels[before].set(**labels, title=title, xlim=xlim, ylim=ylim)
         if result:
-            corrected, edge = (
-                result.correct(rows),
-                np.clip(reach / result.radius, 1.25, 2) * result.radius,
-            )
+            corrected = result.correct(rows)
+            edge = np.clip(reach, 1.25 * result.radius, 2 * result.radius)
             dots(panels[after], corrected[:, i], corrected[:, j], FAINT if is_faint else FIT)
-            panels[after].plot(
-                *_outline((0, 0), np.eye(2), result.radius), color=FAINT, linewidth=1
-            )
+            panels[after].plot(*_outline((0, 0), np.eye(2), result.radius), color=FAINT, lw=1)
             panels[after].set(**labels, title="After", xlim=(-edge, edge), ylim=(-edge, edge))
     return panels
 
@@ -158,12 +149,9 @@ def draw_poses(page: Page, result: Any, rows: Array, rests: Array, names: Sequen
     panels, is_used = _views(page, result, rows, rows[:0], names, True), np.ones(len(rests), bool)
     shown, centred = {"abc": rests}, rests[:, :3] - rows[:, :3].mean(axis=0)
     if result and len(rests):
-        shown["def"] = centred = _over_time(
-            panels["g"], result, rests, names, "% of the time at rest"
-        )
-        dots(
-            panels["g"], np.linspace(0, 100, len(rests)), norms(rests.T[:3]) - result.radius, FAINT
-        )
+        shown["def"] = centred = _over_time(panels["g"], result, rests, names, "% of the rests")
+        as_read = norms(rests.T[:3]) - result.radius
+        dots(panels["g"], np.linspace(0, 100, len(rests)), as_read, FAINT)
         panels["g"].set(title="At rest: as read (grey), and corrected", ylabel="length - 1 g")
         errors = np.abs(norms(centred.T) - result.radius)
         is_used = errors < max(SPIKE * robust_sd(errors), _HARMLESS * result.radius)
@@ -171,13 +159,8 @@ def draw_poses(page: Page, result: Any, rows: Array, rests: Array, names: Sequen
         _over_time(panels["g"], None, rows, names, "")
     for letters, points in shown.items():
         for letter, view in zip(letters, _VIEWS):
-            panels[letter].scatter(
-                *points[is_used].T[view], s=30, fc="none", ec=FIT, linewidths=0.9
-            )
-            crosses(
-                panels[letter], points[~is_used, view[0]], points[~is_used, view[1]], "left out"
-            )
-    panels["a"].set_title(
-        "Before (o: poses)" if is_used.all() else "Before (o: poses, x: left out)"
-    )
+            x, y = points.T[view]
+            panels[letter].scatter(x[is_used], y[is_used], s=30, fc="none", ec=FIT, lw=0.9)
+            crosses(panels[letter], x[~is_used], y[~is_used], "left out")
+    panels["a"].set_title("Before (o: poses; x: any left out)")
     _coverage(panels["h"], centred, result, True)

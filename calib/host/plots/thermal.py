@@ -1,7 +1,5 @@
 """Pictures of each axis against temperature, or else against time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -4,8 +4,6 @@ The log is split in two at each of many rows, and the parts are fitted with one 
 centre each. That is a linear regression of |p|² on the other terms, so every split is cheap.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -42,9 +40,8 @@ class Change:
 def _shape_terms(points: Array) -> Array:
     axes = range(points.shape[1])
     squares = [points[:, axis] ** 2 - points[:, 0] ** 2 for axis in axes[1:]]
-    return np.column_stack(
-        squares + [points[:, i] * points[:, j] for i, j in combinations(axes, 2)]
-    )
+    products = [points[:, i] * points[:, j] for i, j in combinations(axes, 2)]
+    return np.column_stack(squares + products)
 
 
 def _form(coefficients: Array, dimensions: int) -> Array:
@@ -110,9 +107,8 @@ class _Log:
         step = np.median(np.linalg.norm(np.diff(self.points, axis=0), axis=1))
         error = max(scatters) * np.sqrt(abs(contrast @ inverse @ contrast) / np.clip(step, 1e-3, 1))
         thinnest = min(np.linalg.eigvalsh(np.cov(self.points[part & used].T))[0] for part in parts)
-        is_solid = (
-            thinnest > max(_THINNEST * radius, _THICKNESS * max(scatters) / (2 * radius)) ** 2
-        )
+        least = max(_THINNEST * radius, _THICKNESS * max(scatters) / (2 * radius))
+        is_solid = thinnest > least**2
         is_better = is_solid and max(scatters) < _SCATTER_LEFT * max(singles)
         is_felt = max(singles) / (2 * radius) > _SCATTER_PER_SHIFT * min(distance, radius)
         if not (is_better and is_felt and distance > _CLEAR_SHIFT * error):

@@ -1,7 +1,5 @@
 """Finding the rows of a log that do not belong to its fit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 

@@ -1,7 +1,16 @@
 """Simulated sensors with known truth, for tests, benchmarks and trying things out."""
 
-from calib.host.simulate.sensors import tumble, walk, warm_up, wear, wrist
-from calib.host.simulate.shapes import Simulation, arc, cap, distortion
+from calib.host.simulate.sensors import (
+    Simulation,
+    arc,
+    cap,
+    distortion,
+    tumble,
+    walk,
+    warm_up,
+    wear,
+    wrist,
+)
 from calib.host.simulate.wearer import imu
 
 __all__ = [

@@ -1,11 +1,8 @@
 """The unchanged core, run on a host with a board's arithmetic.
 
 A private copy of the package is imported with its syntax tree rewritten: every float
-operation is rounded as the board rounds it, and integers in the code that must not
-allocate or wrap are checked for size. It is some fifty times slower, and not thread-safe.
+operation is rounded as the board rounds it. It is some fifty times slower, and not thread-safe.
 """
-
-from __future__ import annotations
 
 import ast
 import builtins
@@ -15,7 +12,7 @@ import operator
 import struct
 from array import array
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -26,8 +23,6 @@ _OPERATORS = {
     ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.LShift: "lshift",
 }  # fmt: skip
 _ENTRIES = {"add", "update", "learn", "correct", "predict", "predict_error", "solve"}
-# Viper wraps past 32 bits; elsewhere an integer past 31 bits is a new object on the heap.
-_INTEGER_BITS = {"calib.counts.kernel_viper": 32, "calib.counts.kernel": 31}
 
 
 def rounder(bits: int) -> Callable[[float], float]:
@@ -102,46 +97,15 @@ def _operation(name: str, narrow: Callable[[float], float], bits: int | None) ->
     return operate
 
 
-class _Pointer:
-    """Viper's `ptr32`, into the one array that the running kernel was given."""
-
-    words: Any = None
-
-    def __init__(self, address: int) -> None:
-        self.start = address // 4
-
-    def __int__(self) -> int:
-        return 4 * self.start
-
-    def __getitem__(self, index: int) -> Any:
-        return self.words[self.start + index]
-
-    def __setitem__(self, index: int, value: int) -> None:
-        self.words[self.start + index] = value
-
-
-def _bytes_at(pointer: _Pointer) -> bytes:
-    """Viper's `ptr8`, for reading one word's bytes."""
-    return struct.pack("<i", pointer[0])
-
-
-def _viper(function: Callable[..., Any]) -> Callable[..., Any]:
-    if "ptr32" not in function.__annotations__.values():
-        return function
-
-    def call(words: Any, *values: int) -> Any:
-        if not isinstance(words, _Pointer):  # Or else one kernel function is calling another.
-            _Pointer.words = words
-        return function(_Pointer(0), *values)
-
-    return call
-
-
 class Board:
-    """`Board(32).calib` is the package as a board with 32-bit floats runs it."""
+    """`Board(32).calib` is the package as a board with 32-bit floats runs it.
 
-    def __init__(self, bits: int, viper: bool = True) -> None:
+    `integer_bits` limits the integers of the modules that it names.
+    """
+
+    def __init__(self, bits: int, integer_bits: dict[str, int] | None = None) -> None:
         narrow = self.narrow = rounder(bits)
+        self._integer_bits = integer_bits or {}
 
         def enter(value: Any) -> Any:
             if type(value) in (list, tuple):
@@ -166,32 +130,17 @@ class Board:
 
         add = _operation("add", narrow, None)
         functions = ("sqrt", "exp", "log", "atan2", "sin", "cos", "frexp", "ldexp", "floor")
-        self._modules: dict[str, Any] = {
-            "math": SimpleNamespace(
-                pi=narrow(math.pi), **{name: rounded(getattr(math, name)) for name in functions}
-            ),
-            "struct": SimpleNamespace(
-                pack=struct.pack,
-                pack_into=struct.pack_into,
-                unpack=rounded(struct.unpack),
-                unpack_from=rounded(struct.unpack_from),
-            ),
-            "json": SimpleNamespace(
-                loads=lambda text: json.loads(text, parse_float=rounded(float))
-            ),
+        maths = {name: rounded(getattr(math, name)) for name in functions}
+        readers = {name: rounded(getattr(struct, name)) for name in ("unpack", "unpack_from")}
+        self.modules: dict[str, Any] = {
+            "math": SimpleNamespace(pi=narrow(math.pi), **maths),
+            "struct": SimpleNamespace(**vars(struct) | readers),
+            "json": SimpleNamespace(loads=partial(json.loads, parse_float=rounded(float))),
             "sys": SimpleNamespace(implementation=SimpleNamespace(name="micropython")),
         }
-        self._modules["sys"].modules = self._modules
-        if viper:
-            self._modules["micropython"] = SimpleNamespace(viper=_viper)
-        self._builtins = vars(builtins) | {
-            "__import__": self.load,
-            "_board_enter": enter,
-            "float": FloatType("float", (), {}),
-            "sum": total,
-            "ptr32": _Pointer,
-            "ptr8": _bytes_at,
-        }
+        self.modules["sys"].modules = self.modules
+        self.builtins = vars(builtins) | {"__import__": self.load, "_board_enter": enter}
+        self.builtins |= {"float": FloatType("float", (), {}), "sum": total}
         self.calib = self._module("calib")
 
     def load(
@@ -199,7 +148,7 @@ class Board:
     ) -> Any:
         """This board's `__import__`."""
         if name.split(".")[0] != "calib":
-            return self._modules.get(name) or builtins.__import__(name, scope, local, names, level)
+            return self.modules.get(name) or builtins.__import__(name, scope, local, names, level)
         module = self._module(name)
         for part in names or ():
             if (_ROOT / name.replace(".", "/") / f"{part}.py").exists():
@@ -207,23 +156,23 @@ class Board:
         return module if names else self.calib
 
     def _module(self, name: str) -> Any:
-        if name not in self._modules:
+        if name not in self.modules:
             path = _ROOT / name.replace(".", "/")
             path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
             tree = _Rewriter(self.narrow).visit(ast.parse(path.read_text(encoding="utf-8")))
-            module = self._modules[name] = ModuleType(f"board.{name}")
-            vars(module)["__builtins__"] = self._builtins | {
+            module = self.modules[name] = ModuleType(f"board.{name}")
+            vars(module)["__builtins__"] = self.builtins | {
                 scope + prefix + word: _operation(prefix + word, self.narrow, bits)
-                for scope, bits in (("_board_", _INTEGER_BITS.get(name)), ("_entry_", None))
+                for scope, bits in (("_board_", self._integer_bits.get(name)), ("_entry_", None))
                 for word in _OPERATORS.values()
                 for prefix in ("", "i")
             }
             try:
                 exec(compile(ast.fix_missing_locations(tree), path, "exec"), vars(module))
             except ImportError:
-                del self._modules[name]
+                del self.modules[name]
                 raise
-        return self._modules[name]
+        return self.modules[name]
 
 
 @cache

@@ -1,7 +1,5 @@
 """A simulation as a log file: what `calib simulate` does."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from calib.host import simulate
@@ -14,9 +12,8 @@ _BY_SENSOR = {"mag": "wrist", "accel": "wear", "gyro": "warm_up", "drift": "walk
 def write_log(kind: str, output: FilePath | None, seed: int, minutes: float | None) -> None:
     check_table_name(output)
     check_outputs([], output)
-    run = getattr(simulate, _BY_SENSOR.get(kind, kind))(
-        seed, **({"minutes": minutes} if minutes else {})
-    )
+    simulator = getattr(simulate, _BY_SENSOR.get(kind, kind))
+    run = simulator(seed, minutes) if minutes else simulator(seed)
     truths = [
         f"{name} ({' '.join(f'{number:.5g}' for number in np.ravel(value))})"
         for name, value in run.truth.items()
@@ -25,6 +22,5 @@ def write_log(kind: str, output: FilePath | None, seed: int, minutes: float | No
     title = f"# Simulated by calib with seed {seed}, not recorded. "
     title += f"True at the end: {' and '.join(truths)}"
     with writing(output) as file:
-        np.savetxt(
-            file, run.rows, "%.7g", ",", header=f"{title}\n{','.join(run.names)}", comments=""
-        )
+        header = f"{title}\n{','.join(run.names)}"
+        np.savetxt(file, run.rows, "%.7g", ",", header=header, comments="")

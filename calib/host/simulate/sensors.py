@@ -1,12 +1,48 @@
-"""One sensor at a time."""
+"""Simulated logs of one sensor at a time, and the random points and distortions that make them."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from calib.host.kinds import Array
-from calib.host.simulate.shapes import Simulation, cap, distortion
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """`rows` are what a logger would write, under `names`. `truth` is what made them."""
+
+    names: tuple[str, ...]
+    rows: Array
+    truth: dict[str, Any]
+
+    def columns(self, *names: str) -> Array:
+        return self.rows[:, [self.names.index(name) for name in names]]
+
+
+def distortion(rng: np.random.Generator, size: float, dimensions: int = 3) -> Array:
+    """A symmetric matrix of determinant one that stretches by up to `size`, along random axes."""
+    turn = np.linalg.qr(rng.normal(size=(dimensions, dimensions)))[0]
+    stretch = 1 + size * np.linspace(-1, 1, dimensions)
+    return np.asarray(turn * (stretch / stretch.prod() ** (1 / dimensions)) @ turn.T)
+
+
+def arc(rng: np.random.Generator, count: int, degrees: float, noise: float) -> Array:
+    """Points on an arc of the unit circle about +y, in random order, with noise on each axis."""
+    angles = np.radians(rng.uniform(-degrees / 2, degrees / 2, count))
+    points = np.column_stack([np.sin(angles), np.cos(angles)])
+    return np.asarray(points + rng.normal(0, noise, (count, 2)))
+
+
+def cap(rng: np.random.Generator, count: int, degrees: float, noise: float) -> Array:
+    """Points on the unit sphere within `degrees` of +z, in random order: 90 is a hemisphere."""
+    z = rng.uniform(np.cos(np.radians(degrees)), 1, count)
+    angles, ring = rng.uniform(0, 2 * np.pi, count), np.sqrt(1 - z * z)
+    points = np.column_stack([ring * np.cos(angles), ring * np.sin(angles), z])
+    return np.asarray(points + rng.normal(0, noise, (count, 3)))
 
 
 def _activity(
@@ -52,9 +88,8 @@ def tumble(seed: int = 0, minutes: float = 0.7) -> Simulation:
     directions = _directions(rng, _spin(rng, np.ones(count, dtype=bool), 10, 1.8), 10)
     soft, center = distortion(rng, 0.08), rng.uniform(-60, 60, 3)
     rows = 48 * directions @ soft + center + rng.normal(0, 0.5, (count, 3))
-    return Simulation(
-        ("x", "y", "z"), rows, {"center": center, "matrix": np.linalg.inv(soft), "radius": 48.0}
-    )
+    truth = {"center": center, "matrix": np.linalg.inv(soft), "radius": 48.0}
+    return Simulation(("x", "y", "z"), rows, truth)
 
 
 def wrist(seed: int = 0, minutes: float = 60, speed: float = 1.0, jump: float = 0.6) -> Simulation:
@@ -73,24 +108,17 @@ def wrist(seed: int = 0, minutes: float = 60, speed: float = 1.0, jump: float = 
     centers[count // 2 :] += jump * 48 * cap(rng, 1, 180, 0)
     readings = 48 * directions @ soft + centers + rng.normal(0, 0.5, (count, 3))
     disturbed = rng.random(count) < 1 / 500
-    readings[disturbed] += cap(rng, int(disturbed.sum()), 180, 0) * rng.uniform(
-        20, 300, (disturbed.sum(), 1)
-    )
+    spikes = int(disturbed.sum())
+    readings[disturbed] += cap(rng, spikes, 180, 0) * rng.uniform(20, 300, (spikes, 1))
     for start in range(int(rng.integers(2400)), count - 60, 2400):
         length = int(rng.integers(20, 60))
         swell = np.sin(np.linspace(0, np.pi, length))[:, None] ** 2
         readings[start : start + length] += swell * cap(rng, 1, 180, 0) * rng.uniform(20, 150)
         disturbed[start : start + length] = True
-    truth = {
-        "center": centers[-1],
-        "matrix": np.linalg.inv(soft),
-        "radius": 48.0,
-        "directions": directions,
-        "disturbed": disturbed,
-    }
-    return Simulation(
-        ("time", "x", "y", "z"), np.column_stack([np.arange(count) / 10, readings]), truth
-    )
+    truth = {"center": centers[-1], "matrix": np.linalg.inv(soft), "radius": 48.0}
+    truth |= {"directions": directions, "disturbed": disturbed}
+    rows = np.column_stack([np.arange(count) / 10, readings])
+    return Simulation(("time", "x", "y", "z"), rows, truth)
 
 
 def wear(seed: int = 0, minutes: float = 1440, rate: float = 10, warm: bool = True) -> Simulation:
@@ -110,13 +138,8 @@ def wear(seed: int = 0, minutes: float = 1440, rate: float = 10, warm: bool = Tr
     slope = rng.uniform(-0.001, 0.001, 3) * warm
     clean = force * gains + center + np.outer(temperature - 28, slope)
     rows = np.column_stack([seconds, clean + rng.normal(0, 0.006, (count, 3)), temperature])
-    truth = {
-        "center": center,
-        "gains": gains,
-        "temperature_slope": slope,
-        "clean": clean,
-        "force": force,
-    }
+    truth = {"center": center, "gains": gains, "temperature_slope": slope}
+    truth |= {"clean": clean, "force": force}
     return Simulation(("time", "x", "y", "z", "temperature"), rows, truth)
 
 
@@ -130,9 +153,8 @@ def warm_up(seed: int = 0, minutes: float = 30, rate: float = 50) -> Simulation:
     coefficients = rng.uniform(-1, 1, (3, 3)) * [[5], [0.05], [0.001]]
     bias = np.vander(temperature - 30, 3, increasing=True) @ coefficients
     rows = np.column_stack([seconds, spin + bias + rng.normal(0, 0.1, (count, 3)), temperature])
-    return Simulation(
-        ("time", "x", "y", "z", "temperature"), rows, {"bias": bias[-1], "biases": bias}
-    )
+    truth = {"bias": bias[-1], "biases": bias}
+    return Simulation(("time", "x", "y", "z", "temperature"), rows, truth)
 
 
 def walk(seed: int = 0, minutes: float = 30) -> Simulation:
@@ -140,9 +162,8 @@ def walk(seed: int = 0, minutes: float = 30) -> Simulation:
     rng = np.random.default_rng(seed)
     count = round(minutes * 60)
     seconds = np.arange(count)
-    speed = np.interp(
-        seconds, np.arange(0, count + 30, 30), rng.uniform(0.3, 2.5, (count + 59) // 30)
-    )
+    knots = np.arange(0, count + 30, 30)
+    speed = np.interp(seconds, knots, rng.uniform(0.3, 2.5, len(knots)))
     true = 70 + 5 * np.sin(seconds / 200)
     measured = true + 0.8 * speed + 0.3 + rng.normal(0, 0.05, count)
     reference = true + (rng.random(count) < 0.01) * rng.normal(0, 20, count)

@@ -5,8 +5,6 @@ way, and the field changes from one step to the next. The sizes were set by eye 
 recorded wrists: about 75 °/s RMS while walking, in a field whose strength varies by a tenth.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from calib.host.kinds import Array
-from calib.host.simulate.shapes import Simulation, cap, distortion
+from calib.host.simulate.sensors import Simulation, cap, distortion
 
 _FIELD = np.array([22.0, 0.0, -42.0])  # µT, with x north and z up.
 _GRAVITY = 9.80665
@@ -65,9 +63,8 @@ def _wrist(rng: np.random.Generator, count: int, rate: float) -> tuple[Rotation,
     stride /= rate
     swing = np.column_stack([0.1 * np.cos(stride), 0.3 * np.sin(stride), 0.12 * np.sin(stride + 1)])
     angles = np.column_stack([headings, pitches, rolls]) + walking[:, None] * swing
-    poses = Rotation.from_euler(
-        "ZYX", angles + fidget[:, None] * _smooth_noise(rng, count, rate / 4)
-    )
+    angles += fidget[:, None] * _smooth_noise(rng, count, rate / 4)
+    poses = Rotation.from_euler("ZYX", angles)
     ahead = np.column_stack([np.cos(headings), np.sin(headings), 0.15 * np.sin(2 * stride)])
     body = np.cumsum(ahead * walking[:, None], axis=0) * _WALKING_SPEED / rate
     return poses, walking, body + poses.apply([_ARM, 0, 0])
@@ -80,9 +77,8 @@ def _field(rng: np.random.Generator, walking: Array, rate: float) -> Array:
     uneven = _UNEVENNESS * _smooth_noise(rng, len(grid), _UNEVEN_METRES / 0.1)
     for place in rng.uniform(0, grid[-1], rng.poisson(grid[-1] / 200)):
         uneven += np.outer((1 + (grid - place) ** 2) ** -1.5, rng.normal(0, 40, 3))
-    return np.asarray(
-        _FIELD + np.column_stack([np.interp(metres, grid, axis) for axis in uneven.T])
-    )
+    along_the_way = [np.interp(metres, grid, axis) for axis in uneven.T]
+    return np.asarray(_FIELD + np.column_stack(along_the_way))
 
 
 def imu(seed: int = 0, minutes: float = 10, rate: float = 25, part: int = 0) -> Simulation:
@@ -112,12 +108,6 @@ def imu(seed: int = 0, minutes: float = 10, rate: float = 25, part: int = 0) -> 
         np.degrees(spin) + biases + rng.normal(0, 0.1, (count, 3)),
         field @ soft + center + rng.normal(0, 0.4, (count, 3)),
     )
-    truth = {
-        "accel_center": accel_center,
-        "bias": biases[-1],
-        "center": center,
-        "matrix": np.linalg.inv(soft),
-        "biases": biases,
-        "fields": field,
-    }
+    truth = {"accel_center": accel_center, "bias": biases[-1], "center": center}
+    truth |= {"matrix": np.linalg.inv(soft), "biases": biases, "fields": field}
     return Simulation(NAMES, np.column_stack([seconds, *readings, temperature]), truth)

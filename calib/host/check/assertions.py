@@ -1,8 +1,9 @@
-"""How far a user's own correction is from a calibration's, on a log, for `calib.testing`."""
+"""For `calib.testing`: how far one result is from another, and a user's own code from a result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,79 @@ from calib.host.models import model_for
 from calib.host.provenance import CalibrationLike, Provenance, load_calibration
 from calib.numerics.vectors import split_row
 
+_DEGREES = 10  # °C over which a slope with temperature is judged.
 OwnCode = Callable[..., Any] | LogLike | Sequence[str] | Sequence[float]
-
 _SHARE = 1e-4  # Of the right output's range: the default tolerance.
 _ROUNDING = 4 * 2.0**-24  # Of the output's size, in a board's floats.
+
+
+@dataclass
+class Pair:
+    """One field of `result`, and what it should be. `owner` names a part of a larger result."""
+
+    name: str
+    got: Any
+    expected: Any
+    result: Any
+    owner: str = ""
+
+    def _scale(self, expected: Array) -> float:
+        """What a tolerance is a share of."""
+        if self.name in ("center", "radius", "axes"):
+            return float(self.result.radius)
+        if self.name == "temperature_slope":
+            return float(self.result.radius / _DEGREES)
+        if self.name == "matrix":
+            return 1.0
+        largest = np.abs(expected).max()
+        return float(np.ptp(expected) or largest if self.name == "prediction" else largest)
+
+    def difference(self, tolerance: float) -> str:
+        """A line that shows it, or nothing if it is within the tolerance."""
+        name = self.owner + self.name
+        if self.got is None or self.expected is None:
+            same = self.got is self.expected
+            return "" if same else f"  {name}: got {self.got!r}, expected {self.expected!r}"
+        got, expected = np.asarray(self.got, dtype=float), np.asarray(self.expected, dtype=float)
+        if got.shape != expected.shape:
+            return f"  {name}: got {got.tolist()}, expected {expected.tolist()}"
+        scale, gaps = self._scale(expected), np.abs(got - expected)
+        gap = np.linalg.norm(gaps) if self.name == "center" else gaps.max()
+        if gap <= tolerance * scale:
+            return ""
+        if self.name == "prediction":
+            worst = int(gaps.argmax())
+            name, got, expected = f"prediction for row {worst + 1}", got[worst], expected[worst]
+        shown = [
+            np.array2string(values, precision=6, separator=", ").replace("\n", "")
+            for values in (got, expected)
+        ]
+        return f"  {name}: got {shown[0]}, expected {shown[1]}, off by {gap / (scale or 1):.3%}"
+
+
+def _field_pairs(result: Any, name: str, expected: Any, rows: Array) -> list[Pair]:
+    got = getattr(result, name)
+    if not (isinstance(got, Result) and expected is not None):
+        return [Pair(name, got, expected, result)]
+    pairs = pairs_of(got, expected, rows)
+    for pair in pairs:
+        pair.owner = name + " "
+    return pairs
+
+
+def pairs_of(result: Any, expected: Any, rows: Array) -> list[Pair]:
+    """What the two have in common. `expected` is a result, or a mapping of fields."""
+    if isinstance(expected, Mapping):
+        return [pair for item in expected.items() for pair in _field_pairs(result, *item, rows)]
+    if not isinstance(expected, Result):
+        return []
+    ours, theirs = model_for(result), model_for(expected)
+    fields = {name: getattr(expected, name) for name in ours.compared if name in theirs.compared}
+    if len(fields) < 2 and (ours.compared or theirs.compared):  # A matrix alone is too little.
+        return []
+    others = ours.compared_values(result, expected, rows).items()
+    pairs = [Pair(name, got, right, result) for name, (got, right) in others]
+    return pairs_of(result, fields, rows) + pairs
 
 
 def _expected(result: Result, rows: Array) -> Array:
@@ -81,9 +151,8 @@ def _worst(rows: Array, got: Array, expected: Array, tolerance: float | None) ->
     for start in range(0, expected.shape[1], size) if tolerance is None else ():
         own = np.nan_to_num(expected[:, start : start + size])
         limits[start : start + size] = _SHARE * np.ptp(own) + _ROUNDING * np.abs(own).max()
-    gaps = np.where(
-        np.isfinite(expected), np.nan_to_num(np.abs(got - expected), nan=np.inf, posinf=np.inf), 0
-    )
+    gaps = np.nan_to_num(np.abs(got - expected), nan=np.inf, posinf=np.inf)
+    gaps[~np.isfinite(expected)] = 0
     off = np.count_nonzero((gaps > limits).any(axis=1))
     if not off:
         return ""
@@ -108,9 +177,7 @@ def difference(
 ) -> str:
     """Empty if they agree. See `calib.testing.assert_corrects`."""
     result, known = load_calibration(calibration)
-    names = (
-        [name for name in own if isinstance(name, str)] if isinstance(own, (list, tuple)) else []
-    )
+    names = [name for name in own if isinstance(name, str)] if isinstance(own, list | tuple) else []
     is_bare = not (is_path(log) or is_frame(log))
     with open_table(np.reshape(log, (len(log), -1)) if is_bare else log, prefix, decimal) as table:  # type: ignore[arg-type]
         role = model_for(result).input_role
