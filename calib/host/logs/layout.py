@@ -26,7 +26,7 @@ _IS_FIGURE = re.compile(r"(?i)(?:min|max)(?:imum)?|s[dt]d?|n|count|range|slope|o
 _PREFIXES = tuple("GMKmuµnp")
 _IS_UNIT = re.compile(
     r"[(\[].*|-|%|[kmuµμn]?(?:g|V|A|N|Pa|T|m|s|Hz|bar|[Oo]hms?|\u03a9)|[KCF]|cm|lbs?|psi|ppm|lux|LSB"
-    r"|counts?|(?:°|deg) ?[CF]?|.+/s\S*"
+    r"|counts?|raw|ADC|bits?|(?:°|deg) ?[CF]?|.+/s\S*"
 ).fullmatch
 _GROUPED_BY_POINTS = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})*|0)").fullmatch
 _LONGEST_FOOT = 12  # Lines of a summary, under the data.
@@ -261,9 +261,10 @@ def _header_names(line: str, separator: str, shape: Shape) -> list[str] | None:
     return None
 
 
-def _are_units(cells: list[str]) -> bool:
+def _are_units(cells: list[str], above: list[str]) -> bool:
     """A row of units repeats itself, has gaps, or is in brackets or in well-known units."""
-    is_known = sum(map(bool, map(_IS_UNIT, cells))) >= len(cells) / 2
+    are_names = all(above) and len(set(above)) == len(above)
+    is_known = are_names and all(map(_IS_UNIT, filter(None, cells)))
     return is_known or len(set(cells)) < len(cells) or any(one[:1] in "([-" for one in cells[1:])
 
 
@@ -275,7 +276,7 @@ def _headers(lines: list[str], layout: Layout, start: int) -> dict[int, list[str
             found.append((index, cells))
         elif found:
             break
-    are_units = [_are_units(cells) for _, cells in found[:-1]]
+    are_units = [_are_units(cells, above) for (_, cells), (_, above) in pairwise(found)]
     names_at = [*are_units, False].index(False)
     return dict(found[: names_at + 1][::-1][:2])
 

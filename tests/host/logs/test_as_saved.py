@@ -136,3 +136,9 @@ def test_percentages_are_numbers_and_figures_set_apart_are_a_summary(tmp_path):
     text = "point,mV,charge\nempty,3300,0%\nhalf,3800,50%\nmax,4200,100%\n\nMin,3300,0\nSD,368,41\n"
     (tmp_path / "a.csv").write_text(text)
     assert read_log(tmp_path / "a.csv").tolist() == [[3300, 0], [3800, 50], [4200, 100]]
+
+
+@pytest.mark.parametrize("title", ["sep=,", "Discharge,", "Cell,Cell", "Operator,Alice"])
+def test_names_that_look_like_units_are_still_names_under_a_title(tmp_path, title):
+    (tmp_path / "a.csv").write_text(f"{title}\nmV,percent\n3300,0\n3800,50\n4200,100\n")
+    assert read_log(tmp_path / "a.csv", "percent,mV")[0].tolist() == [0, 3300]
