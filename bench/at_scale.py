@@ -1,6 +1,6 @@
 """The calibrators and the commands on long logs and many logs, beside what users would use instead.
 
-python -m bench.at_scale [arrays|channels|commands|batch ...]
+python -m bench.at_scale [arrays|channels|tables|commands|batch ...]
 """
 
 import subprocess
@@ -133,6 +133,24 @@ def channels(folder):
         )
 
 
+def tables(folder):
+    for count in (20, 1_000_000):
+        rng = np.random.default_rng(SEED)
+        volts = np.linspace(3.2, 4.2, count)
+        charge = 50 + 50 * np.tanh(5 * (volts - 3.75)) + rng.normal(0, 0.1, count)
+        frame = polars.DataFrame({"volts": volts, "charge": charge})
+        fit = partial(calib.calibrate, "table", frame, reading="volts", value="charge")
+        row(f"`calibrate` of a table, {count:,} rows", seconds(fit))
+        table, readings = fit().result, rng.uniform(3, 4.4, count)
+        ours = seconds(partial(table.correct, readings))
+        theirs = seconds(partial(np.interp, readings, table.readings, table.values))
+        row(f"its `correct`, {count:,} rows", ours, "NumPy's interp", theirs)
+        frame.write_csv(log := folder / "log.csv", float_precision=4)
+        taken, peak = command("fit", "table", log, "--reading", "volts", "--value", "charge")
+        theirs = program(READ, log)[0]
+        row(f"`calib fit table`, {count:,} rows", taken, "pandas' reading", theirs, peak)
+
+
 def written(path, run):
     polars.DataFrame(run.rows, run.names, orient="row").write_csv(path, float_precision=4)
     return f"{len(run.rows):,} rows"
@@ -196,7 +214,7 @@ def batch(folder):
 
 
 def main():
-    parts = {"arrays": arrays, "channels": channels, "commands": commands, "batch": batch}
+    parts = {part.__name__: part for part in (arrays, channels, tables, commands, batch)}
     print(
         "| Work | Seconds | Beside | Seconds | Times as long | Peak MB |\n|---|---|---|---|---|---|"
     )

@@ -89,7 +89,7 @@ def judged(name, seed=1, with_filter=False):
         imu.update(*sample, dt=gap if gap > 1.5 / truth["rate"] else None)
         if with_filter:
             corrected.append(imu.correct(*sample))
-            has_field.append(imu.mag.status.ready)
+            has_field.append(imu.mag.result is not None)
         result = imu.mag.result
         if result is not shown and not imu.mag.status.disturbed:
             allowed, shown = 3 * np.array(result.center_error) + truth["offset_doubt"], result

@@ -57,9 +57,9 @@ class Factor(Stateful):
         self.carry[place] = change - (new - old)
 
     def update(self, row: "list[float]", weight: float) -> float:
-        """Take in one row, which is used up: its last value becomes the prediction's miss.
+        """Take in one row, which is used up: its last value becomes the innovation.
 
-        Returns the weight with which the square of that miss has joined the residual.
+        Returns the weight with which the square of that innovation has joined the residual.
         """
         cells, carry, size = self.cells, self.carry, self.size
         for i in range(size):

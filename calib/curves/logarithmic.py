@@ -96,7 +96,7 @@ class PowerResult(LogarithmicResult):
         return value
 
 
-# Steinhart and Hart use three of the four powers of ln R. The fourth joins only if three miss by
+# Steinhart and Hart use three of the four powers of ln R. The fourth joins only if three err by
 # this many °C, and by this many times more than with it.
 _CLOSE_ENOUGH = const(0.02)
 _CLEARLY_WORSE = const(1.5)
@@ -159,7 +159,7 @@ class ThermistorFit(LogarithmicFit):
 
     def transformed(self, ohms: "Any", celsius: "Any", weight: "Any", log: "Any") -> "Any":
         kelvin = celsius + ZERO_CELSIUS
-        # A miss in 1/T is a miss in °C over T², so this weight makes every °C count alike.
+        # An error in 1/T is one in °C over T², so this weight makes every °C count alike.
         return log(ohms), 1 / kelvin, weight * (kelvin / ZERO_CELSIUS) ** 4
 
     def solve(self, method: "Method" = "adjusted") -> ThermistorResult:

@@ -185,7 +185,7 @@ class Tracker(Stateful):
     def _is_step(self, term: float, innovation: float, variance: float, rounding: float) -> bool:
         """Whether this innovation and those before it show a step. `term` is the level's own."""
         expected = max(self.leader.noise, rounding) * (1 + variance)
-        # A miss where the slopes are unsure may be theirs, or the fault of x.
+        # An innovation where the slopes are unsure may be theirs, or the fault of x.
         is_near = variance < 2 + 2 * self.leader.wander and term != 0
         if not (is_near and self.freedom and innovation * innovation > _STEP_GATE * expected):
             self.alike = 0

@@ -10,13 +10,11 @@ from calib.shapes.quadric import Quadric
 
 TYPE_CHECKING = const(False)
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from calib.shapes import ShapeResult
     from calib.shapes.cloud import Cloud
 
 # How far a simple shape's centre is from the general shape's, in the latter's errors.
-_DOUBTFUL_GAP = const(2.5)  # Beyond this, its error grows by the gap.
+_WIDENING_GAP = const(2.5)  # Beyond this, its error grows by the gap.
 _CLEAR_GAP = const(4)  # Beyond this it is refused,
 _HARMFUL_GAP = const(0.1)  # if the gap is also this share of the radius.
 
@@ -26,10 +24,6 @@ _OVAL_EVIDENCE = const(4)  # Variances that each of the general shape's extra te
 # Radii. A general shape whose centre is looser cannot vouch for a sphere.
 _CHECKED_ERROR = const(0.03)
 _LEAST_SIGNAL = const(0.25)  # Of a principal variance: what is left of it, whatever the noise.
-
-
-def _widen(result: "ShapeResult", doubts: "Sequence[float]") -> None:
-    result.center_error = tuple(sqrt(a * a + b * b) for a, b in zip(result.center_error, doubts))
 
 
 def _unknown_stretch(cloud: "Cloud", sphere: "ShapeResult") -> "list[float]":
@@ -64,7 +58,7 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
     quadric = Quadric(cloud, "general")
     general = measure(quadric)
     may_be_oval = free and _may_be_oval(free, quadric, general)
-    doubts = _unknown_stretch(cloud, result) if may_be_oval else []
+    biases = _unknown_stretch(cloud, result) if may_be_oval else []
     if general and passes(quadric, general):
         gaps = [abs(a - b) for a, b in zip(general.center, result.center)]
         surest = max(gap / error for gap, error in zip(gaps, general.center_error))
@@ -75,16 +69,17 @@ def compare_with_general(cloud: "Cloud", result: "ShapeResult", free: "Quadric |
                 "or turn the sensor through every direction.",
             )
         bounds = [sqrt(a * a + b * b) for a, b in zip(gaps, general.center_error)]
-        doubts = list(map(min, doubts, bounds))
-        # Doubt is cheaper than refusal, so it needs only what independent samples would show.
-        if surest > _DOUBTFUL_GAP * sqrt(cloud.independence):
-            doubts = list(map(max, doubts or gaps, gaps))
-    if doubts:
-        _widen(result, doubts)
+        biases = list(map(min, biases, bounds))
+        # Widening costs less than refusing, so it asks only what independent samples show.
+        if surest > _WIDENING_GAP * sqrt(cloud.independence):
+            biases = list(map(max, biases or gaps, gaps))
+    if biases:
+        errors = zip(result.center_error, biases)
+        result.center_error = tuple(sqrt(error * error + bias * bias) for error, bias in errors)
 
 
 def _may_be_oval(free: Quadric, quadric: Quadric, general: "ShapeResult | None") -> bool:
-    """A sphere is a sensor, and is doubted unless it is checked. A circle may be plain geometry."""
+    """A sphere is a sensor, and may be oval until checked. A circle may be plain geometry."""
     cloud = free.cloud
     is_checked = general and max(general.center_error) < _CHECKED_ERROR * general.radius
     if len(cloud.axes) == 3 and not is_checked:
