@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -95,7 +96,7 @@ def _in_blocks(formula: Callable[..., Any], named: dict[str, Any], is_table: boo
     flat = _mapped(
         lambda one: np.broadcast_to(one, shape).reshape(-1) if _is_array(one) else one, named
     )
-    count, table, answer = int(np.prod(shape)), None, None
+    count, table, answer = math.prod(shape), None, None
     for start in range(0, max(count, 1), _BLOCK):
         span = slice(start, start + _BLOCK)
         block = _mapped(lambda one, span=span: one[span] if _is_array(one) else one, flat)  # type: ignore[misc]

@@ -46,7 +46,8 @@ class Outcome(Findings[Solved]):
             return f"Refused ({self.reason}): {self.message}\n"
         advice = [f"Next: {one}" for one in self.advice or [_NOTHING_MORE]]
         table = text.aligned(self.result.table(self.names) + self.details)
-        title = f"Details of the {self.result.model} fit (± is one standard error):"
+        key = " (± is one standard error)" if any("±" in line for line in table) else ""
+        title = f"Details of the {self.result.model} fit{key}:"
         return "\n".join([*self.verdict, *advice, "", title, *table, ""])
 
     def to_json(self) -> str:
