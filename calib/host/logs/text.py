@@ -215,7 +215,7 @@ class TextTable(Table):
         cells += [None] * (self.width - len(cells))
         has_comma = any("," in (cells[at] or "") for at in places if at in self.numeric)
         if has_comma and layout.decimal == "." and layout.separator != ",":
-            raise LogError(f"Line {number} has the first number with a comma: pass `decimal=", "`")
+            raise LogError(f'Line {number} has the first number with a comma: pass `decimal=","`.')
         return cells
 
     def _is_cut(self, fields: list[Field], number: int, places: Sequence[int]) -> bool:

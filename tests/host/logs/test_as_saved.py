@@ -142,3 +142,11 @@ def test_percentages_are_numbers_and_figures_set_apart_are_a_summary(tmp_path):
 def test_names_that_look_like_units_are_still_names_under_a_title(tmp_path, title):
     (tmp_path / "a.csv").write_text(f"{title}\nmV,percent\n3300,0\n3800,50\n4200,100\n")
     assert read_log(tmp_path / "a.csv", "percent,mV")[0].tolist() == [0, 3300]
+
+
+def test_a_first_decimal_comma_far_down_a_log_is_named_with_its_remedy(command):
+    rows = "".join(f"{row};{row % 7};{row % 5}\n" for row in range(60_000))
+    Path("late.csv").write_text("x;y;z\n" + rows + "1,5;2;3\n")
+    said = command("fit", "sphere", "late.csv", status=2).stderr
+    assert said.endswith('Line 60002 has the first number with a comma: pass --decimal=",".\n')
+    assert read_log("late.csv", decimal=",")[-1].tolist() == [1.5, 2, 3]
