@@ -137,7 +137,7 @@ def test_the_public_names_are_listed_typed_and_documented():
     scope = {}
     exec("from calib import *", scope)
     assert typed - ON_HOST == set(calib.__all__) == scope.keys() - {"__builtins__"}
-    assert typed <= set(dir(calib))
+    assert ON_HOST <= typed <= set(dir(calib))
     manual = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert not [name for name in calib.__all__ if f"`{name}" not in manual]
     with pytest.raises(AttributeError, match="no attribute 'Line'"):

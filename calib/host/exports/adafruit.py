@@ -73,9 +73,10 @@ def to_adafruit(result: Any, unit: str, scale: float, provenance: Provenance | N
     """A reading times `scale` is in `unit`."""
     model, sensor = model_for(result), provenance and provenance.sensor
     sensors = tuple(one for one in _SENSORS.get(model.role, ()) if sensor in (None, one))
-    if not (sensors or (parts := model.parts(result))):
-        raise ValueError(f"Adafruit's format is for three-axis sensors, not a {result.model}.")
     if sensors:
-        return json.dumps(_NEUTRAL | _in_unit(result, sensors, unit, scale)) + "\n"
-    entries = _whole_imu(result, parts, unit, scale)
+        entries = _in_unit(result, sensors, unit, scale)
+    elif parts := model.parts(result):
+        entries = _whole_imu(result, parts, unit, scale)
+    else:
+        raise ValueError(f"Adafruit's format is for three-axis sensors, not a {result.model}.")
     return json.dumps(_NEUTRAL | entries) + "\n"

@@ -263,7 +263,7 @@ class Curve(Fit):
         return Residuals(np.arange(len(rows)), before, after, tolerance + rounding(values), ranges)
 
     def check(self, result: Any, source: Source, tolerance: float | None) -> Verdicts:
-        self.unit_of(source)
+        self.unit_of(source)  # It refuses values in a unit that the model cannot take.
         return self.agreements(result, source, None, tolerance), None
 
     def compared_values(self, result: Any, expected: Any, rows: Array) -> dict[str, Any]:

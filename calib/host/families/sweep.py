@@ -4,7 +4,7 @@ import numpy as np
 
 import calib
 from calib.base import INFINITY
-from calib.host.judging.residuals import ONE_POSE
+from calib.host.judging.residuals import ONE_POSE, rms
 from calib.host.kinds import Array
 from calib.host.logs.samples import MOST_SHOWN, Samples
 from calib.host.stillness import still_means
@@ -82,7 +82,7 @@ def sweep_result(samples: Samples, gravity: float) -> calib.AccelResult:
     terms = [(*curve.coefficients, 0.0, 0.0) for curve in curves]
     return calib.AccelResult(
         count=1,
-        residual_sd=float(np.sqrt(np.mean(residuals * residuals))),
+        residual_sd=rms(residuals),
         center=(0.0, 0.0, 0.0),
         center_error=(INFINITY,) * 3,
         radius=float(gravity),

@@ -95,7 +95,6 @@ def _best(streams: Sequence[Stream], sensor: str, beside: Stream | None = None) 
         company = {other.vector.sensor for other in streams if other.table is one.table}
         is_alone = not company >= {"accel", "gyro"}
         unlike = set(file_words(one.table).split()) ^ set(file_words((beside or one).table).split())
-        fastest = max(its.clock.rate for its in own)
         is_slow = sensor == "mag" and _SAME_RATE * one.clock.rate < fastest
         nearness = rank(one.table, one.vector, file_words(one.table))
         return *nearness, is_slow, is_alone, len(unlike), -round(one.clock.rate)
@@ -105,6 +104,7 @@ def _best(streams: Sequence[Stream], sensor: str, beside: Stream | None = None) 
 
     own = [one for one in streams if one.vector.sensor == sensor]
     own = [one for one in own if not is_derived(one.vector.words)]
+    fastest = max((one.clock.rate for one in own), default=0)
     best = min(own, key=order, default=None)
     return [one for one in own if best and kind(one) == kind(best)]
 

@@ -15,7 +15,7 @@ _MOTIONCAL = ["ax", "ay", "az", "gx", "gy", "gz", "mx", "my", "mz"]
 MOST_COLUMNS = 2000
 _OFTEN = 0.02  # Of the lines.
 _FIRST_LINES = 80
-_BLANK = " \t\n,;"
+BLANK = " \t\n,;"  # All that a line with no cells can hold.
 _ONE_DIGIT = str.maketrans("023456789", "1" * 9)
 _SPACED_NUMBERS = re.compile(r"(?:^|[\t ])[-+]?[\d.,]+ +[-+]?[\d.,]+(?:\s|$)").search
 _DIGIT = re.compile(r"\d").search
@@ -91,10 +91,10 @@ class Layout:
         for at in range(max(len(last) - _LONGEST_FOOT, 0), len(last)):
             if not re.search(r"[^\W\d]{2}", last[at]):
                 continue
-            rows = [split(line, self.separator) for line in last[at:] if line.strip(_BLANK)]
+            rows = [split(line, self.separator) for line in last[at:] if line.strip(BLANK)]
             texts = [[one.text for one in row if one.text and not one.number] for row in rows]
             labels = ["".join(words[:1]) for words in texts]
-            is_apart = at and not last[at - 1].strip(_BLANK)
+            is_apart = at and not last[at - 1].strip(BLANK)
             starts = self.mismatch(rows[0]) == "a summary" or (is_apart and _IS_FIGURE(labels[0]))
             if starts and len(set(labels)) == len(rows) and not any(map(_DIGIT, labels)):
                 return last[at:]
@@ -271,7 +271,7 @@ def _are_units(cells: list[str], above: list[str]) -> bool:
 def _headers(lines: list[str], layout: Layout, start: int) -> dict[int, list[str]]:
     """By their index, the line of names that is over the data at `start`, and any of units."""
     found = []
-    for index in [index for index in range(start) if lines[index].strip(_BLANK)][:-5:-1]:
+    for index in [index for index in range(start) if lines[index].strip(BLANK)][:-5:-1]:
         if cells := _header_names(lines[index], layout.separator, layout.shape):
             found.append((index, cells))
         elif found:

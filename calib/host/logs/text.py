@@ -15,7 +15,7 @@ import polars
 
 from calib.host.logs.blocks import lines_of
 from calib.host.logs.fields import MISSING, SUMMARY, Field, plain_number, split
-from calib.host.logs.layout import infer
+from calib.host.logs.layout import BLANK, infer
 from calib.host.logs.table import HEAD, Batch, LogError, Table
 
 TEXT = "text "  # Before a place: the column of a number's own digits.
@@ -75,7 +75,7 @@ class TextTable(Table):
         """With `verbatim`, it keeps every column, each number's digits, and rows with no number."""
         layout = self.layout
         for index, line in enumerate(self._lines[: layout.start]):
-            if line.strip(" \t\n,;") and index not in layout.headers:
+            if line.strip(BLANK) and index not in layout.headers:
                 self.skip("before the data", index + 1, line)
         self._doubt_first_line(places)
         number, foot = layout.start + 1, list[str]()
@@ -90,7 +90,7 @@ class TextTable(Table):
             number += lines
             yield batch
         for index, line in enumerate(foot, number):
-            if line.strip(" \t\n,;"):
+            if line.strip(BLANK):
                 self.skip("a summary", index, line)
 
     def _doubt_first_line(self, places: Sequence[int]) -> None:

@@ -103,6 +103,7 @@ def _views(
     # A few spikes must not set the scale, unless they are what was dropped.
     ends = np.vstack([np.quantile(rows, (_HIDDEN, 1 - _HIDDEN), axis=0), dropped])[:, :3]
     reach, middle = 0.6 * np.ptp(ends, axis=0).max() or 1, (ends.min(axis=0) + ends.max(axis=0)) / 2
+    corrected = result.correct(rows) if result else rows
     for before, after, (i, j) in zip("abc", "def", _VIEWS):
         labels = {"xlabel": names[i], "ylabel": names[j], "aspect": "equal"}
         dots(panels[before], rows[:, i], rows[:, j], FAINT if is_faint else RAW)
@@ -111,7 +112,6 @@ def _views(
         title = "Before (x: dropped)" if len(dropped) else "Before"
         panels[before].set(**labels, title=title, xlim=xlim, ylim=ylim)
         if result:
-            corrected = result.correct(rows)
             edge = np.clip(reach, 1.25 * result.radius, 2 * result.radius)
             dots(panels[after], corrected[:, i], corrected[:, j], FAINT if is_faint else FIT)
             panels[after].plot(*_outline((0, 0), np.eye(2), result.radius), color=FAINT, lw=1)

@@ -8,7 +8,7 @@ import numpy as np
 import calib
 from calib import FitError
 from calib.accumulator import Accumulator
-from calib.host.judging.residuals import lengths, robust_sd
+from calib.host.judging.residuals import lengths, rms, robust_sd
 from calib.host.kinds import Array
 from calib.shapes.cloud import Cloud
 from calib.shapes.gate import FEWEST_CLIPPED, clipped_ends, wrap
@@ -69,7 +69,7 @@ def clip_filter(sample: Array) -> Callable[[Array], Array]:
             others = sample[_away_from(piles)(sample)]
             surface = _surface(others[shape_filter(others)(others)], oval=True)
             residuals = lengths(surface, sample) - surface.radius
-            surface.residual_sd = float(np.sqrt(np.mean(np.minimum(residuals, 0) ** 2)))
+            surface.residual_sd = rms(np.minimum(residuals, 0))
             # One clipped end shows that the range is too narrow for the other piles too.
             if clipped_ends(cloud, surface):
                 return _away_from(piles)
